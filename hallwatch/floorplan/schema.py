@@ -1,0 +1,120 @@
+"""The floorplan: what a user says about a site. Only the sensors' names are required."""
+
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import AfterValidator, Field, PositiveFloat, StringConstraints, field_validator, model_validator
+
+from hallwatch.floorplan.contacts import Notify, Response
+from hallwatch.floorplan.section import Section
+from hallwatch.floorplan.sources import Source
+
+MAX_SENSORS = 500
+
+SensorKind = Literal["motion", "presence", "door", "contact", "light", "temperature", "other"]
+RoomKind = Literal["bedroom", "bathroom", "kitchen", "living", "hall", "office", "other"]
+Role = Literal["functional", "regular"]
+
+MOVEMENT_KINDS: frozenset[SensorKind] = frozenset({"motion", "presence", "door", "contact"})
+"""The kinds whose `ON` shows that somebody is there."""
+
+
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f"unknown time zone {name!r}; use a name such as Europe/London") from None
+    return name
+
+
+def _rising(rule: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
+    if not 0 < rule[0] < rule[1] < rule[2] < rule[3]:
+        raise ValueError("a duration rule is four rising numbers of seconds, above 0")
+    return rule
+
+
+SiteId = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,47}$")]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=120, pattern=r"^[^\x00-\x1f\x7f]+$")]
+Zone = Annotated[str, AfterValidator(_known_zone)]
+DurationRule = Annotated[tuple[float, float, float, float], AfterValidator(_rising)]
+
+
+class Room(Section):
+    """A place. Overstays are judged by room, because sensors overlap."""
+
+    kind: RoomKind | None = None
+    max_stay_minutes: PositiveFloat | None = Field(None, description="A hard limit on one stay in this room.")
+
+
+class Sensor(Section):
+    """A sensor. Whatever is left out is inferred from the log."""
+
+    kind: SensorKind | None = Field(
+        None, description="`presence` stays on while someone is there; `contact` is a cupboard or an appliance."
+    )
+    room: Name | None = None
+    position: tuple[float, float] | None = Field(None, description="Metres right and down from the top left corner.")
+    role: Role | None = Field(None, description="An activity runs from one `functional` sensor to the next.")
+    duration_rule: DurationRule | None = Field(None, description="Seconds at which short turns medium, then long.")
+    neighbours: tuple[Name, ...] | None = Field(None, description="Sensors one step away. Either side may say so.")
+    confidence: float | None = Field(None, gt=0, le=1, description="The chance that a trigger is real.")
+
+
+class Limits(Section):
+    """Hard limits, which hold whatever has been learned."""
+
+    max_still_minutes: PositiveFloat | None = Field(None, description="No movement by day, while at home.")
+    max_still_minutes_at_night: PositiveFloat | None = Field(None, description="No movement by night, while at home.")
+    max_door_open_minutes: PositiveFloat | None = Field(None, description="An outer door left open.")
+
+
+class Floorplan(Section):
+    """A site: a home or an office."""
+
+    version: Literal[1] = Field(1, description="The version of this file format.")
+    site: SiteId = Field("home", description="The site's id in topics and URLs.")
+    name: Name | None = Field(None, description="What notifications call the site.")
+    timezone: Zone | None = None
+    rooms: dict[Name, Room] = {}
+    sensors: dict[Name, Sensor] = Field(min_length=1, max_length=MAX_SENSORS)
+    outer_doors: tuple[Name, ...] | None = Field(None, description="The sensors on doors that lead outside.")
+    limits: Limits = Limits()
+    pets: bool = Field(False, description="An animal sets off the motion sensors.")
+    sources: tuple[Source, ...] = Field((), description="Brokers that live readings come from.")
+    notify: Notify | None = Field(None, description="Who is told about alerts.")
+    responses: tuple[Response, ...] = Field((), description="What happens when an alert opens or ends.")
+
+    @field_validator("rooms", "sensors", mode="before")
+    @classmethod
+    def _names_alone_will_do(cls, given: object) -> object:
+        if isinstance(given, list) and all(isinstance(name, str | int) for name in given):
+            return {str(name): {} for name in given}
+        if isinstance(given, dict):
+            return {name: {} if details is None else details for name, details in given.items()}
+        return given
+
+    @model_validator(mode="after")
+    def _references_exist(self) -> Self:
+        references = {f"sensors.{name}.neighbours": sensor.neighbours for name, sensor in self.sensors.items()}
+        for where, names in {**references, "outer_doors": self.outer_doors}.items():
+            for name in names or ():
+                if name not in self.sensors:
+                    raise ValueError(f"{where}: {name!r} is not one of the sensors")
+        return self
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone or "UTC")
+
+    def movement_sensors(self) -> list[str]:
+        """The sensors that show where somebody is. Each has an agent."""
+        return [name for name, sensor in self.sensors.items() if (sensor.kind or "motion") in MOVEMENT_KINDS]
+
+    def adjacency(self) -> dict[str, frozenset[str]]:
+        """Each sensor's neighbours, whichever side named the other."""
+        near: dict[str, set[str]] = {name: set() for name in self.sensors}
+        for name, sensor in self.sensors.items():
+            for other in sensor.neighbours or ():
+                near[name].add(other)
+                near[other].add(name)
+        return {name: frozenset(others - {name}) for name, others in near.items()}

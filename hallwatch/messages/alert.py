@@ -1,0 +1,34 @@
+"""The alert, as subscribers, the API and `detect --json` show it."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, field_serializer
+
+Category = Literal["care", "security", "system"]
+Severity = Literal["info", "low", "medium", "high", "critical"]
+Status = Literal["open", "acknowledged", "resolved"]
+
+SEVERITIES: tuple[Severity, ...] = ("info", "low", "medium", "high", "critical")
+
+
+class Alert(BaseModel):
+    """One incident. It is published when it opens and again, with a higher `revision`, whenever it changes."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    id: str = Field(description="Unique within the site; the same log and model always give the same id.")
+    site: str
+    category: Category
+    kind: str = Field(pattern=r"^[a-z0-9_]+$")
+    severity: Severity
+    status: Status = "open"
+    time: AwareDatetime = Field(description="When the alert was raised, not when the incident began.")
+    sensor: str | None = None
+    reason: str
+    evidence: dict[str, JsonValue] = {}
+    revision: int = Field(0, description="0 when the alert opens; one more at each change.")
+    updated: AwareDatetime | None = Field(None, description="When it last changed.")
+
+    @field_serializer("time", "updated", when_used="json-unless-none")
+    def _with_offset(self, moment: AwareDatetime) -> str:
+        return moment.isoformat()

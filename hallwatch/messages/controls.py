@@ -1,0 +1,68 @@
+"""Everything other than a reading that bears on alerts. Each is a journal entry, so a replay of the journal sees it."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class _Control(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Mode(_Control):
+    """The household's mode until `until`, when it falls back to `home`. Any other mode pauses learning."""
+
+    type: Literal["mode"] = "mode"
+    mode: Literal["home", "away", "guests", "snooze"]
+    until: float | None = None
+    by: str = ""
+
+
+class Feedback(_Control):
+    """A person's answer to an alert: `normal` says it was false, `confirm` that it was a real incident."""
+
+    type: Literal["feedback"] = "feedback"
+    alert: str
+    action: Literal["acknowledge", "resolve", "normal", "confirm"]
+    by: str = ""
+
+
+class Availability(_Control):
+    """A part went out of order or came back. `name` is the sensor's, or for a `bridge` the source's."""
+
+    type: Literal["availability"] = "availability"
+    part: Literal["device", "battery", "bridge", "agent"]
+    name: str
+    ok: bool
+
+
+class Downtime(_Control):
+    """Hallwatch itself heard nothing from `since` until this entry's time."""
+
+    type: Literal["downtime"] = "downtime"
+    since: float
+
+
+class ModelChange(_Control):
+    """The model with this version judges everything after this entry."""
+
+    type: Literal["model"] = "model"
+    version: str
+
+
+class Drill(_Control):
+    """Asks for a marked test alert."""
+
+    type: Literal["drill"] = "drill"
+    by: str = ""
+
+
+class Clock(_Control):
+    """A replay ran on, without readings, to this entry's time."""
+
+    type: Literal["clock"] = "clock"
+
+
+Control = Annotated[
+    Mode | Feedback | Availability | Downtime | ModelChange | Drill | Clock, Field(discriminator="type")
+]

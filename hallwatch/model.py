@@ -1,0 +1,57 @@
+"""What is learned about a site, and the file that holds it. A model is JSON, never code."""
+
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from hallwatch.activity.model import ActivityModel
+from hallwatch.detectors.model import DetectorModel
+from hallwatch.errors import InputError, explain
+from hallwatch.floorplan.schema import Floorplan
+from hallwatch.routines.model import RoutineModel
+from hallwatch.trajectory.model import TrajectoryModel
+
+MAX_MODEL_BYTES = 256 * 2**20
+
+
+class Model(BaseModel):
+    """A site's floorplan, with every blank filled in, and what each method learned there."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    format: Literal[1] = 1
+    floorplan: Floorplan
+    events: int
+    """How many readings it was trained on."""
+    days: float
+    """How long a time they span."""
+    trajectory: TrajectoryModel
+    detectors: DetectorModel
+    activity: ActivityModel | None = None
+    routines: RoutineModel | None = None
+
+    @cached_property
+    def version(self) -> str:
+        """A digest of the content."""
+        return sha256(self.model_dump_json().encode()).hexdigest()[:12]
+
+    def save(self, path: Path | str) -> None:
+        draft = Path(f"{path}.part")
+        draft.write_text(self.model_dump_json(), encoding="utf-8")
+        draft.replace(path)
+
+
+def load_model(path: Path | str) -> Model:
+    """Read a file that `Model.save` or `hallwatch train` wrote."""
+    file = Path(path)
+    if not file.is_file():
+        raise InputError(f"{path}: no such model file")
+    if file.stat().st_size > MAX_MODEL_BYTES:
+        raise InputError(f"{path}: a model is at most {MAX_MODEL_BYTES // 2**20} MiB")
+    try:
+        return Model.model_validate_json(file.read_bytes())
+    except ValidationError as error:
+        raise InputError(f"{path}: not a model that this release can read ({explain(error)})") from None

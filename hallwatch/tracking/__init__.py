@@ -1,0 +1,1 @@
+"""Who is where: numbers a site's readings and strings them into trajectories."""

@@ -1,0 +1,29 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = Path(os.environ.get("HALLWATCH_TEST_DATA", ""))
+    if not (folder / "casas-flat").is_dir():
+        pytest.fail("These tests need real homes' logs: run `make test-data DATA=folder` (see docs/development.md).")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def hallwatch():
+    """Runs the command as a user would, and returns the finished process."""
+
+    def run(*arguments, **options):
+        command = [sys.executable, "-m", "services.cli", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=280, check=False, **options)
+
+    return run
