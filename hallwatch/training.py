@@ -1,0 +1,46 @@
+"""From a log to a model."""
+
+from collections.abc import Collection, Sequence
+
+from hallwatch.activity.learning import learn_activities
+from hallwatch.detectors.learning import learn_detectors
+from hallwatch.events import Event, Span
+from hallwatch.floorplan.inference import infer_floorplan
+from hallwatch.floorplan.schema import Floorplan
+from hallwatch.model import Model
+from hallwatch.routines.learning import learn_routines
+from hallwatch.trajectory.learning import learn_trajectories
+from hallwatch.trajectory.model import TrajectorySettings
+
+DAY_SECONDS = 86_400
+
+
+def train(
+    events: Sequence[Event],
+    floorplan: Floorplan | None = None,
+    *,
+    timezone: str | None = None,
+    contacts: Collection[str] = (),
+    alerts_per_week: float = 1.0,
+    settings: TrajectorySettings | None = None,
+    excluded: Sequence[Span] = (),
+    alerts_only: bool = False,
+) -> Model:
+    """Learn a site from events in time order. With a floorplan and no events, the model holds the built-in limits.
+
+    `timezone` applies if the floorplan names none. `contacts` are sensors known to report open and closed. Nothing is
+    learned from the `excluded` spans. `alerts_only` leaves out activity names and routines, which raise no alerts.
+    """
+    kept = [event for event in events if not any(a <= event.time < b for a, b in excluded)] if excluded else events
+    plan = infer_floorplan(kept, floorplan, timezone=timezone, contacts=contacts)
+    kept = [event for event in kept if event.sensor in plan.sensors]
+    plan, trajectory = learn_trajectories(kept, plan, settings or TrajectorySettings())
+    return Model(
+        floorplan=plan,
+        events=len(kept),
+        days=round((kept[-1].time - kept[0].time) / DAY_SECONDS, 2) if kept else 0.0,
+        trajectory=trajectory,
+        detectors=learn_detectors(kept, plan, trajectory, alerts_per_week=alerts_per_week, excluded=excluded),
+        activity=None if alerts_only else learn_activities(kept, plan),
+        routines=None if alerts_only else learn_routines(kept, plan),
+    )
