@@ -1,0 +1,118 @@
+"""Table 1 of Dahmen et al. (2017): f.standard, over a sliding window of 30 events.
+
+Training, `label`, the detectors and the live monitor all feed this one class, a reading at a time, so their features
+cannot differ and none can use a later event.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from math import log2
+
+from hallwatch.events import Event
+from hallwatch.floorplan.schema import Floorplan
+
+WINDOW_EVENTS = 30
+"""The paper's window."""
+
+MEMORY_EVENTS = 1000
+"""No feature looks further back than this, so that feeding as many readings after a restart restores every feature."""
+
+LONG_AGO_SECONDS = 86_400.0
+"""The most that a time since a reading can be. It also stands for a sensor that has not been heard."""
+
+TIMING_FEATURES = 3
+"""Day of the week, hour and seconds past midnight, which come first."""
+
+WINDOW_FEATURES = 9
+
+_ENTROPY_TERMS = [-n / WINDOW_EVENTS * log2(n / WINDOW_EVENTS) if n else 0.0 for n in range(WINDOW_EVENTS + 1)]
+
+
+class Window:
+    """The latest readings of a home. Sensors are numbered by name, and a room by its first sensor.
+
+    >>> window = Window(Floorplan(sensors=["hall", "kitchen"]))
+    >>> window.push(Event(0.0, "hall", "ON")), window.push(Event(4.0, "kitchen", "ON"))
+    (True, True)
+    >>> window.standard()[-4:]  # Each sensor's count, then the seconds since each was heard.
+    [1, 1, 4.0, 0.0]
+    """
+
+    def __init__(self, floorplan: Floorplan) -> None:
+        self.sensors = sorted(floorplan.sensors)
+        self.numbers = {name: number for number, name in enumerate(self.sensors)}
+        self.kinds = [floorplan.sensors[name].kind or "motion" for name in self.sensors]
+        self.rooms = [floorplan.sensors[name].room or name for name in self.sensors]
+        self._locations = [self.rooms.index(room) for room in self.rooms]
+        self._zone = floorplan.zone
+        self.seen = 0
+        self.recent: deque[int] = deque(maxlen=WINDOW_EVENTS + 2)
+        self.times: deque[float] = deque(maxlen=WINDOW_EVENTS)
+        self._counts = [0] * len(self.sensors)
+        self._heard = [(-MEMORY_EVENTS, 0.0)] * len(self.sensors)
+
+    def push(self, event: Event) -> bool:
+        """Slide on by one reading. False, and nothing changes, if the sensor is not in the floorplan."""
+        number = self.numbers.get(event.sensor)
+        if number is None:
+            return False
+        if self.seen >= WINDOW_EVENTS:
+            self._counts[self.recent[-WINDOW_EVENTS]] -= 1
+        self._counts[number] += 1
+        self.seen += 1
+        self.recent.append(number)
+        self.times.append(event.time)
+        self._heard[number] = (self.seen, event.time)
+        return True
+
+    def timing(self) -> list[float]:
+        """The timing features of the latest reading, in the site's time zone."""
+        local = datetime.fromtimestamp(self.times[-1], self._zone)
+        return [local.weekday(), local.hour, local.hour * 3600 + local.minute * 60 + local.second]
+
+    def standard(self) -> list[float]:
+        """f.standard: 3 timing features, 9 window features, then each sensor's count and time since it was heard."""
+        recent, times, now = self.recent, self.times, self.times[-1]
+        forgotten, long_ago = self.seen - MEMORY_EVENTS, now - LONG_AGO_SECONDS
+        return [
+            *self.timing(),
+            recent[-1],
+            recent[-len(times)],
+            now - times[0],
+            *self._earlier_busiest(),
+            self._locations[recent[-1]],
+            self._last_motion_location(),
+            sum([_ENTROPY_TERMS[count] for count in self._counts if count]),
+            now - times[-2] if len(times) > 1 else 0.0,
+            *self._counts,
+            *[now - time if seen > forgotten and time > long_ago else LONG_AGO_SECONDS for seen, time in self._heard],
+        ]
+
+    def _earlier_busiest(self) -> list[int]:
+        """The most frequent sensor of the windows that ended one and two readings ago."""
+        counts, recent, busiest = self._counts.copy(), self.recent, []
+        for back in (1, 2):
+            if len(recent) > back:
+                counts[recent[-back]] -= 1
+            if len(recent) >= WINDOW_EVENTS + back:
+                counts[recent[-WINDOW_EVENTS - back]] += 1
+            busiest.append(counts.index(max(counts)))
+        return busiest
+
+    def _last_motion_location(self) -> int:
+        for number in reversed(self.recent):
+            if self.kinds[number] in ("motion", "presence"):
+                return self._locations[number]
+        return -1
+
+
+def standard_width(floorplan: Floorplan) -> int:
+    """How many numbers f.standard has in this home."""
+    return TIMING_FEATURES + WINDOW_FEATURES + 2 * len(floorplan.sensors)
+
+
+def standard_features(events: Iterable[Event], floorplan: Floorplan) -> Iterator[tuple[Event, list[float]]]:
+    """Each reading of a known sensor, with f.standard of the window that it ends."""
+    window = Window(floorplan)
+    return ((event, window.standard()) for event in events if window.push(event))

@@ -1,0 +1,105 @@
+"""Decision trees as plain arrays, walked without scikit-learn or NumPy.
+
+Nodes are in depth-first order, so a split's left child is the next node and its right child is `jump` nodes on. Every
+step goes forward: whatever a model file holds, a walk ends. A leaf's `jump` is instead the number of its entry in
+`leaves`, which many leaves share. A random forest's leaves hold class shares; an isolation forest's, a path length.
+"""
+
+import sys
+from array import array
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import accumulate, count, pairwise
+from math import isfinite
+from operator import add
+from typing import Any, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from hallwatch.floorplan.section import Section
+
+LEAF = -1
+"""The `feature` of a node that has no children."""
+
+Leaf = tuple[tuple[int, float], ...]
+"""What a leaf adds to each of the forest's outputs."""
+
+
+def pack(code: str, numbers: Iterable[float]) -> str:
+    """Numbers as base64 of a little-endian array, whose type is an `array` type code."""
+    packed: array[Any] = array(code, numbers)
+    if sys.byteorder == "big":
+        packed.byteswap()
+    return b64encode(packed).decode()
+
+
+def _unpack(code: str, text: str) -> "array[Any]":
+    numbers: array[Any] = array(code, b64decode(text, validate=True))
+    if sys.byteorder == "big":
+        numbers.byteswap()
+    return numbers
+
+
+class _Arrays(NamedTuple):
+    feature: "array[int]"
+    threshold: "array[float]"
+    jump: "array[int]"
+    leaf_sizes: "array[int]"
+    leaf_outputs: "array[int]"
+    leaf_weights: "array[float]"
+
+
+class Forest(Section):
+    """Trees over `width` features that vote for `outputs` things. `hallwatch.activity.growing` makes them."""
+
+    width: int = Field(ge=1)
+    outputs: int = Field(ge=1, le=2**16)
+    roots: tuple[int, ...] = Field(min_length=1)
+    feature: str
+    threshold: str
+    jump: str
+    leaf_sizes: str
+    leaf_outputs: str
+    leaf_weights: str
+
+    def _decode(self) -> _Arrays:
+        texts = (getattr(self, name) for name in _Arrays._fields)
+        return _Arrays(*(_unpack(code, text) for code, text in zip("hfHHHd", texts, strict=True)))
+
+    @model_validator(mode="after")
+    def _every_walk_ends_at_a_leaf(self) -> Self:
+        feature, threshold, jump, sizes, outputs, weights = self._decode()
+        nodes = len(feature)
+        sound = (
+            nodes == len(threshold) == len(jump)
+            and all(0 <= root < nodes for root in self.roots)
+            and sum(sizes) == len(outputs) == len(weights)
+            and max(outputs, default=0) < self.outputs
+            and isfinite(sum(threshold) + sum(weights))
+            and all(
+                step < len(sizes) if asked == LEAF else 0 <= asked < self.width and step > 0 and right < nodes
+                for asked, step, right in zip(feature, jump, map(add, jump, count()), strict=True)
+            )
+        )
+        if not sound:
+            raise ValueError("the forest is damaged")
+        return self
+
+    @cached_property
+    def _trees(self) -> tuple[Sequence[int], Sequence[float], Sequence[int], list[Leaf]]:
+        feature, threshold, jump, sizes, outputs, weights = self._decode()
+        bounds = pairwise(accumulate(sizes, initial=0))
+        return feature, threshold, jump, [tuple(zip(outputs[a:b], weights[a:b], strict=True)) for a, b in bounds]
+
+    def votes(self, features: Sequence[float]) -> list[float]:
+        """Each output's sum over the trees. Features are rounded to single precision, as scikit-learn rounds them."""
+        values = array("f", features).tolist()
+        feature, threshold, jump, leaves = self._trees
+        totals = [0.0] * self.outputs
+        for node in self.roots:
+            while (asked := feature[node]) >= 0:
+                node += 1 if values[asked] <= threshold[node] else jump[node]
+            for output, weight in leaves[jump[node]]:
+                totals[output] += weight
+        return totals

@@ -1,0 +1,90 @@
+"""A log like another: the third-order Markov generator of Dahmen et al. (2017), section 5.1.
+
+The next reading, and the wait for it, are drawn from what followed the same three readings in the real log. Two
+conditions are added to the paper's. The draw is from the same time of day, or the resident would sleep at random hours.
+And the same sensors must be on, or a door would open twice and never close.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from datetime import datetime, tzinfo
+from math import ceil
+from random import Random
+
+from hallwatch.errors import InputError
+from hallwatch.events import OFF, ON, Event
+from hallwatch.floorplan.schema import Floorplan
+from hallwatch.simulation.anomalies import ANOMALIES_PER_WEEK, plant_anomalies
+
+ORDER = 3
+
+SAME_TIME_SECONDS = 1800
+"""How far apart two times of day may be and still count as the same."""
+
+_DAY_SECONDS = 86_400
+
+_MAX_READINGS_FACTOR = 20
+"""A made-up day may hold at most this many times the real log's readings. Only a log with a stuck clock gets there."""
+
+
+def simulate_like(
+    events: Sequence[Event], floorplan: Floorplan, *, days: float, seed: int, incidents: bool = False
+) -> list[Event]:
+    """`days` of readings that start when `events` do. With `incidents`, 20 anomalies a week are planted and labelled."""
+    real = [event for event in events if event.sensor in floorplan.sensors]
+    if len(real) <= ORDER or real[-1].time == real[0].time:
+        raise InputError(f"a log to imitate needs more than {ORDER} readings, at different times")
+    made: list[Event] = []
+    for event in _wander(real, floorplan.zone, Random(seed)):
+        if event.time >= real[0].time + days * _DAY_SECONDS:
+            break
+        if len(made) > _MAX_READINGS_FACTOR * len(real) * ceil(days):
+            raise InputError("too many of the log's readings share one time for it to be imitated")
+        made.append(event)
+    if incidents:
+        made, _ = plant_anomalies(made, floorplan, count=ceil(ANOMALIES_PER_WEEK * days / 7), seed=seed)
+    return made
+
+
+def _time_of_day(time: float, zone: tzinfo) -> int:
+    local = datetime.fromtimestamp(time, zone)
+    return local.hour * 3600 + local.minute * 60 + local.second
+
+
+def _states(real: Sequence[Event]) -> list[int]:
+    """A number for the chain's state after each reading: the last three, with their labels, and what is on."""
+    bits = {sensor: 1 << n for n, sensor in enumerate({event.sensor: 0 for event in real if event.state == OFF})}
+    numbers: dict[Hashable, int] = {}
+    last: tuple[tuple[str, ...], ...] = ()
+    states, on = [], 0
+    for event in real:
+        bit = bits.get(event.sensor, 0)
+        on = on | bit if event.state == ON else on & ~bit
+        last = (*last[1 - ORDER :], event[1:])
+        states.append(numbers.setdefault((last, on), len(numbers)))
+    return states
+
+
+def _wander(real: Sequence[Event], zone: tzinfo, random: Random) -> Iterator[Event]:
+    """Readings without end. A silence of a day or more is an outage, and loses its whole days."""
+    states = _states(real)
+    moments: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+    for position, event in enumerate(real):
+        moments[states[position]].append((_time_of_day(event.time, zone), position))
+    for alike in moments.values():
+        alike.sort()
+    position, now = 0, real[0].time
+    while True:
+        yield real[position]._replace(time=round(now, 6))
+        alike, clock = moments[states[position]], _time_of_day(now, zone)
+        first = bisect_left(alike, (clock - SAME_TIME_SECONDS, 0))
+        end = bisect_right(alike, (clock + SAME_TIME_SECONDS, len(real)))
+        if first < end:
+            position = alike[random.randrange(first, end)][1]
+        if position + 1 < len(real):
+            now += (real[position + 1].time - real[position].time) % _DAY_SECONDS
+            position += 1
+        else:  # The real log ends here: start it again, at its own time of day.
+            now += (_time_of_day(real[0].time, zone) - clock) % _DAY_SECONDS or _DAY_SECONDS
+            position = 0
