@@ -1,0 +1,68 @@
+"""The arguments and options of every command that takes a LOG."""
+
+import sys
+from collections.abc import Sequence
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from hallwatch.errors import InputError
+from hallwatch.logs.log import Log
+from hallwatch.logs.reading import read_log
+
+if TYPE_CHECKING:
+    from hallwatch.floorplan.schema import Floorplan
+
+Logs = Annotated[list[Path], typer.Argument(metavar="LOG...", help="One home's log: files, or a folder of them.")]
+Timezone = Annotated[
+    str | None,
+    typer.Option(
+        "--timezone",
+        metavar="ZONE",
+        help="The home's time zone, such as Europe/London, unless the floorplan has one. Default: UTC.",
+    ),
+]
+Columns = Annotated[
+    str | None,
+    typer.Option(
+        "--columns", metavar="ROLES", help="Which column is which, by name or number: time=When,sensor=Device,state=3."
+    ),
+]
+DateOrder = Annotated[
+    Literal["dmy", "mdy"] | None,
+    typer.Option("--date-order", help="Whether 01/02/2024 is in February (dmy) or January (mdy)."),
+]
+FloorplanFile = Annotated[Path | None, typer.Option("--floorplan", metavar="FILE", help="The site's floorplan.")]
+
+
+def zone_name(timezone: str | None, floorplan: "Floorplan | None" = None) -> str:
+    """The floorplan's zone, else --timezone, else UTC."""
+    return (floorplan.timezone if floorplan else None) or timezone or "UTC"
+
+
+def load_log(
+    logs: Sequence[Path],
+    timezone: str | None = None,
+    columns: str | None = None,
+    date_order: Literal["dmy", "mdy"] | None = None,
+    floorplan: "Floorplan | None" = None,
+) -> Log:
+    """Reads LOG in the zone that `zone_name` picks, and says on standard error what was left out."""
+    zone = zone_name(timezone, floorplan)
+    if timezone and timezone != zone:
+        print(f"notice: using the floorplan's time zone, {zone}, not --timezone {timezone}", file=sys.stderr)
+    log = read_log(logs, timezone=zone, columns=columns, date_order=date_order)
+    for notice in log.notices():
+        print(f"notice: {notice}", file=sys.stderr)
+    return log
+
+
+def parse_time(text: str, zone: tzinfo) -> float:
+    """An option's time, such as `2024-03-01 18:30`, in seconds since the epoch. Without an offset it is in `zone`."""
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise InputError(f"{text!r} is not a time; write it like 2024-03-01T18:30") from None
+    return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
