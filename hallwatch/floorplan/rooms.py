@@ -1,0 +1,78 @@
+"""Gives every sensor a room, and every room a kind."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+
+from hallwatch.events import Event
+from hallwatch.floorplan.naming import Hints, room_kind_of
+from hallwatch.floorplan.neighbours import Pair
+from hallwatch.floorplan.places import closest, group_by_firing
+from hallwatch.floorplan.room_kinds import kinds_by_use
+from hallwatch.floorplan.schema import Floorplan, RoomKind, SensorKind
+
+ROOM_NAMES: dict[RoomKind, str] = {"living": "living room", "hall": "entrance"}
+"""What an unnamed room is called, where its kind alone won't do."""
+
+
+def infer_rooms(
+    activations: Sequence[Event],
+    moves: Counter[Pair],
+    plan: Floorplan,
+    hints: Mapping[str, Hints],
+    kinds: Mapping[str, SensorKind],
+    outer_doors: Collection[str],
+) -> tuple[dict[str, str], dict[str, RoomKind]]:
+    """Each sensor's room and each room's kind. What `plan` says is kept."""
+    room_of, known = _by_name(plan, hints, moves)
+    named = {*room_of.values(), *plan.rooms}
+    watching = {name for name, kind in kinds.items() if kind in ("motion", "presence")}
+    placed = {name: room for name, room in room_of.items() if name in watching}
+    taken = set(named)
+    for group in group_by_firing(activations, moves, placed, watching - set(placed)):
+        room = next((placed[name] for name in group if name in placed), None) or _unused(group[0], taken)
+        room_of |= dict.fromkeys(group, room)
+    for name in sorted(set(plan.sensors) - set(room_of)):
+        beside = None if name in outer_doors else closest(name, moves, watching)
+        room_of[name] = room_of[beside] if beside else _unused(name, taken)
+        if name in outer_doors:
+            known[room_of[name]] = "hall"
+    cupboards = Counter(room_of[name] for name, kind in kinds.items() if kind == "contact")
+    known |= kinds_by_use(activations, room_of, known, cupboards, plan.zone)
+    renamed = {room: _unused(ROOM_NAMES.get(kind, kind), taken) for room, kind in known.items() if room not in named}
+    room_of = {name: renamed.get(room_of[name], room_of[name]) for name in plan.sensors}
+    known = {renamed.get(room, room): kind for room, kind in known.items()}
+    return room_of, {room: known.get(room, "other") for room in (*plan.rooms, *room_of.values())}
+
+
+def _by_name(
+    plan: Floorplan, hints: Mapping[str, Hints], moves: Counter[Pair]
+) -> tuple[dict[str, str], dict[str, RoomKind]]:
+    """The rooms and kinds that the floorplan and the names settle."""
+    given = [*plan.rooms, *(sensor.room for sensor in plan.sensors.values() if sensor.room)]
+    spelling = {room.lower().replace("_", " ").replace("-", " "): room for room in given}
+    known = {room: kind for room in given if (kind := room_kind_of(room))}
+    known |= {room: details.kind for room, details in plan.rooms.items() if details.kind}
+    room_of = {}
+    for name, sensor in plan.sensors.items():
+        hint = hints[name]
+        if room := sensor.room or (hint.room and spelling.get(hint.room, hint.room)):
+            room_of[name] = room
+            if hint.room_kind:
+                known.setdefault(room, hint.room_kind)
+    for name in plan.sensors:
+        if name not in room_of and (kind := hints[name].room_kind):  # A fixture, such as a fridge.
+            fitting = [room for room in known if known[room] == kind] or [ROOM_NAMES.get(kind, kind)]
+            beside = closest(name, moves, [other for other, room in room_of.items() if room in fitting])
+            room_of[name] = room_of[beside] if beside else fitting[0]
+            known.setdefault(room_of[name], kind)
+    return room_of, known
+
+
+def _unused(wanted: str, taken: set[str]) -> str:
+    """Claim a room name: `wanted`, or else that with a number."""
+    name, number = wanted, 1
+    while name in taken:
+        number += 1
+        name = f"{wanted[:100]} {number}"
+    taken.add(name)
+    return name
