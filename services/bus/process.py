@@ -1,0 +1,36 @@
+"""What a service's process does before it starts: logs that a machine can read, and a way to be stopped."""
+
+import json
+import logging
+import signal
+import threading
+from datetime import UTC, datetime
+
+
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage(),
+        }
+        if record.exc_info:
+            line["trace"] = self.formatException(record.exc_info)
+        return json.dumps(line)
+
+
+def log_as_json(level: int = logging.INFO) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_JsonLines())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    for package in ("services", "node_agent", "miner_service", "broker"):
+        logging.getLogger(package).setLevel(level)
+
+
+def stop_on_signal() -> threading.Event:
+    """An event that Ctrl-C and `docker stop` set."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    return stop

@@ -1,0 +1,31 @@
+"""Something to do for each site, again and again, without doing them all at once."""
+
+import time
+from collections import deque
+from collections.abc import Collection, Iterator
+
+SITES_PER_SECOND = 100
+"""A round slows down to keep to this, so that a thousand idle sites cost little."""
+SLOWEST_SECONDS = 10.0
+"""But it never takes longer than this: timers and heartbeats hang on it."""
+
+
+class Rota:
+    """Hands out each site once a round, evenly spread. A round takes `seconds`, or longer when there are many."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._waiting: deque[str] = deque()
+        self._next = 0.0
+        self._gap = 0.0
+
+    def due(self, sites: Collection[str]) -> Iterator[str]:
+        now = time.monotonic()
+        if not self._waiting and sites and now >= self._next:
+            self._waiting.extend(sites)
+            self._gap = max(self._seconds, min(len(sites) / SITES_PER_SECOND, SLOWEST_SECONDS)) / len(sites)
+            self._next = now
+        while self._waiting and now >= self._next:
+            self._next += self._gap
+            if (site := self._waiting.popleft()) in sites:
+                yield site

@@ -1,0 +1,105 @@
+"""The loop that every service runs: take messages, do the work, acknowledge, prove that it is alive."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from hallwatch.errors import InputError, explain
+from services.bus import topics
+from services.bus.payloads import Health
+from services.bus.wire import Bus, Message
+
+log = logging.getLogger(__name__)
+
+IDLE_SECONDS = 0.25
+"""The longest that timers wait when no message comes."""
+HEALTH_SECONDS = 5.0
+
+
+class Service:
+    """Subclasses fill in the four steps. One bad message, or one failed round of work, never stops the loop."""
+
+    def __init__(self, name: str, bus: Bus) -> None:
+        self.name = name
+        self.bus = bus
+        self.counts: Counter[str] = Counter()
+        self.health_topic = topics.health(name)
+        self.health_file: Path | None = None
+        """Touched whenever our own health message comes back from the broker, for a container's health check."""
+        self.busy = False
+        """Set by `work` when it left something undone, so that the loop doesn't wait."""
+        self._connections = 0
+        self._health_due = 0.0
+        self._unacknowledged: list[Message] = []
+
+    def connected(self) -> None:
+        """Publish whatever should be retained: the broker may have lost it."""
+
+    def handle(self, message: Message) -> None:
+        """Take one message in. Raise `InputError` or `ValidationError` to refuse it."""
+
+    def work(self) -> None:
+        """Store and publish what the messages led to, and run the timers. They are acknowledged once this returns."""
+
+    def close(self) -> None:
+        """Save what is worth saving."""
+
+    def run(self, stop: threading.Event) -> None:
+        try:
+            while not stop.is_set():
+                self.turn(0 if self.busy else IDLE_SECONDS)
+            self.close()
+        finally:
+            self.bus.close()
+
+    def turn(self, timeout: float) -> None:
+        """One round of the loop."""
+        try:
+            messages = self.bus.receive(timeout)
+            if self.bus.connections != self._connections:
+                self._unacknowledged.clear()
+                self.bus.subscribe(self.health_topic)
+                self.connected()
+                self._connections = self.bus.connections
+            self._unacknowledged += (message for message in messages if message.qos)
+            for message in messages:
+                self._take(message)
+            self.work()
+            self.bus.acknowledge(self._unacknowledged)
+            self._unacknowledged.clear()
+            self._report()
+        except Exception as error:
+            self.complain("failures", error)
+            time.sleep(IDLE_SECONDS)
+
+    def complain(self, cause: str, error: Exception | str) -> None:
+        """Count a problem. It is logged the 1st, 2nd, 4th, 8th time and so on, so a flood can't fill the log."""
+        self.counts[cause] += 1
+        count = self.counts[cause]
+        if count & (count - 1) == 0:
+            trace = error if isinstance(error, Exception) else None
+            log.warning("%s: %s (%s: %d so far)", self.name, error, cause, count, exc_info=trace)
+
+    def _take(self, message: Message) -> None:
+        if message.topic == self.health_topic:
+            if self.health_file and not message.retained:
+                self.health_file.touch()
+            return
+        self.counts["messages"] += 1
+        try:
+            self.handle(message)
+        except (InputError, ValidationError) as error:
+            cause = explain(error) if isinstance(error, ValidationError) else error
+            self.complain("refused", f"{message.topic[:200]!r}: {cause}")
+        except Exception as error:
+            self.complain("failures", error)
+
+    def _report(self) -> None:
+        if self.bus.ready and time.monotonic() >= self._health_due:
+            self._health_due = time.monotonic() + HEALTH_SECONDS
+            health = Health(service=self.name, time=time.time(), counts=self.counts)
+            self.bus.publish(self.health_topic, health, retain=True)

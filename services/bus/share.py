@@ -1,0 +1,31 @@
+"""Which sites a worker takes. Each works it out alone, so there is no coordinator."""
+
+import re
+from typing import NamedTuple
+from zlib import crc32
+
+from hallwatch.errors import InputError
+from services.bus.topics import REPLAY_SUFFIX
+
+
+class Share(NamedTuple):
+    """Worker `number` out of `workers`, counted from 1."""
+
+    number: int = 1
+    workers: int = 1
+
+    @classmethod
+    def parse(cls, text: str) -> "Share":
+        match = re.fullmatch(r"(\d{1,5})/(\d{1,5})", text)
+        if not match or not 1 <= int(match[1]) <= int(match[2]):
+            raise InputError(f"a share looks like 2/3, for the second of three workers, not {text!r}")
+        return cls(int(match[1]), int(match[2]))
+
+    def owns(self, site: str) -> bool:
+        return crc32(site.removesuffix(REPLAY_SUFFIX).encode()) % self.workers == self.number - 1
+
+    def name(self, service: str) -> str:
+        return service if self.workers == 1 else f"{service}-{self.number}"
+
+
+EVERY_SITE = Share()

@@ -1,0 +1,49 @@
+"""Alerts as they now stand, and each change to them, with whether it has been published and notified."""
+
+from collections.abc import Collection, Iterable
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection, false, select, update
+
+from hallwatch.messages.alert import Alert
+from services.store.database import insert
+from services.store.schema import alert_changes, alerts
+
+Duty = Literal["published", "notified"]
+
+
+class Change(NamedTuple):
+    number: int
+    alert: Alert
+
+
+def record(connection: Connection, changes: Iterable[Alert]) -> list[Change]:
+    """Store changes and return those that are new. A restarted monitor arrives at some of them a second time."""
+    fresh = []
+    for alert in changes:
+        row = {"site": alert.site, "id": alert.id, "revision": alert.revision, "body": alert.model_dump_json()}
+        once = insert(connection, alert_changes).values(row).on_conflict_do_nothing()
+        if (number := connection.scalar(once.returning(alert_changes.c.number))) is None:
+            continue
+        fresh.append(Change(number, alert))
+        state = {**row, **alert.model_dump(include={"category", "kind", "severity", "status"})}
+        statement = insert(connection, alerts).values(time=alert.time.timestamp(), **state)
+        connection.execute(statement.on_conflict_do_update(index_elements=["site", "id"], set_=state))
+    return fresh
+
+
+def find(connection: Connection, site: str, alert: str) -> Alert | None:
+    body = connection.scalar(select(alerts.c.body).where(alerts.c.site == site, alerts.c.id == alert))
+    return Alert.model_validate_json(body) if body else None
+
+
+def not_yet(connection: Connection, duty: Duty) -> list[Change]:
+    """The changes, oldest first, that are still to be published, or to be notified."""
+    query = select(*alert_changes.c["number", "body"]).where(alert_changes.c[duty] == false())
+    rows = connection.execute(query.order_by(alert_changes.c.number))
+    return [Change(number, Alert.model_validate_json(body)) for number, body in rows]
+
+
+def mark(connection: Connection, duty: Duty, numbers: Collection[int]) -> None:
+    if numbers:
+        connection.execute(update(alert_changes).where(alert_changes.c.number.in_(numbers)).values({duty: True}))

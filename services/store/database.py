@@ -1,0 +1,86 @@
+"""Opening the database, bringing its format up to date, and transactions."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, Table, create_engine, event, make_url, text
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from hallwatch.errors import InputError
+
+BUSY_SECONDS = 8
+"""How long a SQLite writer waits for another. It is below the MQTT keep-alive, so the wait costs no connection."""
+MIGRATION_LOCK = 0x48414C4C
+"""PostgreSQL's advisory lock that lets services start, and so migrate, in any order."""
+
+
+class Store:
+    """A database, named by a SQLAlchemy URL or by the path of a SQLite file. Threads may share it."""
+
+    def __init__(self, where: str | Path) -> None:
+        try:
+            url = make_url(where) if "://" in str(where) else make_url("sqlite://").set(database=str(where))  # type: ignore[arg-type]
+            self._sqlite = url.get_backend_name() == "sqlite"
+            self.engine = create_engine(url, pool_pre_ping=not self._sqlite, max_overflow=40)
+        except (ArgumentError, ValueError):
+            raise InputError("a database's URL looks like postgresql://user:password@host/name") from None
+        except ModuleNotFoundError:
+            raise InputError("PostgreSQL needs its driver: pip install 'hallwatch[postgres]'") from None
+        self.url = url.render_as_string(hide_password=False)
+        if self._sqlite:
+            event.listen(self.engine, "connect", _prepare_sqlite)
+
+    def migrate(self) -> "Store":
+        """Create the tables, or upgrade those of an earlier release."""
+        from alembic import command, config, util
+
+        if self._sqlite and self.engine.url.database:
+            file = Path(self.engine.url.database)
+            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not file.exists():  # A journal shows when a home is empty, so it is for its owner's eyes only.
+                os.close(os.open(file, os.O_CREAT, 0o600))
+        settings = config.Config()
+        settings.set_main_option("script_location", "services.store:migrations")
+        try:
+            with self.writing() as connection:
+                if not self._sqlite:
+                    connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": MIGRATION_LOCK})
+                settings.attributes["connection"] = connection
+                command.upgrade(settings, "head")
+        except util.CommandError:
+            raise InputError(f"{self.engine.url} was written by a later release of Hallwatch") from None
+        except DBAPIError as error:
+            raise InputError(f"cannot open the database {self.engine.url}: {error.orig}") from None
+        return self
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """One transaction, committed on leaving. SQLite's takes the write lock first, so that it can't deadlock."""
+        with self.engine.begin() as connection:
+            if self._sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def insert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    connection.isolation_level = None
+    pragmas = f"busy_timeout={BUSY_SECONDS * 1000}", "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"
+    for pragma in (*pragmas, "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")

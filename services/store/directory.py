@@ -1,0 +1,94 @@
+"""Keeps a worker's objects, one per site, in step with the sites in the store."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from pydantic import ValidationError
+
+from hallwatch.errors import InputError
+from services.store import sites
+from services.store.database import Store
+from services.store.sites import Site
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 2.0
+OPENING_SECONDS = 0.02
+"""How long one `refresh` spends opening sites, so that a thousand new ones don't hold up those already running."""
+
+Held = TypeVar("Held")
+
+
+class Directory(Generic[Held]):
+    """`open_site` gets a new or changed site, with its object so far in this run, and returns the object to hold.
+
+    It may return None for a site that it can't serve yet. `close_site` is told of each that was removed or made anew.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        owns: Callable[[str], bool],
+        open_site: Callable[[Site, Held | None], Held | None],
+        close_site: Callable[[str, Held], None],
+    ) -> None:
+        self.held: dict[str, Held] = {}
+        self._store, self._owns, self._open, self._close = store, owns, open_site, close_site
+        self._seen: dict[str, tuple[str, int]] = {}
+        self._stale: set[str] = set()
+        self._poll_at = 0.0
+
+    @property
+    def behind(self) -> bool:
+        """There are sites still to open."""
+        return bool(self._stale)
+
+    def hint(self, site: str) -> None:
+        """Look at this site at the next `refresh`, without waiting for the poll."""
+        if self._owns(site):
+            self._stale.add(site)
+
+    def get(self, site: str) -> Held | None:
+        """A site's object, opened now if it was still waiting its turn."""
+        if not self._poll_at:
+            self._poll()
+        if site in self._stale:
+            self._load(site)
+        return self.held.get(site)
+
+    def refresh(self) -> bool:
+        """Catch up with the store. Returns whether it polled."""
+        now = time.monotonic()
+        polling = now >= self._poll_at
+        if polling:
+            self._poll()
+        while self._stale and time.monotonic() < now + OPENING_SECONDS:
+            self._load(next(iter(self._stale)))
+        return polling
+
+    def _poll(self) -> None:
+        with self._store.reading() as connection:
+            current = sites.revisions(connection)
+        self._poll_at = time.monotonic() + POLL_SECONDS
+        self._stale.update(site for site, _ in current.items() ^ self._seen.items() if self._owns(site))
+
+    def _load(self, name: str) -> None:
+        self._stale.discard(name)
+        with self._store.reading() as connection:
+            site = sites.find(connection, name)
+        seen = self._seen.get(name)
+        if site and seen == (site.run, site.revision):
+            return
+        if name in self.held and not (site and seen and seen[0] == site.run):
+            self._close(name, self.held.pop(name))
+        if site is None:
+            self._seen.pop(name, None)
+            return
+        try:
+            if (opened := self._open(site, self.held.get(name))) is not None:
+                self.held[name] = opened
+        except (InputError, ValidationError) as error:
+            log.error("site %s cannot be opened: %s", name, error)
+        self._seen[name] = site.run, site.revision

@@ -1,0 +1,102 @@
+"""The journal: every entry of a site, in order. Beside it, the history that a site was given to learn from."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from math import inf
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, Table, delete, func, select
+
+from hallwatch.events import Event
+from hallwatch.messages.aadp import Order, Step
+from hallwatch.messages.controls import Control
+from services.store.database import insert
+from services.store.schema import history, journal
+
+ORDER = TypeAdapter(Order)
+CONTROL: TypeAdapter[Control] = TypeAdapter(Control)
+
+
+def rows(site: str, steps: Iterable[Step], receipts: Mapping[int, str]) -> list[dict[str, object]]:
+    """Steps as `append` takes them. A receipt, by `seq`, is what a repeat of that reading would be known by."""
+    return [
+        {
+            "site": site,
+            "seq": seq,
+            "time": time,
+            "sensor": sensor,
+            "state": state,
+            "activity": activity,
+            "agent_order": ORDER.dump_json(order).decode() if order else None,
+            "control": control.model_dump_json() if control else None,
+            "receipt": receipts.get(seq),
+        }
+        for seq, time, sensor, state, activity, order, control in steps
+    ]
+
+
+def append(connection: Connection, entries: Sequence[dict[str, object]]) -> None:
+    """Safe to repeat, for a commit whose outcome was never heard."""
+    if entries:
+        connection.execute(insert(connection, journal).on_conflict_do_nothing(), entries)
+
+
+def steps(connection: Connection, site: str, *, after: int = 0, limit: int | None = None) -> list[Step]:
+    columns = journal.c["seq", "time", "sensor", "state", "activity", "agent_order", "control"]
+    query = select(*columns).where(journal.c.site == site, journal.c.seq > after).order_by(journal.c.seq).limit(limit)
+    return [
+        Step(
+            seq,
+            time,
+            sensor,
+            state,
+            activity,
+            ORDER.validate_json(order) if order else None,
+            CONTROL.validate_json(control) if control else None,
+        )
+        for seq, time, sensor, state, activity, order, control in connection.execute(query)
+    ]
+
+
+def events(connection: Connection, site: str, start: float = -inf, end: float = inf) -> list[Event]:
+    """The readings from `start` up to, but not including, `end`."""
+    return _events(connection, journal, "seq", site, start, end)
+
+
+def controls(connection: Connection, site: str, start: float = -inf) -> list[tuple[float, Control]]:
+    query = (
+        select(journal.c.time, journal.c.control)
+        .where(journal.c.site == site, journal.c.time >= start, journal.c.control.is_not(None))
+        .order_by(journal.c.seq)
+    )
+    return [(time, CONTROL.validate_json(control)) for time, control in connection.execute(query)]
+
+
+def head(connection: Connection, site: str) -> int:
+    return connection.scalar(select(func.max(journal.c.seq)).where(journal.c.site == site)) or 0
+
+
+def receipts(connection: Connection, site: str, *, after: int) -> list[str]:
+    query = select(journal.c.receipt).where(journal.c.site == site, journal.c.seq > after).order_by(journal.c.seq)
+    return [receipt for receipt in connection.scalars(query) if receipt]
+
+
+def set_history(connection: Connection, site: str, log: Sequence[Event]) -> None:
+    """Give a site a log from before it was watched. The miner learns from it; it raises no alerts."""
+    connection.execute(delete(history).where(history.c.site == site))
+    if log:
+        entries = [{"site": site, "position": position, **event._asdict()} for position, event in enumerate(log)]
+        connection.execute(history.insert(), entries)
+
+
+def past_events(connection: Connection, site: str, start: float = -inf, end: float = inf) -> list[Event]:
+    """The readings of the site's history."""
+    return _events(connection, history, "position", site, start, end)
+
+
+def _events(connection: Connection, table: Table, order: str, site: str, start: float, end: float) -> list[Event]:
+    query = (
+        select(*table.c[Event._fields])
+        .where(table.c.site == site, table.c.time >= start, table.c.time < end, table.c.sensor != "")
+        .order_by(table.c.time, table.c[order])
+    )
+    return list(map(Event._make, connection.execute(query)))

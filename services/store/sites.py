@@ -1,0 +1,121 @@
+"""The sites of a deployment, and their models."""
+
+import secrets
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete, select, update
+
+from hallwatch.errors import InputError
+from hallwatch.floorplan.schema import Floorplan
+from hallwatch.model import Model
+from services.store.database import insert
+from services.store.schema import models, sites
+
+
+@dataclass(frozen=True)
+class Site:
+    id: str
+    run: str
+    """Changes when a site is made anew under the same id, as a replay site is for each replay."""
+    live: bool
+    notify: bool
+    """Whether people are told and responses fire. A replay does neither unless asked."""
+    floorplan: Floorplan
+    """As the user wrote it, secrets included. The model holds the one with the blanks filled in."""
+    alerts_per_week: float
+    model: str | None
+    """The version that should be in force. Ingest changes over once the agents have their tables."""
+    trained: float | None
+    """When the miner last looked at the site. None asks it to train now."""
+    revision: int
+
+
+def add(
+    connection: Connection,
+    site: str,
+    floorplan: Floorplan,
+    *,
+    live: bool = True,
+    notify: bool | None = None,
+    alerts_per_week: float = 1.0,
+    model: Model | None = None,
+    run: str | None = None,
+) -> Site:
+    """A new site. It takes the place of a replay site with that id, but never of a live one."""
+    connection.execute(delete(sites).where(sites.c.id == site, ~sites.c.live))
+    if find(connection, site):
+        raise InputError(f"there is already a live site called {site!r}")
+    connection.execute(
+        sites.insert().values(
+            id=site,
+            run=run or secrets.token_hex(6),
+            live=live,
+            notify=live if notify is None else notify,
+            floorplan=floorplan.model_dump_json(exclude_defaults=True),
+            alerts_per_week=alerts_per_week,
+            revision=0,
+        )
+    )
+    if model:
+        install_model(connection, site, model)
+    return get(connection, site)
+
+
+def find(connection: Connection, site: str) -> Site | None:
+    row = connection.execute(select(sites).where(sites.c.id == site)).mappings().first()
+    return Site(**{**row, "floorplan": Floorplan.model_validate_json(row["floorplan"])}) if row else None
+
+
+def get(connection: Connection, site: str) -> Site:
+    if found := find(connection, site):
+        return found
+    raise InputError(f"there is no site called {site!r}")
+
+
+def revisions(connection: Connection) -> dict[str, tuple[str, int]]:
+    """Each site's run and revision: enough to see what changed."""
+    return {site: (run, revision) for site, run, revision in connection.execute(_REVISIONS)}
+
+
+_REVISIONS = select(sites.c.id, sites.c.run, sites.c.revision).order_by(sites.c.id)
+
+
+def still_there(connection: Connection, runs: Iterable[tuple[str, str]]) -> set[str]:
+    """Of these sites and runs, the sites that have been neither removed nor made anew."""
+    wanted = dict(runs)
+    query = select(sites.c.id, sites.c.run).where(sites.c.id.in_(wanted)).with_for_update(read=True, key_share=True)
+    return {site for site, run in connection.execute(query) if wanted[site] == run}
+
+
+def change(connection: Connection, site: str, *, floorplan: Floorplan | None = None, **columns: object) -> None:
+    """Set some of a site's fields. Running services take the change up."""
+    if floorplan:
+        columns["floorplan"] = floorplan.model_dump_json(exclude_defaults=True)
+    connection.execute(update(sites).where(sites.c.id == site).values(revision=sites.c.revision + 1, **columns))
+
+
+def remove(connection: Connection, site: str) -> None:
+    connection.execute(delete(sites).where(sites.c.id == site))
+
+
+def install_model(connection: Connection, site: str, model: Model) -> None:
+    """Store a model and ask for it to take over."""
+    now = time.time()
+    row = {"site": site, "version": model.version, "created": now, "body": model.model_dump_json()}
+    connection.execute(insert(connection, models).on_conflict_do_nothing(), row)
+    change(connection, site, model=model.version, trained=now)
+
+
+def model(connection: Connection, site: str, version: str) -> Model:
+    body = connection.scalar(select(models.c.body).where(models.c.site == site, models.c.version == version))
+    if body is None:
+        raise InputError(f"site {site!r} has no model {version}")
+    return Model.model_validate_json(body)
+
+
+def drop_models(connection: Connection, site: str, *, before: float, keep: Collection[str]) -> None:
+    connection.execute(
+        delete(models).where(models.c.site == site, models.c.created < before, models.c.version.not_in(keep))
+    )
