@@ -1,0 +1,146 @@
+"""Sequential pattern mining by expected support (uncertain SPM; Aïzan, Motamed and Ezin 2020, section 3.2).
+
+Each event is a set of items that is real, as a whole, with some confidence. A pattern's expected support is
+
+    ES(s) = sum over possible worlds W of Pr(W) * Sup(s, W) = sum over sequences d of Pr(d holds s)
+
+Frequent itemsets are found first, and each becomes one symbol. Patterns then grow a symbol at a time, all those of
+one length together, by dynamic programming over where a pattern's earliest match ends.
+
+>>> from hallwatch.routines.preprocessing import Moment
+>>> found = mine_patterns([[Moment(("e", "h"), 0.4), Moment(("e", "f"), 0.2)]], min_support=0.05)
+>>> round(dict(found.patterns)[("e",), ("f",)], 3)
+0.08
+
+Known weakness: a dense log has exponentially many patterns. `Bounds` then keeps the best supported, and says so.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from hallwatch.routines.occurrences import Chances, Indexes, Occurrences
+from hallwatch.routines.preprocessing import Itemset, Moment, Pattern
+
+ROUNDING = 1e-9
+"""A sum of chances that equals the threshold on paper may fall short of it by this share in floating point."""
+
+Bound = Literal["length", "patterns", "work"]
+
+
+class Bounds(NamedTuple):
+    """Limits that count things rather than seconds, so that the same input always gives the same patterns."""
+
+    length: int = 20
+    """Itemsets in a pattern."""
+    patterns: int = 50_000
+    """Patterns of any one length."""
+    work: int = 30_000_000
+    """Table cells read for any one length. It bounds memory too, to some hundreds of MiB."""
+
+
+DEFAULT_BOUNDS = Bounds()
+_ENTRY_CELLS = 8
+"""Extending an entry takes about as much time and memory as reading this many cells."""
+
+
+class Mined(NamedTuple):
+    """Patterns with their expected supports, shortest first. If no bound was hit, none is missing."""
+
+    patterns: list[tuple[Pattern, float]]
+    bounds_hit: frozenset[Bound]
+
+
+class _Slots:
+    """The database end to end, each sequence after one empty slot."""
+
+    def __init__(self, database: Sequence[Sequence[Moment]]) -> None:
+        self.items: list[Itemset] = []
+        chances, origins = [], []
+        for sequence in database:
+            origins.append(len(self.items))
+            self.items += [(), *[moment.items for moment in sequence]]
+            chances += [0.0, *[moment.confidence for moment in sequence]]
+        self.confidences: Chances = np.array(chances, dtype=float)
+        self.origins: Indexes = np.array(origins, dtype=np.intp)
+        if not ((self.confidences >= 0) & (self.confidences <= 1)).all():
+            raise ValueError("a confidence is a chance, from 0 to 1")
+
+    def support(self, slots: Indexes) -> float:
+        """The expected number of sequences in which at least one of these slots is real."""
+        firsts = np.flatnonzero(np.diff(np.searchsorted(self.origins, slots), prepend=-1))
+        return float((1 - np.multiply.reduceat(1 - self.confidences[slots], firsts)).sum())
+
+    def grow(self, itemset: Itemset, slots: Indexes) -> dict[Itemset, Indexes]:
+        """Each itemset that is one item larger, and those of the slots that hold it."""
+        larger: defaultdict[str, list[int]] = defaultdict(list)
+        for slot in slots.tolist():
+            for item in set(self.items[slot]):
+                larger[item].append(slot)
+        return {(*itemset, item): np.array(at) for item, at in larger.items() if not itemset or item > itemset[-1]}
+
+
+def _frequent_itemsets(data: _Slots, least: float, bounds: Bounds, hit: set[Bound]) -> dict[Itemset, Indexes]:
+    """Smallest first, then best supported, for as long as the tables have room."""
+    room = max(1, bounds.work // len(data.items))
+    crowded = np.array([len(items) > 1 for items in data.items])
+    found: dict[Itemset, Indexes] = {}
+    level = data.grow((), np.flatnonzero(data.confidences))
+    while level:
+        ranked = sorted((-data.support(slots), itemset) for itemset, slots in level.items())
+        frequent = [itemset for support, itemset in ranked if -support >= least]
+        if len(frequent) > bounds.patterns - len(found):
+            hit.add("patterns")
+        if len(frequent) > room - len(found):
+            hit.add("work")
+        kept = {itemset: level[itemset] for itemset in frequent[: min(room, bounds.patterns) - len(found)]}
+        found |= kept
+        level = {}
+        for itemset, slots in kept.items():
+            level |= data.grow(itemset, slots[crowded[slots]])
+    return found
+
+
+def mine_patterns(database: Sequence[Sequence[Moment]], min_support: float, bounds: Bounds = DEFAULT_BOUNDS) -> Mined:
+    """The patterns expected in at least the share `min_support` (θ) of the sequences."""
+    if not 0 < min_support <= 1 or min(bounds) < 1:
+        raise ValueError("the support is a share above 0, and each bound is at least 1")
+    least = min_support * len(database) * (1 - ROUNDING)
+    hit: set[Bound] = set()
+    data = _Slots(database)
+    itemsets = _frequent_itemsets(data, least, bounds, hit) if database else {}
+    if not itemsets:
+        return Mined([], frozenset(hit))
+    table = Occurrences(list(itemsets.values()), data.confidences, data.origins)
+    endings = [(itemset,) for itemset in itemsets]
+
+    found: list[tuple[Pattern, float]] = []
+    level: list[Pattern] = [()]
+    matches = table.start()
+    while True:
+        supports = table.supports(matches)
+        parents, symbols = np.nonzero(supports >= least)
+        if len(parents) and len(level[0]) == bounds.length:
+            hit.add("length")
+            break
+        support = supports[parents, symbols]
+        kept = _affordable(support, table.costs(matches, parents, symbols) * (len(endings) + _ENTRY_CELLS), bounds, hit)
+        if not len(kept):
+            break
+        parents, symbols = parents[kept], symbols[kept]
+        level = [level[p] + endings[s] for p, s in zip(parents.tolist(), symbols.tolist(), strict=True)]
+        found += zip(level, support[kept].tolist(), strict=True)
+        matches = table.extend(matches, parents, symbols)
+    return Mined(found, frozenset(hit))
+
+
+def _affordable(supports: Chances, costs: Indexes, bounds: Bounds, hit: set[Bound]) -> Indexes:
+    """Which candidates to keep: all, or else the best supported that fit."""
+    if len(supports) <= bounds.patterns and costs.sum() <= bounds.work:
+        return np.arange(len(supports))
+    ranked = np.argsort(-supports, kind="stable")
+    fitting = int(np.searchsorted(np.cumsum(costs[ranked]), bounds.work, side="right"))
+    hit.add("work" if fitting < bounds.patterns else "patterns")
+    return ranked[: min(fitting, bounds.patterns)]

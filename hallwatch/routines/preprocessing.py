@@ -1,0 +1,91 @@
+"""From readings to timed, uncertain events (Aïzan, Motamed and Ezin 2020, section 3.1)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from math import isfinite
+from typing import NamedTuple
+
+from hallwatch.events import OFF, ON, Event
+
+NOISE_SHARE = 0.2
+"""A number must move by this share of its sensor's usual range to count. A tap or a hob moves by most of it."""
+
+Itemset = tuple[str, ...]
+Pattern = tuple[Itemset, ...]
+
+
+class Change(NamedTuple):
+    """The paper's (t)eid: a time, a sensor (X), its new state (Y), and how often it has taken that state (Z)."""
+
+    time: float
+    sensor: str
+    state: str
+    number: int
+
+    @property
+    def item(self) -> str:
+        return f"{self.sensor}:{self.state}:{self.number}"
+
+
+class Moment(NamedTuple):
+    """An event of a p-sequence: items that happen together, and the chance that they did."""
+
+    items: Itemset
+    confidence: float = 1.0
+    time: float = 0.0
+
+
+def _number(state: str) -> float | None:
+    if state in (ON, OFF):
+        return None
+    try:
+        value = float(state)
+    except ValueError:
+        return None
+    return value if isfinite(value) else None
+
+
+def noise_levels(events: Iterable[Event]) -> dict[str, float]:
+    """For each numeric sensor, the largest change that is noise. The range leaves out the wildest 1% at each end."""
+    values: defaultdict[str, list[float]] = defaultdict(list)
+    for event in events:
+        if (value := _number(event.state)) is not None:
+            values[event.sensor].append(value)
+    levels = {}
+    for sensor, seen in values.items():
+        seen.sort()
+        wild = len(seen) // 100
+        levels[sensor] = NOISE_SHARE * seen[-1 - wild] - NOISE_SHARE * seen[wild]
+    return levels
+
+
+def changes(events: Iterable[Event], noise: Mapping[str, float]) -> list[Change]:
+    """The changes within one activity. A number that rises by more than its noise is `ON`; one that falls, `OFF`."""
+    levels: dict[str, float] = {}
+    seen: Counter[tuple[str, str]] = Counter()
+    found = []
+    for time, sensor, state, _ in events:
+        if (value := _number(state)) is not None:
+            rise = value - levels.setdefault(sensor, value)
+            if sensor not in noise or abs(rise) <= noise[sensor]:
+                continue
+            levels[sensor] = value
+            state = ON if rise > 0 else OFF
+        seen[sensor, state] += 1
+        found.append(Change(time, sensor, state, seen[sensor, state]))
+    return found
+
+
+def moments(found: Sequence[Change], confidences: Mapping[str, float]) -> list[Moment]:
+    """The p-sequence. Changes at one instant have no order, so they form one itemset, as sure as its weakest sensor."""
+    together: defaultdict[float, list[Change]] = defaultdict(list)
+    for change in found:
+        together[change.time].append(change)
+    return [
+        Moment(tuple(sorted(c.item for c in group)), min(confidences.get(c.sensor, 1.0) for c in group), time)
+        for time, group in together.items()
+    ]
+
+
+def flatten(itemsets: Iterable[Itemset]) -> tuple[str, ...]:
+    return tuple(item for itemset in itemsets for item in itemset)
