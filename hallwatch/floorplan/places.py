@@ -23,6 +23,12 @@ MIN_BOUNCES = 10
 MIN_BOUNCE_SHARE = 0.1
 """Of the moves between two groups. Below these, bounces are people turning round in a doorway."""
 
+RESOLUTION = 1.8
+"""Plain modularity, at 1, joins a small room to the one next door. From 2, a site's only pair could never merge."""
+
+MIN_INSIDE_SHARE = 0.5
+"""A sensor whose moves mostly lead out of its group is in a passage between rooms."""
+
 
 def group_by_firing(
     activations: Sequence[Event], moves: Counter[Pair], placed: Mapping[str, str], loose: Collection[str]
@@ -35,10 +41,17 @@ def group_by_firing(
     while merge := _best_merge(_between(bounces, leader), _between(moves, leader), placed):
         keep, drop = merge if merge[0] in placed else merge[::-1]
         leader = {name: keep if head == drop else head for name, head in leader.items()}
+    sizes = Counter(leader.values())
     groups = defaultdict(list)
-    for name in sorted(leader):
-        groups[leader[name]].append(name)
+    for name, head in sorted(leader.items()):
+        passage = name in loose and sizes[head] > 2 and _inside_share(name, moves, leader) < MIN_INSIDE_SHARE
+        groups[name if passage else head, passage].append(name)
     return list(groups.values())
+
+
+def _inside_share(name: str, moves: Counter[Pair], leader: Mapping[str, str]) -> float:
+    own = {other: moves[pair(name, other)] for other in leader}
+    return sum(count for other, count in own.items() if leader[other] == leader[name]) / max(1, sum(own.values()))
 
 
 def closest(name: str, moves: Counter[Pair], among: Collection[str]) -> str | None:
@@ -77,8 +90,9 @@ def _best_merge(bounces: Counter[Pair], moves: Counter[Pair], placed: Collection
     for (a, b), count in bounces.items():
         degree[a] += count
         degree[b] += count
+    total = degree.total()
     gains = [
-        (count - degree[a] * degree[b] / degree.total(), (a, b))
+        (count - RESOLUTION * degree[a] * degree[b] / total, (a, b))
         for (a, b), count in bounces.items()
         if a != b and not (a in placed and b in placed) and count >= max(MIN_BOUNCES, MIN_BOUNCE_SHARE * moves[a, b])
     ]
