@@ -8,9 +8,7 @@ from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.aadp import Order, Step
 from hallwatch.messages.controls import Control
-
-MAX_STAYS = 24
-"""A trajectory that meets no FUNCTIONAL sensor is cut here: twice the paper's mean route."""
+from hallwatch.trajectory.model import MAX_STAYS
 
 COMPANY_SECONDS = 120.0
 """A place that has been silent this long, while another one moves, no longer holds a second person."""

@@ -1,0 +1,1 @@
+"""DetectingAct: usual routes with their durations, and verdicts at each step."""

@@ -1,0 +1,66 @@
+"""What the lengths of the stays at one sensor say about it: its role, its duration rule and its overstay limit.
+
+Each function takes those lengths in seconds, sorted.
+"""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from hallwatch.floorplan.schema import Floorplan, Role
+from hallwatch.trajectory.durations import DEFAULT_RULE, Rule
+
+MIN_STAYS = 10
+"""Fewer stays than this say nothing about a sensor."""
+
+DWELL_SECONDS = 30.0
+"""Nobody takes this long to walk past a sensor."""
+
+DWELL_SHARE = 0.1
+"""Where this share of stays are that long, people come to do something: the sensor is FUNCTIONAL."""
+
+MEDIUM_TAIL = 0.05
+"""The share of stays on either side of wholly medium. Ordinary stays then match, and the FP-tree doesn't splinter."""
+
+SLOPE_RATIOS = (1.2, 4.0)
+"""The least and most that a slope's end is a multiple of its start. Between them it follows the stays' own spread."""
+
+SHORTEST_SECONDS = 0.1
+"""The paper's sampling period. Shorter stays are one movement seen by two sensors."""
+
+OVERSTAY_TAIL = 0.002
+"""The share of the longest stays that set no limit: outages, and incidents in the training log."""
+
+OVERSTAY_FACTOR = 2.0
+"""A stay this many times the longest ordinary one is an overstay."""
+
+
+def learn_role(name: str, stays: Sequence[float], floorplan: Floorplan) -> Role:
+    sensor = floorplan.sensors[name]
+    if name in (floorplan.outer_doors or ()) or sensor.kind == "contact":
+        return "functional"
+    if len(stays) < MIN_STAYS:
+        room = floorplan.rooms.get(sensor.room or "")
+        return "regular" if room is None or room.kind in (None, "hall", "other") else "functional"
+    dwells = len(stays) - bisect_left(stays, DWELL_SECONDS)
+    return "functional" if dwells >= DWELL_SHARE * len(stays) else "regular"
+
+
+def learn_rule(stays: Sequence[float]) -> Rule:
+    if len(stays) < MIN_STAYS:
+        return DEFAULT_RULE
+    least, most = SLOPE_RATIOS
+    low, median, high = (_quantile(stays, share) for share in (MEDIUM_TAIL, 0.5, 1 - MEDIUM_TAIL))
+    high = max(high, low * least)
+    below, above = (min(max(ratio, least), most) for ratio in (median / low, high / median))
+    return round(low / below, 3), round(low, 3), round(high, 3), round(high * above, 3)
+
+
+def learn_overstay(stays: Sequence[float], rule: Rule) -> float | None:
+    """Never less than the rule's wholly long, so that a rule set by hand is respected."""
+    if len(stays) < MIN_STAYS:
+        return None
+    return round(max(OVERSTAY_FACTOR * _quantile(stays, 1 - OVERSTAY_TAIL), rule[3]), 3)
+
+
+def _quantile(stays: Sequence[float], share: float) -> float:
+    return max(stays[int(share * len(stays))], SHORTEST_SECONDS)

@@ -1,0 +1,68 @@
+"""From a log to a table for each sensor: segment, mine (DFPMA), compress (NPCA) and store (DKSM)."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from hallwatch.events import ON, Event
+from hallwatch.floorplan.schema import Floorplan
+from hallwatch.messages.aadp import Order, Route, Stay
+from hallwatch.tracking.tracker import Tracker
+from hallwatch.trajectory.compression import compress_patterns
+from hallwatch.trajectory.durations import Rule, fuzzify
+from hallwatch.trajectory.habits import learn_overstay, learn_role, learn_rule
+from hallwatch.trajectory.mining import mine_patterns
+from hallwatch.trajectory.model import Table, TrajectoryModel, TrajectorySettings
+from hallwatch.trajectory.storage import find_asides, store_patterns
+
+MAX_PATTERNS = 2_000
+"""Only the most frequent are kept, so that NPCA's pairwise work and the model's size stop growing with the log."""
+
+
+def learn_trajectories(
+    events: Sequence[Event], floorplan: Floorplan, settings: TrajectorySettings
+) -> tuple[Floorplan, TrajectoryModel]:
+    """The floorplan with each missing role and duration rule filled in, and the tables."""
+    lengths: dict[str, list[float]] = {name: [] for name in floorplan.movement_sensors()}
+    triggers = [event for event in events if event.state == ON and event.sensor in lengths]
+    for move in _moves(triggers, floorplan):
+        lengths[move.sensor].append(move.time - move.arrived)
+    sensors, rules = dict(floorplan.sensors), {}
+    for name, stays in lengths.items():
+        stays.sort()
+        rules[name] = sensors[name].duration_rule or learn_rule(stays)
+        role = sensors[name].role or learn_role(name, stays, floorplan)
+        sensors[name] = sensors[name].model_copy(update={"role": role, "duration_rule": rules[name]})
+    plan = floorplan.model_copy(update={"sensors": sensors})
+
+    asides = find_asides(plan)
+    mined = mine_patterns(_activities(_moves(triggers, plan), rules), settings)[:MAX_PATTERNS]
+    kept = compress_patterns(mined, asides, settings)
+    tables = {
+        name: Table(
+            sensor=name,
+            functional=sensors[name].role == "functional",
+            rule=rules[name],
+            overstay_seconds=learn_overstay(lengths[name], rules[name]),
+            trained=bool(kept),
+            settings=settings,
+            rows=rows,
+        )
+        for name, rows in store_patterns(kept, asides, settings).items()
+    }
+    return plan, TrajectoryModel(settings=settings, tables=tables, mined=len(mined), kept=len(kept))
+
+
+def _moves(triggers: Iterable[Event], floorplan: Floorplan) -> Iterator[Order]:
+    tracker = Tracker(floorplan, "", {})
+    return (step.order for event in triggers for step in tracker.handle(event) if step.order)
+
+
+def _activities(moves: Iterable[Order], rules: Mapping[str, Rule]) -> Iterator[Route]:
+    """Each finished trajectory, strung together as the agents' hand-overs would."""
+    routes: dict[int, Route] = {}
+    for move in moves:
+        seconds = move.time - move.arrived
+        stay = Stay(move.sensor, seconds, fuzzify(seconds, rules[move.sensor]))
+        route = (*routes.pop(move.previous, ()), stay)
+        routes[move.seq] = (stay,) if move.closes else route
+        if move.closes:
+            yield route

@@ -1,0 +1,81 @@
+"""What DetectingAct learns: one table for each sensor (DKSM)."""
+
+from typing import Annotated, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from hallwatch.messages.aadp import Route, Stay
+from hallwatch.trajectory.durations import DEFAULT_RULE, Rule
+
+MAX_STAYS = 24
+"""A trajectory that meets no FUNCTIONAL sensor is cut here: twice the paper's mean route."""
+
+MAX_ROWS = 2_000
+"""Rows in one table. This keeps it to one MQTT message, and its agent to a few MiB."""
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+
+
+class TrajectorySettings(_Frozen):
+    """The paper's three thresholds."""
+
+    variation_threshold: float = Field(0.24, ge=0, lt=1)
+    """γ: activities whose un-similarity is at most this are alike. The default is the paper's."""
+    duration_tolerance: float = Field(0.5, ge=0, le=1)
+    """η: durations differ if a membership differs by more. At a half, the boundary is mid-way up each slope."""
+    min_support: int = Field(2, ge=1)
+    """λ: how often an activity must occur to be normal."""
+    literal: bool = False
+    """Judge by the paper's letter: prefix against prefix, divided by the prefixes' own lengths."""
+
+
+class Row(NamedTuple):
+    """The start of a normal pattern: up to this sensor or, for a step aside, up to one beside it."""
+
+    route: Route
+    length: int
+    """The number of stays in the whole pattern."""
+    support: int
+    """How many activities in training it stands for."""
+
+
+class Table(_Frozen):
+    """All that one sensor's agent knows."""
+
+    sensor: str
+    functional: bool = False
+    rule: Rule = DEFAULT_RULE
+    overstay_seconds: float | None = Field(None, gt=0)
+    """A stay this long is abnormal whatever the route. None if too few were seen to say."""
+    trained: bool = False
+    """The site has normal patterns. Until it does, no route is abnormal."""
+    settings: TrajectorySettings = Field(default_factory=TrajectorySettings)
+    rows: Annotated[list[Row], Field(max_length=MAX_ROWS)] = []
+
+    @model_validator(mode="after")
+    def _check_and_share_stays(self) -> Self:
+        if not 0 < self.rule[0] < self.rule[1] < self.rule[2] < self.rule[3]:
+            raise ValueError("a duration rule is four rising numbers of seconds, above 0")
+        shared: dict[Stay, Stay] = {}  # Rows repeat the same few stays, and JSON makes a copy of each.
+        for number, (route, length, support) in enumerate(self.rows):
+            if not 0 < len(route) <= length <= MAX_STAYS:
+                raise ValueError(f"row {number} must be the start of a pattern of at most {MAX_STAYS} stays")
+            self.rows[number] = Row(tuple(map(shared.setdefault, route, route)), length, support)
+        return self
+
+
+class TrajectoryModel(_Frozen):
+    """A table for every movement sensor."""
+
+    settings: TrajectorySettings
+    tables: dict[str, Table]
+    mined: int = 0
+    """How many frequent patterns DFPMA found."""
+    kept: int = 0
+    """How many of them NPCA kept."""
+
+    def patience(self) -> dict[str, float]:
+        """For the tracker: the length of stay at which each agent wants a clock tick."""
+        return {name: table.overstay_seconds for name, table in self.tables.items() if table.overstay_seconds}
