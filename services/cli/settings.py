@@ -1,0 +1,43 @@
+"""A deployment's settings. Each can be set in the environment as `HALLWATCH_<NAME>`; an option on a command wins."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from hallwatch.errors import InputError, explain
+
+DataFolder = Annotated[
+    Path | None, typer.Option("--data", help="The folder for the database and secrets. [default: hallwatch-data]")
+]
+BrokerUrl = Annotated[str | None, typer.Option("--broker", help="A broker of yours: mqtt://user:password@host:port.")]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="HALLWATCH_", env_ignore_empty=True, frozen=True)
+
+    data: Path = Path("hallwatch-data")
+    database: str | None = Field(None, repr=False, description="A PostgreSQL URL; else SQLite in the data folder.")
+    broker: str | None = Field(None, repr=False, description="The broker's URL, with its login.")
+    broker_ca: str | None = Field(None, description="The certificate authority to trust for mqtts://.")
+    mqtt_host: str = Field("127.0.0.1", description="Where the private broker listens.")
+    mqtt_port: int = Field(1884, ge=0, le=65535, description="Not 1883, where the home's own broker often is.")
+    http_host: str = "127.0.0.1"
+    http_port: int = Field(8000, ge=0, le=65535)
+    tls_cert: Path | None = Field(None, description="With `tls_key`, turns TLS on for MQTT and HTTP.")
+    tls_key: Path | None = None
+    retention_days: float = Field(400, ge=60, description="A year and a margin; training looks back eight weeks.")
+
+    @classmethod
+    def load(cls, **options: Any) -> "Settings":
+        """The environment's settings, under those of a command's options that were given."""
+        try:
+            return cls(**{name: value for name, value in options.items() if value is not None})
+        except ValidationError as error:
+            raise InputError(f"setting {explain(error)}") from None
+
+    @property
+    def store_location(self) -> str | Path:
+        return self.database or self.data / "hallwatch.db"
