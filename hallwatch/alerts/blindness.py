@@ -1,0 +1,52 @@
+"""Known blindness: parts that say they are out of order, and our own downtime."""
+
+from dataclasses import dataclass
+
+from hallwatch.detectors.base import Finding
+from hallwatch.detectors.scene import MINUTE
+from hallwatch.detectors.wording import duration
+from hallwatch.messages.alert import Severity
+from hallwatch.messages.controls import Availability
+
+BRIEF_SECONDS = 5 * MINUTE
+"""A blind time shorter than this, such as a restart, raises no alert and leaves every timer as it was."""
+
+# For each part: the alert's kind and severity, the seconds it may be away before anyone is told, and the reason.
+# An agent has already been waited for by ingest, and a battery does not recover. Radios and bridges often do.
+PARTS: dict[str, tuple[str, Severity, float, str]] = {
+    "device": ("sensor_unavailable", "medium", 2 * MINUTE, "Sensor {} is unavailable, so movement there goes unseen."),
+    "battery": ("battery_low", "low", 0.0, "The battery of sensor {} is low."),
+    "bridge": ("bridge_down", "high", MINUTE, "The connection to {} is lost, so its sensors are not heard."),
+    "agent": ("agent_down", "medium", 0.0, "The agent of {} has stopped. Its place is still watched, but not routes."),
+}
+
+
+@dataclass(slots=True)
+class Outage:
+    """A part that is out of order."""
+
+    part: str
+    name: str
+    since: float
+    reported: bool = False
+
+    @property
+    def due(self) -> float:
+        return self.since + PARTS[self.part][2]
+
+    @property
+    def context(self) -> str:
+        return f"{self.part}/{self.name}"
+
+    def is_about(self, control: Availability) -> bool:
+        return (self.part, self.name) == (control.part, control.name)
+
+    def finding(self) -> Finding:
+        kind, severity, _, reason = PARTS[self.part]
+        sensor = "" if self.part == "bridge" else self.name
+        return Finding(kind, "system", severity, sensor, self.since, reason.format(self.name), context=self.context)
+
+
+def downtime_finding(since: float, now: float) -> Finding:
+    reason = f"Hallwatch heard nothing for {duration(now - since)} because it was not running. It is watching again."
+    return Finding("downtime", "system", "medium", "", since, reason, lasts=10 * MINUTE, context=f"{since:.0f}")

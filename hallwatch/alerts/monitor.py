@@ -1,0 +1,200 @@
+"""The state machine that turns a site's steps and verdicts into alerts."""
+
+from math import inf
+from typing import TYPE_CHECKING
+
+from pydantic import JsonValue
+
+from hallwatch.alerts.blindness import BRIEF_SECONDS, Outage, downtime_finding
+from hallwatch.alerts.household import allow, drill_finding, is_muted
+from hallwatch.alerts.ledger import Case, Ledger, moment
+from hallwatch.alerts.situation import Situation
+from hallwatch.alerts.snapshot import Memory, dump_memory, load_memory
+from hallwatch.detectors.base import Finding
+from hallwatch.detectors.catalogue import DETECTORS
+from hallwatch.detectors.layout import Layout
+from hallwatch.detectors.scene import DAY, MINUTE
+from hallwatch.detectors.watch import Watch
+from hallwatch.messages.aadp import Step, Verdict
+from hallwatch.messages.alert import Alert
+from hallwatch.messages.controls import Availability, Control, Downtime, Drill, Feedback, Mode
+
+if TYPE_CHECKING:
+    from hallwatch.model import Model
+
+HORIZON_SECONDS = 2 * MINUTE
+"""No learned timer is shorter, so deadlines are worked out this long after a reading rather than at every one."""
+
+
+class Monitor:
+    """Watches one site. Its alerts depend on the steps, the verdicts and the model, and on nothing else."""
+
+    def __init__(self, model: "Model", site: str, snapshot: str | None = None) -> None:
+        self._memory = Memory() if snapshot is None else load_memory(snapshot)
+        self._scene = self._memory.scene
+        self._ledger = Ledger(site, self._memory.cases)
+        self._configure(model)
+
+    def _configure(self, model: "Model") -> None:
+        layout, states = Layout(model.floorplan), self._memory.states
+        detectors = [
+            DETECTORS[name](layout, self._scene, learned, states.get(name))
+            for name, learned in model.detectors.limits.items()
+        ]
+        self._watch = Watch(layout, self._scene, detectors)
+        self._horizon = min([HORIZON_SECONDS, *layout.hard_limits()])
+
+    def adopt(self, model: "Model") -> None:
+        """Change to another model. Running timers, open alerts, the mode and feedback are kept."""
+        self._keep_states()
+        self._configure(model)
+        sensors = model.floorplan.sensors
+        self._scene.faulty = {name: why for name, why in self._scene.faulty.items() if name in sensors}
+        self._memory.outages = [out for out in self._memory.outages if out.part == "bridge" or out.name in sensors]
+
+    def snapshot(self) -> str:
+        """JSON from which a new monitor carries on exactly as this one would."""
+        self._keep_states()
+        return dump_memory(self._memory)
+
+    def _keep_states(self) -> None:
+        self._memory.states = {name: detector.state for name, detector in self._watch.detectors.items()}
+
+    def handle(self, step: Step, verdict: Verdict | None = None) -> list[Alert]:
+        """The alerts that open or change up to and at this step. `verdict` answers the step's order, if it has one."""
+        memory, watch = self._memory, self._watch
+        time, control = step.time, step.control
+        if memory.wake is None:
+            watch.start(time)
+            memory.wake = time + self._horizon
+        elif memory.wake <= time:
+            self._run_timers(control.since if isinstance(control, Downtime) and _is_long(control, time) else time)
+        if step.sensor:
+            watch.read(time, step.sensor, step.state)
+            if memory.wake > time + self._horizon:
+                memory.wake = time + self._horizon
+        elif control is not None:
+            self._scene.now = time
+            self._obey(control)
+            memory.wake = time
+        if verdict is not None and verdict.decides:
+            self._scene.now = time
+            watch.judge(verdict)
+        if watch.found or memory.cases.running:
+            self._scene.now = time
+            self._settle()
+        if control is not None:
+            self._run_timers(time)
+            memory.wake = min(memory.wake, time + self._horizon)
+        return self._changes() if self._ledger.changes else []
+
+    def advance(self, time: float) -> list[Alert]:
+        """The alerts whose timers run out by `time`. Until the first step the clock has not started."""
+        self._run_timers(time)
+        return self._changes()
+
+    def _changes(self) -> list[Alert]:
+        changes, self._ledger.changes = self._ledger.changes, []
+        return changes
+
+    def _run_timers(self, until: float) -> None:
+        memory, scene = self._memory, self._scene
+        while memory.wake is not None and (now := memory.wake) <= until:
+            scene.now = now
+            if scene.mode_until is not None and scene.mode_until <= now:
+                self._set_mode(Mode(mode="home"))
+            wake = min(self._watch.expire(now), scene.mode_until or inf, now + DAY)
+            for outage in memory.outages:
+                if not outage.reported and outage.due <= now:
+                    outage.reported = True
+                    self._watch.found.append(("", outage.finding()))
+                wake = min(wake, inf if outage.reported else outage.due)
+            memory.wake = wake
+            if self._watch.found or memory.cases.running:
+                self._settle()
+
+    def _settle(self) -> None:
+        """End the cases that are over, and report what has been found."""
+        memory, scene, found = self._memory, self._scene, self._watch.found
+        for case in [case for case in memory.cases.running if self._is_over(case)]:
+            self._ledger.end(case, scene.now)
+            if case.normal:
+                allow(case, scene)
+        for detector, finding in found:
+            if not is_muted(finding, scene.mode):
+                self._ledger.report(detector, finding, scene.now, self._evidence(finding))
+        found.clear()
+        for case in memory.cases.running:
+            memory.wake = min(memory.wake or inf, case.ends)
+
+    def _is_over(self, case: Case) -> bool:
+        if case.finding.lasts is not None:
+            return case.ends <= self._scene.now
+        if not case.detector:
+            return all(outage.context != case.finding.context for outage in self._memory.outages)
+        detector = self._watch.detectors.get(case.detector)
+        return detector is None or detector.is_over(case.finding)
+
+    def _evidence(self, finding: Finding) -> dict[str, JsonValue]:
+        scene = self._scene
+        evidence: dict[str, JsonValue] = {}
+        if scene.sensor:
+            time = moment(scene.moved).isoformat()
+            evidence["last_movement"] = {"time": time, "sensor": scene.sensor, "room": scene.room}
+        impaired = scene.faulty or any(outage.part != "battery" for outage in self._memory.outages)
+        if impaired and finding.category != "system":
+            evidence["degraded"] = True
+        return evidence
+
+    def _obey(self, control: Control) -> None:
+        scene = self._scene
+        match control:
+            case Mode():
+                self._set_mode(control)
+            case Feedback():
+                for case in self._ledger.behind(control.alert):
+                    self._ledger.apply(case, control.action, scene.now, control.by)
+                    if control.action == "normal":
+                        case.normal = True
+                        allow(case, scene)
+            case Availability():
+                self._set_availability(control)
+            case Downtime() if _is_long(control, scene.now):
+                scene.resumed = scene.now
+                self._watch.found.append(("", downtime_finding(control.since, scene.now)))
+            case Drill():
+                self._watch.found.append(("", drill_finding(control, scene.now)))
+
+    def _set_mode(self, control: Mode) -> None:
+        scene = self._scene
+        if scene.mode == "away" and control.mode != "away":
+            scene.resumed = scene.now
+        scene.mode, scene.mode_until = control.mode, None if control.mode == "home" else control.until
+
+    def _set_availability(self, control: Availability) -> None:
+        scene, outages = self._scene, self._memory.outages
+        if control.ok:
+            outages[:] = [outage for outage in outages if not outage.is_about(control)]
+        elif not any(outage.is_about(control) for outage in outages):
+            outages.append(Outage(control.part, control.name, scene.now))
+        blind_since = min((outage.since for outage in outages if outage.part == "bridge"), default=None)
+        if blind_since is None and scene.blind_since is not None and scene.now - scene.blind_since >= BRIEF_SECONDS:
+            scene.resumed = scene.now
+        scene.blind_since = blind_since
+
+    def situation(self) -> Situation:
+        scene = self._scene
+        unavailable = {outage.name: "unavailable" for outage in self._memory.outages if outage.part == "device"}
+        return Situation(
+            mode=scene.mode,
+            mode_until=None if scene.mode_until is None else moment(scene.mode_until),
+            last_movement=moment(scene.moved) if scene.sensor else None,
+            sensor=scene.sensor or None,
+            room=scene.room or None,
+            person="home" if scene.sensor else "unknown",
+            faulty=scene.faulty | unavailable,
+        )
+
+
+def _is_long(downtime: Downtime, now: float) -> bool:
+    return now - downtime.since >= BRIEF_SECONDS

@@ -1,0 +1,47 @@
+"""All that a monitor remembers, and its form as text."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from hallwatch.alerts.blindness import Outage
+from hallwatch.alerts.ledger import Cases
+from hallwatch.detectors.catalogue import DETECTORS
+from hallwatch.detectors.scene import Scene
+from hallwatch.errors import InputError, explain
+
+
+@dataclass(slots=True)
+class Memory:
+    format: Literal[1] = 1
+    scene: Scene = field(default_factory=Scene)
+    cases: Cases = field(default_factory=Cases)
+    outages: list[Outage] = field(default_factory=list)
+    wake: float | None = None
+    """When the timers are next looked at; `None` until the clock starts."""
+    states: dict[str, Any] = field(default_factory=dict)
+    """Each detector's state, by its name."""
+
+
+@cache
+def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def dump_memory(memory: Memory) -> str:
+    return _adapter(Memory).dump_json(memory).decode()
+
+
+def load_memory(snapshot: str) -> Memory:
+    try:
+        memory: Memory = _adapter(Memory).validate_json(snapshot)
+        memory.states = {
+            name: _adapter(DETECTORS[name].state_type).validate_python(state)
+            for name, state in memory.states.items()
+            if name in DETECTORS
+        }
+    except ValidationError as error:
+        raise InputError(f"not a monitor snapshot that this release can read ({explain(error)})") from None
+    return memory

@@ -1,0 +1,1 @@
+"""Detectors: each turns what the sensors report into findings of one sort."""

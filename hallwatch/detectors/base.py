@@ -1,0 +1,154 @@
+"""The one interface of a detector. A new detector is a subclass in its own file, and a line in `catalogue.py`.
+
+A detector has three parts:
+
+- `Learned`, a pydantic model of what it knows about a home. Its defaults are the built-in limits.
+- `State`, a dataclass of what it remembers between readings. It is saved in snapshots and outlives a change of model,
+  so it is small, bounded, made of JSON types, and may name sensors that no longer exist.
+- Hooks, which return a `Finding` or nothing. Only those that a subclass overrides are ever called.
+
+Training plays the history through every detector once, with the built-in limits, and collects what each one passes to
+`record`. `learn` then turns those samples into limits that spend the detector's share of the false-alert budget.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import inf
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from hallwatch.detectors.layout import Layout
+from hallwatch.detectors.scene import LocalClock, Scene
+from hallwatch.messages.aadp import Verdict
+from hallwatch.messages.alert import Category, Severity
+
+if TYPE_CHECKING:
+    from hallwatch.detectors.history import History
+
+MAX_LEEWAY = 2.0
+"""However often alerts are called normal, a limit grows to at most this many times what was learned."""
+
+
+class Learned(BaseModel):
+    """What a detector knows about one home. Every field has a default, for a home with no history."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+@dataclass(slots=True)
+class Stateless:
+    """The state of a detector that needs only the scene."""
+
+
+class Sample(NamedTuple):
+    """One measurement from the history."""
+
+    time: float
+    context: str
+    value: float
+    detail: tuple[float, ...] = ()
+
+
+class Finding(NamedTuple):
+    """Calibrated evidence that something is wrong. It may be reported again while it lasts: that is still one alert."""
+
+    kind: str
+    category: Category
+    severity: Severity
+    sensor: str
+    """Where it is. May be empty."""
+    since: float
+    """When the incident began."""
+    reason: str
+    """What happened and what is usual, in plain words."""
+    family: str = ""
+    """Findings of one family that overlap in time are one incident. Empty for a family of its own."""
+    lasts: float | None = None
+    """It is over when not reported again for this many seconds. With `None`, `Detector.is_over` says when."""
+    context: str = ""
+    """What was passed to `Detector.limit`, so that "that was normal" can raise that limit."""
+    value: float | None = None
+    """What was compared with the limit. `None` stands for the time since `since`."""
+    evidence: Mapping[str, JsonValue] = {}
+
+
+L = TypeVar("L", bound=Learned)
+S = TypeVar("S")
+
+
+class Detector(Generic[L, S]):
+    """Watches one home for one sort of trouble."""
+
+    name: ClassVar[str]
+    share: ClassVar[float] = 0.0
+    """Its weight when the site's false-alert budget is divided."""
+    learned_type: ClassVar[type[Learned]] = Learned
+    state_type: ClassVar[type[Any]] = Stateless
+
+    def __init__(self, layout: Layout, scene: Scene, learned: L, state: S | None = None) -> None:
+        self.layout = layout
+        self.scene = scene
+        self.learned = learned
+        self.state: S = self.state_type() if state is None else state
+        self.clock = LocalClock(layout)
+        self.samples: list[Sample] | None = None
+        """A list during training, else `None`."""
+        self.prepare()
+
+    @classmethod
+    def learn(cls, history: "History", budget: float) -> Learned:
+        """Limits that this home would cross about `budget` times a week. The history may be empty."""
+        return cls.learned_type()
+
+    def prepare(self) -> None:
+        """Build look-up tables from `layout` and `learned`."""
+
+    def on_reading(self, sensor: str, state: str) -> Finding | None:
+        """Any reading of any sensor, before the scene takes it in. The dearest hook: keep it to a line or two."""
+        return None
+
+    def on_quiet_end(self, sensor: str) -> Finding | None:
+        """`sensor` ends a minute or more without movement. The scene is still that of the quiet, but for `now`."""
+        return None
+
+    def on_movement(self) -> Finding | None:
+        """An activation of a movement sensor that can be believed. The scene has taken it in."""
+        return None
+
+    def on_move(self) -> Finding | None:
+        """A movement at another sensor than the one before."""
+        return None
+
+    def on_minute(self) -> Finding | None:
+        """The first movement in a minute of the clock. The cheapest hook, and alike for fast and slow sensors."""
+        return None
+
+    def on_verdict(self, verdict: Verdict) -> Finding | None:
+        """An agent has decided whether an activity is abnormal."""
+        return None
+
+    def deadline(self) -> float:
+        """When `on_deadline` is due if nothing more is heard. It changes nothing, and is asked only every 2 minutes."""
+        return inf
+
+    def on_deadline(self) -> Finding | None:
+        """The deadline has come, and is `scene.now`. Afterwards `deadline` must be later."""
+        return None
+
+    def is_over(self, finding: Finding) -> bool:
+        """Whether the situation has ended. Asked after each reading, for open findings that have no `lasts`."""
+        return True
+
+    def limit(self, context: str, learned: float) -> float:
+        """A positive learned limit, raised as far as people have called this context's alerts normal."""
+        allowed = self.scene.allowed.get(f"{self.name}/{context}")
+        return learned if allowed is None else max(learned, min(allowed, learned * MAX_LEEWAY))
+
+    def record(self, time: float, context: str, value: float, *detail: float) -> None:
+        """Keep a measurement for `learn`. Outside training this does nothing."""
+        if self.samples is not None:
+            self.samples.append(Sample(time, context, value, detail))
+
+
+AnyDetector = Detector[Any, Any]

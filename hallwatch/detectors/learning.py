@@ -1,0 +1,40 @@
+"""From a home's history to the limits of its detectors."""
+
+from collections.abc import Collection, Sequence
+from math import isfinite
+
+from hallwatch.detectors.catalogue import DEFAULT, DETECTORS
+from hallwatch.detectors.history import History
+from hallwatch.detectors.model import DetectorModel
+from hallwatch.errors import InputError
+from hallwatch.events import Event, Span
+from hallwatch.floorplan.schema import Floorplan
+from hallwatch.trajectory.model import TrajectoryModel
+
+WEEKS_TO_LEARN = 3.0
+"""With this much history, the built-in limits have little say left."""
+
+
+def learn_detectors(
+    events: Sequence[Event],
+    floorplan: Floorplan,
+    trajectory: TrajectoryModel,
+    *,
+    alerts_per_week: float = 1.0,
+    excluded: Sequence[Span] = (),
+    detectors: Collection[str] | None = None,
+) -> DetectorModel:
+    """Set limits that share `alerts_per_week` false alerts. `detectors` names those to use, if not the default set."""
+    if not (isfinite(alerts_per_week) and alerts_per_week > 0):
+        raise InputError(f"alerts per week must be a number above 0, not {alerts_per_week}")
+    for name in sorted(set(detectors or ()) - DETECTORS.keys()):
+        raise InputError(f"there is no detector named {name!r}; choose from {', '.join(DETECTORS)}")
+    chosen = DEFAULT if detectors is None else [kind for name, kind in DETECTORS.items() if name in detectors]
+    history = History(events, floorplan, trajectory, excluded)
+    history.samples = history.rehearse((kind, kind.learned_type()) for kind in chosen)
+    shares = sum(kind.share for kind in chosen) or 1.0
+    return DetectorModel(
+        alerts_per_week=alerts_per_week,
+        learned=round(min(1.0, history.weeks / WEEKS_TO_LEARN), 2),
+        limits={kind.name: kind.learn(history, alerts_per_week * kind.share / shares) for kind in chosen},
+    )

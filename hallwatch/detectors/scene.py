@@ -1,0 +1,68 @@
+"""What every detector needs to know about the home right now, worked out once for each reading."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from hallwatch.detectors.layout import Layout
+
+MINUTE = 60.0
+HOUR = 3_600.0
+DAY = 86_400.0
+WEEK = 7 * DAY
+
+LONG_AGO = -1e12
+"""The time of something that has never happened. It is finite so that it can be saved as JSON."""
+
+OFFSET_SECONDS = 900.0
+"""Clocks change only on a quarter of an hour, so a zone's offset is looked up once for each."""
+
+ModeName = Literal["home", "away", "guests", "snooze"]
+
+
+@dataclass(slots=True)
+class Scene:
+    """Detectors read this. Only the watch and the monitor write it, except where a field says otherwise."""
+
+    now: float = LONG_AGO
+    hour: float = 0.0
+    """The local time of the last movement, from 0 to 24."""
+    moved: float = LONG_AGO
+    """When the last movement was; before any, when the clock started."""
+    sensor: str = ""
+    room: str = ""
+    quiet: float = 0.0
+    """The seconds without movement that the last movement ended."""
+    previous: str = ""
+    """The sensor of the movement before the last; it may be the same one."""
+    door: str = ""
+    """The outer door that was used last."""
+    door_used: float = LONG_AGO
+    since_door: int = 0
+    """Movements since then."""
+    resumed: float = LONG_AGO
+    """When the home was last heard again after a time of known blindness."""
+    blind_since: float | None = None
+    """Since when readings have been cut off at their source, if they are."""
+    mode: ModeName = "home"
+    mode_until: float | None = None
+    faulty: dict[str, str] = field(default_factory=dict)
+    """Sensors that can't be believed, and why. The fault detector writes this too."""
+    allowed: dict[str, float] = field(default_factory=dict)
+    """For each context of a finding, the highest value that somebody has called normal."""
+
+
+class LocalClock:
+    """Local time of day, without building a `datetime` for every reading."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._zone = layout.zone
+        self._from = self._until = self._offset = 0.0
+
+    def hour(self, time: float) -> float:
+        if not self._from <= time < self._until:
+            self._from = time - time % OFFSET_SECONDS
+            self._until = self._from + OFFSET_SECONDS
+            offset = datetime.fromtimestamp(self._from, self._zone).utcoffset()
+            self._offset = offset.total_seconds() if offset else 0.0
+        return (time + self._offset) % DAY / HOUR

@@ -1,0 +1,27 @@
+"""Phrases that the reasons of alerts share."""
+
+from datetime import datetime
+
+from hallwatch.detectors.layout import Layout
+from hallwatch.detectors.scene import DAY, HOUR, MINUTE
+
+
+def duration(seconds: float) -> str:
+    """Such as `52 min`, `3 h 05 min` or `2 days`."""
+    if seconds < MINUTE:
+        return f"{seconds:.0f} s"
+    if seconds >= 2 * DAY:
+        return f"{seconds / DAY:.0f} days"
+    minutes = round(seconds / MINUTE)
+    if seconds < 1.5 * HOUR:
+        return f"{minutes} min"
+    return f"{minutes // 60} h {minutes % 60:02} min" if minutes % 60 else f"{minutes // 60} h"
+
+
+def time_of_day(time: float, layout: Layout) -> str:
+    return f"{datetime.fromtimestamp(time, layout.zone):%H:%M}"
+
+
+def place(room: str) -> str:
+    """Such as `in the bathroom`, or `at M004` for a place that is known only by a code."""
+    return f"at {room}" if any(letter.isdigit() for letter in room) else f"in the {room.replace('_', ' ')}"
