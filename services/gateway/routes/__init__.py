@@ -1,0 +1,1 @@
+"""The API, one subject a module. Each exports a `router`."""

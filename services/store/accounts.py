@@ -1,0 +1,166 @@
+"""Who may see which sites, and who is signed in."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Column, Connection, Double, ForeignKey, Index, Table, Text, delete, select, update
+
+from hallwatch.errors import InputError
+from services.store import credentials
+from services.store.schema import metadata, site_column, sites
+
+Role = Literal["admin", "carer", "viewer", "device"]
+"""An admin has every site. At its own sites a carer sees and acts, a viewer sees, and a device posts readings."""
+
+NAME_PATTERN = r"^[a-z0-9][a-z0-9._-]{0,47}$"
+
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("password_hash", Text),
+    Column("token_digest", Text, nullable=False),
+    Column("broker_hash", Text, nullable=False),
+    Index("accounts_by_token", "token_digest", unique=True),
+)
+
+grants = Table(
+    "grants",
+    metadata,
+    Column("account", Text, ForeignKey("accounts.name", ondelete="CASCADE"), primary_key=True),
+    site_column(),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("account", Text, ForeignKey("accounts.name", ondelete="CASCADE")),
+    Column("expires", Double, nullable=False),
+)
+
+
+class Account(NamedTuple):
+    name: str
+    role: Role
+    sites: frozenset[str] = frozenset()
+
+
+OWNER = Account("owner", "admin")
+"""Whoever holds the token in the data folder. It has no row, and no account may take its name."""
+
+
+class BrokerLogin(NamedTuple):
+    name: str
+    password_hash: str
+    sites: tuple[str, ...]
+    """The sites whose alerts it may read."""
+
+
+def add(connection: Connection, name: str, role: Role, allowed: Collection[str], password_hash: str | None) -> str:
+    """Make an account, and return its token: the only time that it can be seen."""
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise InputError(f"{name!r}: an account's name is up to 48 of a-z, 0-9, dot, dash and underscore")
+    if name == OWNER.name or find(connection, name):
+        raise InputError(f"there is already an account called {name!r}")
+    if role == "device" and password_hash:
+        raise InputError("a device has no password, only its token")
+    token = credentials.new_token()
+    connection.execute(accounts.insert().values(name=name, role=role, password_hash=password_hash, **_hashes(token)))
+    set_sites(connection, name, allowed)
+    return token
+
+
+def find(connection: Connection, name: str) -> Account | None:
+    role = connection.scalar(select(accounts.c.role).where(accounts.c.name == name))
+    if role is None:
+        return None
+    return Account(name, role, frozenset(connection.scalars(select(grants.c.site).where(grants.c.account == name))))
+
+
+def get(connection: Connection, name: str) -> Account:
+    if found := find(connection, name):
+        return found
+    raise InputError(f"there is no account called {name!r}")
+
+
+def everyone(connection: Connection) -> list[Account]:
+    granted = defaultdict(set)
+    for name, site in connection.execute(select(grants)):
+        granted[name].add(site)
+    rows = connection.execute(select(accounts.c.name, accounts.c.role).order_by(accounts.c.name))
+    return [Account(name, role, frozenset(granted[name])) for name, role in rows]
+
+
+def remove(connection: Connection, name: str) -> None:
+    get(connection, name)
+    connection.execute(delete(accounts).where(accounts.c.name == name))
+
+
+def set_sites(connection: Connection, name: str, allowed: Collection[str]) -> None:
+    if get(connection, name).role == "admin" and allowed:
+        raise InputError("an admin has every site; to limit an account to some, make it a carer")
+    if unknown := set(allowed) - set(connection.scalars(select(sites.c.id))):
+        raise InputError(f"there is no site called {min(unknown)!r}")
+    connection.execute(delete(grants).where(grants.c.account == name))
+    if allowed:
+        connection.execute(grants.insert(), [{"account": name, "site": site} for site in set(allowed)])
+
+
+def set_password(connection: Connection, name: str, password_hash: str) -> None:
+    """This also signs the account out everywhere."""
+    if get(connection, name).role == "device":
+        raise InputError("a device has no password, only its token")
+    connection.execute(update(accounts).where(accounts.c.name == name).values(password_hash=password_hash))
+    connection.execute(delete(sessions).where(sessions.c.account == name))
+
+
+def password_hash(connection: Connection, name: str) -> str | None:
+    return connection.scalar(select(accounts.c.password_hash).where(accounts.c.name == name))
+
+
+def renew_token(connection: Connection, name: str) -> str:
+    get(connection, name)
+    token = credentials.new_token()
+    connection.execute(update(accounts).where(accounts.c.name == name).values(_hashes(token)))
+    return token
+
+
+def with_token(connection: Connection, token: str) -> Account | None:
+    name = connection.scalar(select(accounts.c.name).where(accounts.c.token_digest == credentials.token_digest(token)))
+    return find(connection, name) if name else None
+
+
+def broker_logins(connection: Connection) -> list[BrokerLogin]:
+    """The accounts that may read alerts over MQTT, with their token as the password. A device may not."""
+    hashes = dict(connection.execute(select(accounts.c.name, accounts.c.broker_hash)).tuples().all())
+    every_site = frozenset(connection.scalars(select(sites.c.id)))
+    return [
+        BrokerLogin(name, hashes[name], tuple(sorted(every_site if role == "admin" else granted)))
+        for name, role, granted in everyone(connection)
+        if role != "device" and name in hashes
+    ]
+
+
+def open_session(connection: Connection, digest: str, account: Account, *, now: float, expires: float) -> None:
+    connection.execute(delete(sessions).where(sessions.c.expires < now))
+    name = None if account == OWNER else account.name
+    connection.execute(sessions.insert().values(digest=digest, account=name, expires=expires))
+
+
+def in_session(connection: Connection, digest: str, now: float) -> Account | None:
+    query = select(sessions.c.account).where(sessions.c.digest == digest, sessions.c.expires > now)
+    if (row := connection.execute(query).first()) is None:
+        return None
+    return find(connection, row.account) if row.account else OWNER
+
+
+def close_session(connection: Connection, digest: str) -> None:
+    connection.execute(delete(sessions).where(sessions.c.digest == digest))
+
+
+def _hashes(token: str) -> dict[str, str]:
+    return {"token_digest": credentials.token_digest(token), "broker_hash": credentials.broker_hash(token)}
