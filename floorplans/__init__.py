@@ -1,0 +1,1 @@
+"""Example sites, as data: read them with `hallwatch.simulation.examples.example_floorplan`."""

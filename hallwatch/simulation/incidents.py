@@ -1,0 +1,58 @@
+"""Four plain incidents for a simulated site. They are for showing and testing alerts, not for measuring them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hallwatch.simulation.person import MINUTE, Person
+
+
+class Incident(NamedTuple):
+    """A planted incident. Its readings are labelled with its `kind`."""
+
+    kind: str
+    start: float
+    end: float
+    description: str
+
+
+def _overstay(person: Person) -> str:
+    person.spend(person.activity, person.building.room_for("bathroom"), 95, 105, stir=60)
+    return "A stay of over an hour and a half in the bathroom"
+
+
+def _wandering(person: Person) -> str:
+    end, places = person.now + 60 * MINUTE, person.building.places
+    while person.now < end:
+        person.spend(person.activity, person.random.choice(places), 0.2, 1.5)
+    return "An hour of wandering from room to room at night"
+
+
+def _stranger(person: Person) -> str:
+    end, places = person.now + 12 * MINUTE, list(person.building.places)
+    while person.now < end:
+        person.random.shuffle(places)
+        for place in places:
+            person.rummage(place)
+    person.leave(person.now, person.activity)
+    return "A stranger comes in while nobody is there, and searches every room"
+
+
+def _collapse(person: Person) -> str:
+    person.spend(person.activity, person.building.room_for("kitchen"), 1, 2)
+    person.now += 300 * MINUTE
+    return "All movement stops in the kitchen, for five hours"
+
+
+SCRIPTS: dict[str, Callable[[Person], str]] = {
+    "overstay": _overstay,
+    "wandering": _wandering,
+    "stranger": _stranger,
+    "collapse": _collapse,
+}
+"""In the order in which they are planted, one a day."""
+
+
+def act_out(kind: str, person: Person) -> Incident:
+    start, person.activity = person.now, kind
+    description = SCRIPTS[kind](person)
+    return Incident(kind, round(start, 3), round(person.now, 3), description)
