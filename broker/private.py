@@ -1,0 +1,170 @@
+"""A Mosquitto of our own, whose logins and rules follow the sites and accounts in the store."""
+
+import logging
+import threading
+import time
+from pathlib import Path
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from broker import rules
+from broker.access import Roll
+from broker.logins import Keyring, Login, write_privately
+from broker.mosquitto import Listener, Mosquitto, find_mosquitto
+from hallwatch.errors import InputError
+from services.bus.address import Address
+from services.bus.mqtt import MqttBus
+from services.bus.topics import REPLAY_SUFFIX
+from services.store.database import Store
+
+__all__ = ["PrivateBroker", "find_mosquitto"]
+
+log = logging.getLogger(__name__)
+
+SYNC_SECONDS = 1.0
+START_SECONDS = 30.0
+"""Mosquitto starts in milliseconds; this allows for a large file of sessions on a busy machine."""
+_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class PrivateBroker:
+    """Keeps its files in `data`/broker. Devices and viewers come to `host` and `port`, over TLS if that is given.
+
+    So do the services, unless TLS is on: a certificate names the machine as others know it, so the services then
+    get a plain listener on loopback. `inner` puts theirs somewhere else, such as on a network of containers.
+
+    A broker hands a durable session to whoever gives its client id, so ingest's id must be as secret as its password.
+    """
+
+    def __init__(
+        self,
+        data: Path,
+        store: Store,
+        *,
+        host: str = "127.0.0.1",
+        port: int = 0,
+        tls_cert: Path | None = None,
+        tls_key: Path | None = None,
+        inner: Listener | None = None,
+    ) -> None:
+        if bool(tls_cert) != bool(tls_key):
+            raise InputError("TLS needs both a certificate and its key")
+        self._folder, self._store = data / "broker", store
+        self._listeners = [Listener(host, port, (tls_cert, tls_key) if tls_cert and tls_key else None)]
+        if inner or tls_cert:
+            self._listeners.append(inner or Listener("127.0.0.1", 0))
+        for folder in (data, self._folder):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._keyring = Keyring(self._folder / "secret")
+        self._agents: frozenset[tuple[str, str]] = frozenset()
+        self._roll: Roll | None = None
+        self._mosquitto: Mosquitto | None = None
+        self._lock = threading.RLock()
+
+    @property
+    def port(self) -> int:
+        return self._listeners[0].port
+
+    @property
+    def pid(self) -> int | None:
+        return self._mosquitto.pid if self._mosquitto else None
+
+    def start(self) -> None:
+        """Returns once it accepts logins."""
+        with self._lock:
+            self._listeners = [listener.claim() for listener in self._listeners]
+            self._roll = None
+            self.sync()
+            self._launch()
+
+    def stop(self) -> None:
+        with self._lock:
+            if self._mosquitto:
+                self._mosquitto.stop()
+                self._mosquitto = None
+
+    def sync(self) -> None:
+        """Bring the logins into line with the store. A client whose login has gone is disconnected."""
+        with self._lock:
+            with self._store.reading() as connection:
+                roll = Roll.read(connection, self._agents)
+            if roll != self._roll:
+                self._write(roll)
+                if self._mosquitto:
+                    self._mosquitto.reload()
+
+    def run(self, stop: threading.Event) -> None:
+        """After `start`: follow the store, and start Mosquitto again if it dies, until `stop` is set."""
+        while not stop.wait(SYNC_SECONDS):
+            try:
+                self._revive()
+                self.sync()
+            except (InputError, OSError, SQLAlchemyError) as error:
+                log.error("broker: %s", error)
+
+    def service(self, name: str) -> Address:
+        """The login of one of `rules.SERVICES`. Its workers share it."""
+        if name not in rules.SERVICES:
+            raise InputError(f"there is no service called {name!r}")
+        return _address(self._listeners[-1], self._keyring.service(name))
+
+    def agent(self, site: str, sensor: str) -> Address:
+        """An agent's login. It exists only once asked for: packed agents need none, and thousands slow a reload."""
+        site = site.removesuffix(REPLAY_SUFFIX)
+        with self._lock:
+            self._agents |= {(site, sensor)}
+            if self._mosquitto:
+                self.sync()
+        return _address(self._listeners[-1], self._keyring.agent(site, sensor))
+
+    def device(self, site: str) -> Address:
+        """May write this site's readings, and nothing else."""
+        return _address(self._listeners[0], self._keyring.device(*self._site(site)))
+
+    def viewer(self, site: str) -> Address:
+        """May read the alerts of this site and of its replays, and nothing else."""
+        return _address(self._listeners[0], self._keyring.viewer(*self._site(site)))
+
+    def _site(self, site: str) -> tuple[str, str]:
+        self.sync()
+        assert self._roll
+        return self._roll.site(site)
+
+    def _write(self, roll: Roll) -> None:
+        passwords, access = roll.files(self._keyring)
+        write_privately(self._folder / "passwords", passwords)
+        write_privately(self._folder / "access", access)
+        self._roll = roll
+
+    def _revive(self) -> None:
+        with self._lock:
+            if self._mosquitto and not self._mosquitto.alive:
+                log.warning("Mosquitto has died; starting it again")
+                self._mosquitto.stop()
+                self._launch()
+
+    def _launch(self) -> None:
+        """A file of sessions that was cut short stops Mosquitto from starting. The mesh can do without it."""
+        sessions = self._folder / "sessions.db"
+        while not self._answers(mosquitto := Mosquitto(self._folder, self._listeners)):
+            mosquitto.stop()
+            said = " ".join(mosquitto.last_words)
+            if not (sessions.exists() and "database" in said):
+                raise InputError(f"Mosquitto did not start: {said}")
+            log.warning("%s is damaged, and is dropped", sessions)
+            sessions.unlink()
+        self._mosquitto = mosquitto
+
+    def _answers(self, mosquitto: Mosquitto) -> bool:
+        deadline = time.monotonic() + START_SECONDS
+        while mosquitto.alive and time.monotonic() < deadline:
+            try:
+                MqttBus(self.service(rules.OPERATOR)).connect().close()
+            except InputError:
+                continue
+            return True
+        return False
+
+
+def _address(listener: Listener, login: Login) -> Address:
+    return Address(_LOOPBACK.get(listener.host, listener.host), listener.port, *login, tls=bool(listener.tls))

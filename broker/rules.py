@@ -1,0 +1,83 @@
+"""Who may read and write which topics. Whatever is not granted here is refused."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from services.bus import topics
+from services.bus.share import Share
+from services.bus.topics import ANY
+
+MAX_WORKERS = 32
+"""Workers of one service. A wildcard can't match part of a level, so each one's health topic is listed."""
+OPERATOR = "operator"
+
+
+class Rights(NamedTuple):
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+
+
+def _everywhere(*channels: Callable[[str], str]) -> tuple[str, ...]:
+    return tuple(channel(ANY) for channel in channels)
+
+
+_READINGS, _ORDERS, _ALERTS = topics.readings(ANY, ANY), topics.orders(ANY, ANY), topics.alerts(ANY, ANY)
+_TABLES, _HANDOVERS = topics.table(ANY, ANY, ANY), topics.handovers(ANY, ANY, ANY)
+_ANSWERS, _HEARTBEATS = topics.answers(ANY, ANY), topics.heartbeat(ANY, ANY)
+_VIEWS = (_ALERTS, *_everywhere(topics.verdicts, topics.situation, topics.activity, topics.summary))
+_REQUESTS = _everywhere(topics.replay, topics.rehearse, topics.refresh)
+_HEALTH = (topics.health(ANY), topics.agent_health(ANY, ANY))
+
+SERVICES = {
+    "ingest": Rights(
+        read=(_READINGS, _HEARTBEATS, topics.progress(ANY), *_REQUESTS, _HANDOVERS, _ANSWERS),
+        write=(_ORDERS, *_everywhere(topics.steps, topics.status, topics.refresh), _HANDOVERS, _ANSWERS, _READINGS),
+    ),
+    "agents": Rights(read=(_ORDERS, _HANDOVERS, _TABLES), write=(_ANSWERS, _HANDOVERS, _HEARTBEATS)),
+    "monitor": Rights(
+        read=(_ANSWERS, *_everywhere(topics.steps, topics.status, topics.refresh)),
+        write=(topics.progress(ANY), *_VIEWS),
+    ),
+    "miner": Rights(read=(*_everywhere(topics.status, topics.refresh), _TABLES), write=(_TABLES, topics.refresh(ANY))),
+    "notifier": Rights(
+        read=(*_VIEWS, *_everywhere(topics.status, topics.refresh), topics.health(ANY)),
+        write=(topics.refresh(ANY), f"{topics.ROOT}/{ANY}/commands/#"),
+    ),
+    "gateway": Rights(
+        read=(*_VIEWS, *_everywhere(topics.steps, topics.status, topics.progress, topics.refresh), *_HEALTH),
+        write=(_READINGS, *_REQUESTS),
+    ),
+    OPERATOR: Rights(read=(f"{topics.ROOT}/#",), write=_REQUESTS),
+}
+"""The busiest topics come first: Mosquitto goes down the list for every message."""
+
+
+def service(name: str) -> Rights:
+    workers = (Share(number, MAX_WORKERS).name(name) for number in range(1, MAX_WORKERS + 1))
+    health = tuple(map(topics.health, (name, *workers)))
+    return Rights(SERVICES[name].read + health, SERVICES[name].write + health)
+
+
+def agent(site: str, sensor: str) -> Rights:
+    read: list[str] = []
+    write: list[str] = []
+    for place in _with_replays([site]):
+        health = topics.agent_health(place, sensor)
+        read += topics.orders(place, sensor), topics.handovers(place, ANY, sensor), topics.table(place, sensor, ANY)
+        write += topics.answers(place, sensor), topics.handovers(place, sensor, ANY), topics.heartbeat(place, sensor)
+        read.append(health)
+        write.append(health)
+    return Rights(tuple(read), tuple(write))
+
+
+def device(site: str) -> Rights:
+    return Rights(write=(topics.readings(site, ANY),))
+
+
+def viewer(sites: Iterable[str]) -> Rights:
+    """The alerts of these sites and of their replays."""
+    return Rights(read=tuple(topics.alerts(site, ANY) for site in _with_replays(sites)))
+
+
+def _with_replays(sites: Iterable[str]) -> list[str]:
+    return sorted({name for site in sites for name in (site, topics.replay_site(site))})
