@@ -1,7 +1,8 @@
 """Groups sensors into rooms: by name where names tell, and by firing together where they don't.
 
-Walking past two sensors fires A, then B. Moving about under both fires A, B, A within seconds, over and over. Those
-bounces are the links of a graph, and rooms are its communities, merged greedily while modularity rises (Newman 2004).
+Walking past two sensors fires A, then B. Moving about under both fires A, B, A within seconds. Each unplaced sensor
+joins the one that it most often alternates with, if the two overlap in this way. A sensor whose moves then mostly lead
+out of its group is in a passage between rooms, and stands alone.
 Weakness: two slow sensors in one room can't bounce, and are grouped only if they nearly always fire at once.
 """
 
@@ -10,48 +11,45 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 
 from hallwatch.events import Event
-from hallwatch.floorplan.neighbours import Pair, pair
+from hallwatch.floorplan.neighbours import Pair, count_moves, pair
 
 BOUNCE_SECONDS = 15.0
 """Too short a time to leave a room, do something and come back."""
+
+MIN_SITE_BOUNCE_SHARE = 0.15
+"""Of all moves. Below it the site has one sensor a room, and bounces are people turning round in a doorway."""
+
+MIN_BOUNCE_SHARE = 0.04
+"""Of the moves between two sensors, in a site where sensors do overlap."""
 
 TOGETHER_SECONDS = 3.0
 TOGETHER_SHARE = 0.6
 """Two sensors see the same spot if this share of each one's triggers comes within seconds of the other's."""
 
-MIN_BOUNCES = 10
-MIN_BOUNCE_SHARE = 0.1
-"""Of the moves between two groups. Below these, bounces are people turning round in a doorway."""
+MIN_MOVES = 10
+"""Fewer moves between two sensors say nothing about their overlap."""
 
-RESOLUTION = 1.8
-"""Plain modularity, at 1, joins a small room to the one next door. From 2, a site's only pair could never merge."""
-
-MIN_INSIDE_SHARE = 0.5
-"""A sensor whose moves mostly lead out of its group is in a passage between rooms."""
+MIN_INSIDE_SHARE = 0.4
+"""A sensor with less of its moves inside its group is in a passage."""
 
 
-def group_by_firing(
-    activations: Sequence[Event], moves: Counter[Pair], placed: Mapping[str, str], loose: Collection[str]
-) -> list[list[str]]:
+def group_by_firing(activations: Sequence[Event], placed: Mapping[str, str], loose: Collection[str]) -> list[list[str]]:
     """Groups that cover `placed` (sensor to room) and `loose`. No two rooms of `placed` are ever merged."""
     leader_of_room: dict[str, str] = {}
     leader = {name: leader_of_room.setdefault(room, name) for name, room in sorted(placed.items())}
     leader |= {name: name for name in sorted(loose)}
-    bounces = _bounces([event for event in activations if event.sensor in leader]) if loose else Counter()
-    while merge := _best_merge(_between(bounces, leader), _between(moves, leader), placed):
-        keep, drop = merge if merge[0] in placed else merge[::-1]
-        leader = {name: keep if head == drop else head for name, head in leader.items()}
-    sizes = Counter(leader.values())
+    seen = [event for event in activations if event.sensor in leader] if loose else []
+    moves = count_moves(seen)
+    overlapping = Counter({link: moves[link] for link in _overlaps(seen, moves)})
+    for name in sorted(loose):
+        partner = closest(name, overlapping, leader)
+        if partner is not None and not (leader[name] in placed and leader[partner] in placed):
+            keep, drop = sorted((leader[name], leader[partner]), key=lambda head: head not in placed)
+            leader = {other: keep if head == drop else head for other, head in leader.items()}
     groups = defaultdict(list)
     for name, head in sorted(leader.items()):
-        passage = name in loose and sizes[head] > 2 and _inside_share(name, moves, leader) < MIN_INSIDE_SHARE
-        groups[name if passage else head, passage].append(name)
-    return list(groups.values())
-
-
-def _inside_share(name: str, moves: Counter[Pair], leader: Mapping[str, str]) -> float:
-    own = {other: moves[pair(name, other)] for other in leader}
-    return sum(count for other, count in own.items() if leader[other] == leader[name]) / max(1, sum(own.values()))
+        groups[head].append(name)
+    return [part for group in groups.values() for part in _without_passages(group, moves, loose)]
 
 
 def closest(name: str, moves: Counter[Pair], among: Collection[str]) -> str | None:
@@ -60,7 +58,7 @@ def closest(name: str, moves: Counter[Pair], among: Collection[str]) -> str | No
     return best if best is not None and moves[pair(name, best)] else None
 
 
-def _bounces(activations: Sequence[Event]) -> Counter[Pair]:
+def _overlaps(activations: Sequence[Event], moves: Counter[Pair]) -> list[Pair]:
     bounces: Counter[Pair] = Counter()
     together: Counter[Pair] = Counter()
     last: dict[str, float] = {}
@@ -71,30 +69,30 @@ def _bounces(activations: Sequence[Event]) -> Counter[Pair]:
             bounces[link] += event.sensor in last and event.time - last[event.sensor] <= BOUNCE_SECONDS
             together[link] += event.time - before.time <= TOGETHER_SECONDS
     fired = Counter(event.sensor for event in activations)
-    for link, count in together.items():
-        if count >= TOGETHER_SHARE * max(fired[name] for name in link):
-            bounces[link] = max(bounces[link], count)
-    return bounces
-
-
-def _between(counts: Counter[Pair], leader: Mapping[str, str]) -> Counter[Pair]:
-    summed: Counter[Pair] = Counter()
-    for (a, b), count in counts.items():
-        if a in leader and b in leader:
-            summed[pair(leader[a], leader[b])] += count
-    return summed
-
-
-def _best_merge(bounces: Counter[Pair], moves: Counter[Pair], placed: Collection[str]) -> Pair | None:
-    degree: Counter[str] = Counter()
-    for (a, b), count in bounces.items():
-        degree[a] += count
-        degree[b] += count
-    total = degree.total()
-    gains = [
-        (count - RESOLUTION * degree[a] * degree[b] / total, (a, b))
-        for (a, b), count in bounces.items()
-        if a != b and not (a in placed and b in placed) and count >= max(MIN_BOUNCES, MIN_BOUNCE_SHARE * moves[a, b])
+    dense = bounces.total() >= MIN_SITE_BOUNCE_SHARE * moves.total()
+    return [
+        link
+        for link, count in moves.items()
+        if count >= MIN_MOVES
+        and (
+            (dense and bounces[link] >= MIN_BOUNCE_SHARE * count)
+            or together[link] >= TOGETHER_SHARE * max(fired[name] for name in link)
+        )
     ]
-    gain, link = max(gains, default=(0.0, None))
-    return link if gain > 0 else None
+
+
+def _without_passages(group: list[str], moves: Counter[Pair], loose: Collection[str]) -> list[list[str]]:
+    """The group, and each passage split off from it, the clearest first."""
+    if len(group) <= 2:
+        return [group]
+    inside: Counter[str] = Counter()
+    total: Counter[str] = Counter()
+    members = set(group)
+    for link, count in moves.items():
+        for name in members.intersection(link):
+            total[name] += count
+            inside[name] += count * members.issuperset(link)
+    share, name = min(((inside[name] / total[name], name) for name in total if name in loose), default=(1.0, ""))
+    if share >= MIN_INSIDE_SHARE:
+        return [group]
+    return [*_without_passages([other for other in group if other != name], moves, loose), [name]]

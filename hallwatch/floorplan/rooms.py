@@ -28,7 +28,7 @@ def infer_rooms(
     watching = {name for name, kind in kinds.items() if kind in ("motion", "presence")}
     placed = {name: room for name, room in room_of.items() if name in watching}
     taken = set(named)
-    for group in group_by_firing(activations, moves, placed, watching - set(placed)):
+    for group in group_by_firing(activations, placed, watching - set(placed)):
         room = next((placed[name] for name in group if name in placed), None) or _unused(group[0], taken)
         room_of |= dict.fromkeys(group, room)
     for name in sorted(set(plan.sensors) - set(room_of)):
