@@ -1,0 +1,133 @@
+"""False alerts and planted incidents caught, in real homes. docs/evaluation.md has the protocol.
+
+python -m benchmarks.trial --data FOLDER [--homes tihm casas-flat 0cda9] [--train-days 10] [--show false missed]
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from hallwatch.evaluation.baselines import run_baselines
+from hallwatch.evaluation.home import Home
+from hallwatch.evaluation.incidents import KINDS
+from hallwatch.evaluation.planting import plant
+from hallwatch.evaluation.scoring import KindScore, Score, tally
+from hallwatch.evaluation.split import longest_stretch, split_after, whole_days
+from hallwatch.evaluation.trial import Trial, run_trial
+from hallwatch.floorplan.inference import infer_floorplan
+from hallwatch.floorplan.schema import Floorplan
+from hallwatch.logs.reading import read_log
+from hallwatch.training import train
+
+
+class Tested(NamedTuple):
+    days: float
+    system_per_week: float
+    trial: Trial
+    baselines: list[Score]
+
+
+def find_homes(data: Path, wanted: Sequence[str]) -> dict[str, Path]:
+    homes = {"casas-flat": data / "casas-flat"}
+    homes |= {f"tihm/{file.name.split('.')[0]}": file for file in sorted((data / "tihm").glob("*.csv*"))}
+    for name in wanted:
+        if not any(name in (home, *home.split("/")) for home in homes):
+            sys.exit(f"no home {name!r} in {data}; there are: {', '.join(homes)}")
+    return {home: path for home, path in homes.items() if not wanted or {home, *home.split("/")} & set(wanted)}
+
+
+def try_home(path: Path, options: argparse.Namespace) -> Tested | None:
+    """None if the home's longest unbroken stretch leaves less than two days to test on."""
+    log = read_log(path)
+    zone = ZoneInfo("UTC")  # These logs hold clock times with no zone.
+    stretch = longest_stretch(log.events, zone)
+    if whole_days(stretch, zone) < options.train_days + 2:
+        return None
+    split = split_after(stretch, options.train_days, zone)
+    home = Home(stretch, infer_floorplan(stretch, contacts=log.contacts))
+    names = None if split.history else Floorplan(sensors=list(home.plan.sensors))
+    dial = options.alerts_per_week
+    model = train(split.history, names, contacts=log.contacts, alerts_per_week=dial, alerts_only=True)
+    seeds = range(options.seed, options.seed + options.rounds)
+    plantings = [plant(home, split, kind, seed) for kind in options.kinds for seed in seeds]
+    trial = run_trial(model, dial, split, plantings)
+    baselines = run_baselines(split, model.floorplan, plantings, [dial]) if options.baselines else []
+    system = sum(alert.category == "system" for alert in trial.alerts)
+    return Tested(7 * split.weeks, system / split.weeks, trial, baselines)
+
+
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def caught(kinds: Sequence[str], scores: Sequence[Score], times: Sequence[KindScore]) -> list[str]:
+    """The mean over `scores` of the share caught, overall and for each kind, with the median minutes in `times`."""
+    minutes = {kind.kind: f" ({kind.median_minutes:.0f})" for kind in times if kind.median_minutes is not None}
+    cells = [f"{fmean(score.mean_caught for score in scores):.2f}"]
+    for name in kinds:
+        shares = [kind.share for score in scores for kind in score.kinds if kind.kind == name]
+        cells.append(f"{fmean(shares):.2f}{minutes.get(name, '')}" if shares else "")
+    return cells
+
+
+def report(name: str, homes: Sequence[Tested], kinds: Sequence[str]) -> None:
+    """One home's rows, or the mean of several. Median times pool all their incidents."""
+    scores = [home.trial.score for home in homes]
+    false = f"{fmean(score.false_per_week for score in scores):.2f} ({sum(score.false_alerts for score in scores)})"
+    times = tally([outcome for home in homes for outcome in home.trial.outcomes])
+    days, system = sum(home.days for home in homes), fmean(home.system_per_week for home in homes)
+    row(name, f"{days:.0f}", false, f"{system:.2f}", *caught(kinds, scores, times))
+    for alike in zip(*(home.baselines for home in homes), strict=True):
+        false = f"{fmean(score.false_per_week for score in alike):.2f}"
+        row(f"{name}: {alike[0].method}", "", false, "", *caught(kinds, alike, alike[0].kinds * (len(homes) == 1)))
+
+
+def show(name: str, trial: Trial, what: Sequence[str]) -> None:
+    for alert in trial.alerts:
+        if ("system" if alert.category == "system" else "false") in what:
+            print(f"{name} {alert.time:%Y-%m-%d %H:%M} {alert.category} {alert.kind} [{alert.sensor}]: {alert.reason}")
+    for outcome in trial.outcomes:
+        if ("missed" if outcome.minutes is None else "caught") in what:
+            end = "missed" if outcome.minutes is None else f"{outcome.caught_by} after {outcome.minutes:.0f} min"
+            start = datetime.fromtimestamp(outcome.start, UTC)
+            print(f"{name} {start:%Y-%m-%d %H:%M:%S} planted {outcome.kind} [{outcome.sensor}]: {end}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder that holds casas-flat and tihm")
+    parser.add_argument("--homes", nargs="+", default=[], help="casas-flat, tihm, or the ids of tihm homes")
+    parser.add_argument("--train-days", type=int, default=21, help="0: no history, only the sensors' names")
+    parser.add_argument("--alerts-per-week", type=float, default=1.0)
+    parser.add_argument("--kinds", nargs="*", choices=list(KINDS), default=list(KINDS), help="none: only false alerts")
+    parser.add_argument("--show", nargs="+", action="extend", choices=["false", "system", "missed", "caught"])
+    parser.add_argument("--baselines", action="store_true")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--rounds", type=int, default=1, help="plant with this many seeds, and pool them")
+    options = parser.parse_args()
+
+    print("Share caught, with the median minutes to the alert in brackets.\n")
+    row("Home", "Test days", "False a week (all)", "System a week", "Mean caught", *options.kinds)
+    row(*["---"] * (5 + len(options.kinds)))
+    results = {}
+    for name, path in find_homes(options.data, options.homes).items():
+        if tested := try_home(path, options):
+            results[name] = tested
+            report(name, [tested], options.kinds)
+        else:
+            print(f"{name}: too short, left out", file=sys.stderr)
+    if tihm := [tested for name, tested in results.items() if name.startswith("tihm/")]:
+        report(f"tihm, mean of {len(tihm)}", tihm, options.kinds)
+    if options.show:
+        print()
+        for name, tested in results.items():
+            show(name, tested.trial, options.show)
+
+
+if __name__ == "__main__":
+    main()

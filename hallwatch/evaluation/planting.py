@@ -1,0 +1,99 @@
+"""Puts incidents into a log. Outside them the log stays as it was, and every sensor that goes on goes off again."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple
+
+from hallwatch.evaluation.hardware import MAX_BLIND_SECONDS, Pulse, pulses, readings
+from hallwatch.evaluation.home import Home
+from hallwatch.evaluation.incidents import KINDS, Incident
+from hallwatch.evaluation.split import Split, between, position
+from hallwatch.events import OFF, ON, Event
+
+
+class Planted(NamedTuple):
+    """The test days, with incidents of one kind."""
+
+    kind: str
+    events: list[Event]
+    incidents: list[Incident]
+
+
+def plant(home: Home, split: Split, kind: str, seed: int = 0) -> Planted:
+    """One incident on every second test day. Odd seeds take the days that even ones leave."""
+    events: list[Event] = list(split.test)
+    incidents: list[Incident] = []
+    for day in split.days()[1 - seed % 2 :: 2]:
+        rng = Random(f"{seed} {kind} {day}")
+        incident = KINDS[kind](home, split.test, day, rng)
+        if incident is not None and max(incident.end, incident.deadline) <= split.end:
+            _splice(events, incident, home, rng)
+            incidents.append(incident)
+    return Planted(kind, events, incidents)
+
+
+def _splice(events: list[Event], incident: Incident, home: Home, rng: Random) -> None:
+    first = bisect_right(events, incident.start, key=lambda event: event.time)
+    last = position(events, incident.end)
+    latest = _latest_pulses(events, first, home)
+    lit = [pulse for pulse in latest if pulse.off is None and home.devices[pulse.sensor].holds]
+    for pulse in lit:
+        pulse.off = _going_off(pulse, events[first:last], incident, home, rng)
+    touches = incident.touches
+    if home.whole_seconds:
+        touches = [touch._replace(time=float(-(-touch.time // 1))) for touch in touches]
+    resumed = between(events, incident.end, incident.end + MAX_BLIND_SECONDS)
+    next_on = {event.sensor: event.time for event in reversed(resumed) if event.state == ON}
+    made = [
+        pulse
+        for pulse in pulses(touches, home.devices, latest, rng)
+        if pulse.on < incident.end
+        and (pulse.sensor not in next_on or next_on[pulse.sensor] - pulse.on >= home.devices[pulse.sensor].blind)
+    ]
+    planted = [readings(pulse)[1] for pulse in lit] + [event for pulse in made for event in readings(pulse)]
+    planted = [event._replace(time=min(event.time, incident.end)) for event in planted]
+    planted += [event for event in events[first:last] if event.sensor not in home.devices]
+    _drop_closing_offs(
+        events, last, {event.sensor for event in events[first:last]} | {pulse.sensor for pulse in lit}, home
+    )
+    events[first:last] = sorted(planted, key=lambda event: event.time)
+
+
+def _latest_pulses(events: Sequence[Event], before: int, home: Home) -> list[Pulse]:
+    """Each sensor's last pulse before this index; without `off` if it is still on."""
+    found: dict[str, Pulse] = {}
+    off: dict[str, float] = {}
+    for at in reversed(range(before)):
+        time, sensor, state, _ = events[at]
+        if len(found) == len(home.devices) or events[before - 1].time - time > 86_400:
+            break
+        if state == OFF:
+            off[sensor] = time
+        elif state == ON and sensor in home.devices and sensor not in found:
+            found[sensor] = Pulse(sensor, time, off.get(sensor))
+    return list(found.values())
+
+
+def _going_off(pulse: Pulse, replaced: Sequence[Event], incident: Incident, home: Home, rng: Random) -> float:
+    """When a sensor that is on at the start goes off. A door shuts when it really did, so it gives nothing away."""
+    kind = home.plan.sensors[pulse.sensor].kind
+    if kind == "presence" and home.room[pulse.sensor] == home.room[incident.sensor]:
+        return incident.end
+    if kind in ("motion", "presence"):
+        device = home.devices[pulse.sensor]
+        return max(incident.start, (incident.start if device.stretches else pulse.on) + rng.choice(device.holds))
+    return next((event.time for event in replaced if event.sensor == pulse.sensor), incident.end)
+
+
+def _drop_closing_offs(events: list[Event], start: int, sensors: set[str], home: Home) -> None:
+    """Remove the `OFF`s, from this index on, of pulses that the incident replaced or has already ended."""
+    waiting = {name for name in sensors if name in home.devices and home.devices[name].holds}
+    at = start
+    while waiting and at < len(events):
+        event = events[at]
+        if event.sensor in waiting and event.state == OFF:
+            del events[at]
+        else:
+            at += 1
+        waiting.discard(event.sensor)
