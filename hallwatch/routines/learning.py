@@ -1,14 +1,117 @@
-"""From a log to a home's routines."""
+"""From a log to a home's routines: cut days into episodes, find regular times, mine the steps, cluster by timing."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from statistics import median
 
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.routines.model import RoutineModel
+from hallwatch.routines.clock import Day, clock_text
+from hallwatch.routines.confidence import sensor_confidences
+from hallwatch.routines.mining import Bounds, mine_patterns
+from hallwatch.routines.model import Form, Routine, RoutineModel
+from hallwatch.routines.observation import Observation, Place, observe, rooms_of
+from hallwatch.routines.preprocessing import flatten, moments, noise_levels
+from hallwatch.routines.recognition import most_typical, similarity
+from hallwatch.routines.steps import steps_taken
+from hallwatch.routines.timetable import MIN_DAYS, REACH, WAKING_HOURS, Slot, find_slots
+from hallwatch.routines.timing import cluster_by_timing, timings
+from hallwatch.routines.wording import describe, label_of, name_of, usual_range
 
-MIN_DAYS = 5
+MIN_SUPPORT = 0.5
+"""θ, as in the paper: a routine's steps are expected in half of its occurrences."""
+
+BOUNDS = Bounds(length=12, patterns=500, work=2_000_000)
+"""Far above what a room's first triggers give, and still only hundredths of a second for a routine."""
+
+ODD_SHARE = 0.05
+"""The share of a routine's own occurrences that may count as done differently."""
 
 
 def learn_routines(events: Sequence[Event], floorplan: Floorplan) -> RoutineModel | None:
-    """None with too little data."""
-    return RoutineModel() if events and events[-1].time - events[0].time >= MIN_DAYS * 86_400 else None
+    """From events in time order. None if somebody was at home on fewer than `MIN_DAYS` days."""
+    observed = [day for day in _days(events, floorplan) if day.saw(Place("outing"), *WAKING_HOURS)]
+    if len(observed) < MIN_DAYS:
+        return None
+    sensors = RoutineModel(confidences=sensor_confidences(events, floorplan), noise=noise_levels(events))
+    slots = _distinct(find_slots(observed), floorplan)
+    learned = [_routine(*named, floorplan, sensors) for named in zip(slots, _names(slots), strict=True)]
+    return RoutineModel(
+        days=len(observed),
+        routines=tuple(routine for routine, _ in learned),
+        confidences=sensors.confidences,
+        noise=sensors.noise,
+        notices=tuple(notice for _, notice in learned if notice),
+    )
+
+
+def _days(events: Sequence[Event], floorplan: Floorplan) -> Iterator[Observation]:
+    """The dates that have events. A stray date from a reset clock costs one day, not the years between."""
+    zone, dates, covered = floorplan.zone, [], float("-inf")
+    for event in events:
+        if event.time >= covered:
+            dates.append(datetime.fromtimestamp(event.time, zone).date())
+            covered = Day(dates[-1] + timedelta(days=1), zone).instant(0)
+    return (observe(Day(date, zone), events, floorplan) for date in dates)
+
+
+def _distinct(slots: Sequence[Slot], floorplan: Floorplan) -> list[Slot]:
+    """Of those that the labels call one thing, at one time and in one room, only the most regular."""
+    room_of = rooms_of(floorplan)
+    kept: list[tuple[Slot, str, str]] = []
+    for slot in sorted(slots, key=lambda slot: -slot.regularity):
+        label, room = label_of(slot), room_of[slot.place.name] if slot.place.kind == "use" else slot.place.name
+        if not label or not any(same == [label, room] and abs(o.usual - slot.usual) <= REACH for o, *same in kept):
+            kept.append((slot, label, room))
+    return sorted((slot for slot, *_ in kept), key=lambda slot: (slot.usual, slot.place))
+
+
+def _names(slots: Sequence[Slot]) -> list[str]:
+    """Each differs from the others."""
+    names = [name_of(slot) for slot in slots]
+    for detail in (lambda slot: clock_text(slot.usual), lambda slot: " ".join(slot.place)):
+        uses = Counter(names)
+        names = [n if uses[n] == 1 else f"{n} ({detail(slot)})" for n, slot in zip(names, slots, strict=True)]
+    return names
+
+
+def _routine(slot: Slot, name: str, floorplan: Floorplan, sensors: RoutineModel) -> tuple[Routine, str]:
+    """The routine, and a notice if mining hit a bound."""
+    taken = [steps_taken(day, episode, slot.place, floorplan, sensors.noise) for day, episode in slot.occurrences]
+    database = [moments(found, sensors.confidences) for found in taken]
+    mined = mine_patterns(database, MIN_SUPPORT, BOUNDS)
+    items = [flatten(moment.items for moment in sequence) for sequence in database]
+    steps = most_typical([flatten(pattern) for pattern, _ in mined.patterns], items)
+    likeness = sorted(similarity(steps, found) for found in items)
+
+    episodes = [episode for _, episode in slot.occurrences]
+    timed = timings(steps, [((e.start, e.end), found) for e, found in zip(episodes, taken, strict=True)])
+    forms = [_form([episodes[index].minutes for index in cluster]) for cluster in cluster_by_timing(timed)]
+    earliest, latest = usual_range(slot)
+    routine = Routine(
+        name=name,
+        description=describe(slot, forms, steps, floorplan),
+        usual_time=clock_text(slot.usual),
+        usual_minutes=round(median(episode.minutes for episode in episodes), 1),
+        kind=slot.place.kind,
+        place=slot.place.name,
+        days=slot.days,
+        days_done=len(episodes),
+        days_seen=len(slot.seen),
+        window=(earliest - REACH, latest + REACH) if slot.place.kind == "night" else slot.window,
+        forms=tuple(forms),
+        steps=tuple(steps),
+        least_similarity=likeness[int(ODD_SHARE * len(likeness))],
+    )
+    bounds = " and ".join(sorted(mined.bounds_hit))
+    return routine, bounds and f"{name}: mining hit its bound on {bounds}, so the usual order may be incomplete"
+
+
+def _form(minutes: Sequence[float]) -> Form:
+    return Form(
+        occurrences=len(minutes),
+        usual_minutes=round(median(minutes), 1),
+        shortest_minutes=round(min(minutes), 1),
+        longest_minutes=round(max(minutes), 1),
+    )
