@@ -123,9 +123,11 @@ def password_hash(connection: Connection, name: str) -> str | None:
 
 
 def renew_token(connection: Connection, name: str) -> str:
+    """This also signs the account out everywhere, since the old token could be used to sign in."""
     get(connection, name)
     token = credentials.new_token()
     connection.execute(update(accounts).where(accounts.c.name == name).values(_hashes(token)))
+    connection.execute(delete(sessions).where(sessions.c.account == name))
     return token
 
 

@@ -1,0 +1,61 @@
+"""The routes, the page's files, and the answers that mistakes get."""
+
+import logging
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.middleware.gzip import GZipMiddleware
+
+from hallwatch.errors import InputError
+from services.gateway.deployment import Deployment
+from services.gateway.routes import alerts, live, operations, sensors, sites
+from services.gateway.shapes import Problem
+
+log = logging.getLogger(__name__)
+
+STATIC = Path(__file__).with_name("static")
+MAX_BODY_BYTES = 16 * 2**10
+"""For every request but a new site's floorplan and an uploaded log."""
+ROUTES = operations, sites, alerts, live, sensors
+
+
+def create_app(deployment: Deployment) -> FastAPI:
+    app = FastAPI(
+        title="Hallwatch",
+        version=version("hallwatch"),
+        openapi_url=None,  # `operations` serves it, behind the token. FastAPI's pages for it load from a CDN.
+        max_body_size=MAX_BODY_BYTES,
+        redirect_slashes=False,
+        responses={"4XX": {"model": Problem}, 422: {"model": Problem}, 503: {"model": Problem}},
+        exception_handlers={InputError: _mistake, RequestValidationError: _malformed, SQLAlchemyError: _no_database},
+    )
+    app.state.deployment = deployment
+    for module in ROUTES:
+        app.include_router(module.router)
+    app.mount("/static", GZipMiddleware(StaticFiles(directory=STATIC)))
+    app.get("/", include_in_schema=False)(lambda: FileResponse(STATIC / "index.html"))
+    return app
+
+
+async def _mistake(_request: Request, error: InputError) -> JSONResponse:
+    return _problem(422, str(error))
+
+
+async def _malformed(_request: Request, error: RequestValidationError) -> JSONResponse:
+    """The first complaint only, and never the input: it may be a password."""
+    first = error.errors()[0]
+    return _problem(422, f"{'.'.join(map(str, first['loc']))}: {first['msg'].removeprefix('Value error, ')}")
+
+
+async def _no_database(_request: Request, error: SQLAlchemyError) -> JSONResponse:
+    log.warning("the database failed: %s", getattr(error, "orig", None) or type(error).__name__)
+    return _problem(503, "the database is not answering, or is full")
+
+
+def _problem(status: int, detail: str) -> JSONResponse:
+    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status)

@@ -1,0 +1,123 @@
+"""The first line of the page: all is well, or what is wrong.
+
+"All is well" needs evidence from every link: the broker is there, ingest has reported on the site, the monitor is
+alive and has a view of it, and something has moved. Silence from any of them is said first, unless an alert is open.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, get_args
+
+from hallwatch.alerts.situation import Situation
+from hallwatch.messages.alert import SEVERITIES
+from services.bus.payloads import SiteStatus
+from services.gateway.listener import Listener
+from services.store.browsing import Listing, Standing
+
+Level = Literal["alarm", "blind", "attention", "paused", "well"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+
+MODES = {
+    "away": "Away: watching only for intruders",
+    "guests": "Guests: watching only for stillness",
+    "snooze": "Snoozed: no alerts for now",
+}
+
+
+class Condition(NamedTuple):
+    level: Level
+    headline: str
+    problems: tuple[str, ...]
+    """Why the site is not fully watched, whatever the headline."""
+    worst: Standing | None
+    situation: Situation | None
+
+    @property
+    def rank(self) -> tuple[int, int, float]:
+        """Sorts worst first: by level, then by the gravest alert, then by who has waited longest."""
+        gravity, time = (SEVERITIES.index(self.worst.severity), self.worst.time) if self.worst else (-1, 0.0)
+        return LEVELS.index(self.level), -gravity, time
+
+
+class Judge:
+    """Assesses sites against the services' health as it stood when the judge was made."""
+
+    def __init__(self, listener: Listener) -> None:
+        self._listener = listener
+        self._broker = listener.broker_is_up
+        self._monitor = self._workers_up("monitor") is True
+        self._notifier = self._workers_up("notifier") is not False
+
+    def condition(self, site: Listing, standing: Sequence[Standing]) -> Condition:
+        status = self._listener.status.get(site.id)
+        status = status if status and status.run == site.run else None
+        situation = self._listener.situation.get(site.id) if status else None
+        worst = max(standing, key=_urgency, default=None)
+        blindness = self._blindness(site, status, situation)
+        faults = self._faults(site, status, situation)
+        level, headline = _first_line(worst, blindness, faults, situation)
+        if level == "well" and status and status.finished:
+            level, headline = "paused", "The replay has finished"
+        return Condition(level, headline, (blindness, *faults) if blindness else faults, worst, situation)
+
+    def _workers_up(self, service: str) -> bool | None:
+        """Whether every worker of a service is alive; None if none was ever heard of.
+
+        A lone worker and numbered ones replace each other, so the report that one kind left behind doesn't count.
+        """
+        up = {
+            name: self._listener.service_is_up(name)
+            for name in list(self._listener.services)
+            if name.partition("-")[0] == service
+        }
+        if not up:
+            return None
+        return up.pop(service, False) or (bool(up) and all(up.values()))
+
+    def _blindness(self, site: Listing, status: SiteStatus | None, situation: Situation | None) -> str:
+        if not self._broker:
+            return "The message broker is not answering, so no sensor is heard."
+        if site.model is None:
+            return "The site is still being set up."
+        if status is None or not (status.finished or self._listener.site_is_reported(site.id)):
+            return "The service that takes in readings (ingest) is silent."
+        if not self._monitor:
+            return "The service that raises alerts (the monitor) is silent."
+        if situation is None:
+            return "The monitor has not reported on this site yet."
+        return ""
+
+    def _faults(self, site: Listing, status: SiteStatus | None, situation: Situation | None) -> tuple[str, ...]:
+        faults = []
+        if site.live and self._broker and not self._notifier:
+            faults.append("The notifier is silent, so no phone will ring.")
+        if situation:
+            faults += (f"Sensor {name} is {fault}." for name, fault in situation.faulty.items())
+        if status:
+            faults += (f"The agent of {name} is not running." for name in status.away)
+        return tuple(faults)
+
+
+def _about_a_person(alert: Standing) -> bool:
+    return alert.category != "system"
+
+
+def _urgency(alert: Standing) -> tuple[bool, bool, int, float]:
+    return _about_a_person(alert), alert.status == "open", SEVERITIES.index(alert.severity), -alert.time
+
+
+def _first_line(
+    worst: Standing | None, blindness: str, faults: Sequence[str], situation: Situation | None
+) -> tuple[Level, str]:
+    if worst and _about_a_person(worst) and worst.status == "open":
+        return "alarm", "Something may be wrong" if worst.category == "care" else "Someone may have come in"
+    if blindness or situation is None:
+        return "blind", "Hallwatch is not watching"
+    if worst and _about_a_person(worst):
+        return "attention", "Someone is seeing to an alert"
+    if worst or faults:
+        return "attention", "The system needs a look"
+    if situation.mode != "home":
+        return "paused", MODES[situation.mode]
+    if situation.last_movement is None:
+        return "paused", "No movement has been heard yet"
+    return "well", "All is well"

@@ -1,0 +1,76 @@
+"""What every route works with: the store, the listener, and the little that the gateway holds in memory."""
+
+import threading
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from hallwatch.floorplan.schema import Floorplan
+from hallwatch.messages.controls import Control
+from hallwatch.model import Model
+from services.bus import topics
+from services.bus.wire import Bus
+from services.gateway.listener import Listener
+from services.gateway.streams import Streams
+from services.gateway.throttle import Throttle
+from services.gateway.triage import Triage
+from services.store import audit, commands, sites
+from services.store.database import Store
+from services.store.sites import Site
+
+MODELS_KEPT = 16
+"""For the sites that people have open. A model never changes, so none goes stale."""
+
+
+class Deployment:
+    def __init__(self, store: Store, connect: Callable[[], Bus], token: str) -> None:
+        self.store, self.connect, self.token = store, connect, token
+        self.streams = Streams()
+        self.listener = Listener(connect(), self.streams)
+        self.triage = Triage(self.listener)
+        self.guesses_by_name = Throttle(5, 60, "wrong passwords")
+        self.guesses_by_address = Throttle(20, 15, "wrong passwords")
+        self.hashing = threading.Semaphore(2)
+        """Each check of a password takes 16 MiB and a core."""
+        self.readings = Throttle(200, 0.02, "readings")
+        """By site. A busy home sends a few a second."""
+        self._model = lru_cache(MODELS_KEPT)(self._read_model)
+
+    def model(self, site: Site) -> Model | None:
+        return self._model(site.id, site.model) if site.model else None
+
+    def plan(self, site: Site) -> Floorplan:
+        """The floorplan with its blanks filled in, once there is a model. Until then it has secrets in it."""
+        model = self.model(site)
+        return model.floorplan if model else site.floorplan
+
+    def now(self, site: Site) -> float:
+        """The site's clock: the wall's, or for a replay the log's."""
+        status = self.listener.status.get(site.id)
+        replaying = not site.live and status and status.run == site.run and status.clock
+        return replaying or self.listener.clock()
+
+    def submit(self, site: str, control: Control, account: str, action: str, detail: str = "") -> None:
+        """Send a control to the site's journal by way of the store, so that it waits there if ingest is away."""
+        with self.store.writing() as connection:
+            commands.submit(connection, site, control)
+            audit.record(connection, account, action, site, detail)
+        self.announce(site)
+
+    def announce(self, site: str) -> None:
+        """Tell the services that the site changed in the store, to save them waiting for their next look."""
+        self.listener.bus.publish(topics.refresh(site), "")
+
+    def _read_model(self, site: str, version: str) -> Model:
+        with self.store.reading() as connection:
+            return sites.model(connection, site, version)
+
+
+async def _of(request: Request) -> Deployment:
+    deployment: Deployment = request.app.state.deployment
+    return deployment
+
+
+Here = Annotated[Deployment, Depends(_of)]

@@ -1,0 +1,115 @@
+"""The list of sites, how one stands, and adding and removing them."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Response
+from pydantic import BaseModel, Field
+
+from hallwatch.floorplan.file import MAX_BYTES, parse_floorplan
+from services.bus import topics
+from services.bus.payloads import CurrentActivity
+from services.gateway.access import Admin, Person, SeenSite, may_see
+from services.gateway.deployment import Deployment, Here
+from services.gateway.shapes import Body, Limit
+from services.gateway.triage import SiteCard, SiteList
+from services.store import audit, browsing, sites
+from services.store.browsing import Listing
+from services.store.sites import Site
+
+router = APIRouter(prefix="/api/sites", tags=["sites"])
+
+
+class Learning(BaseModel):
+    progress: float = Field(description="0 on the built-in limits; 1 once there is enough history.")
+    days: float
+    events: int
+    version: str
+    retraining: bool
+
+
+class Overview(SiteCard):
+    run: str = Field(description="Changes when the site is made anew, as a replay site is for each replay.")
+    clock: datetime = Field(description="The time at the site: for a replay, the log's.")
+    activity: CurrentActivity | None
+    learning: Learning | None
+    pets: bool
+
+
+class NewSite(Body):
+    floorplan: str = Field(
+        min_length=1,
+        description="The text of a floorplan file, in YAML or JSON.",
+        examples=["{site: flat-7, sensors: [hall, kitchen]}"],
+    )
+    alerts_per_week: float = Field(1.0, gt=0, le=100)
+
+
+@router.get("")
+def list_sites(
+    here: Here,
+    person: Person,
+    search: Annotated[str, Query(max_length=120, description="Part of an id or a name.")] = "",
+    offset: Annotated[int, Query(ge=0, le=10**6)] = 0,
+    limit: Limit = 50,
+) -> SiteList:
+    """The caller's sites, worst first."""
+    with here.store.reading() as connection:
+        visible = [site for site in browsing.listings(connection) if may_see(person, site)]
+        return here.triage.page(connection, visible, search=search, offset=offset, limit=limit)
+
+
+@router.get("/{site}")
+def show_site(here: Here, found: SeenSite) -> Overview:
+    with here.store.reading() as connection:
+        listing = Listing(found.id, found.run, found.live, found.model, found.revision)
+        (card,) = here.triage.page(connection, [listing]).items
+    return Overview(
+        **{**dict(card), "timezone": here.plan(found).zone.key},
+        run=found.run,
+        clock=datetime.fromtimestamp(here.now(found), UTC),
+        activity=here.listener.activity.get(found.id) if card.situation else None,
+        learning=_learning(here, found),
+        pets=found.floorplan.pets,
+    )
+
+
+@router.post("", status_code=201, max_body_size=2 * MAX_BYTES)
+def add_site(here: Here, admin: Admin, new: NewSite, response: Response) -> Overview:
+    """Add a live site. The running services take it up within seconds."""
+    plan = parse_floorplan(new.floorplan)
+    if plan.site.endswith(topics.REPLAY_SUFFIX):
+        raise HTTPException(422, f"a live site's id cannot end in {topics.REPLAY_SUFFIX}")
+    with here.store.writing() as connection:
+        if sites.find(connection, plan.site):
+            raise HTTPException(409, f"there is already a site called {plan.site!r}")
+        site = sites.add(connection, plan.site, plan, alerts_per_week=new.alerts_per_week)
+        audit.record(connection, admin.name, "add site", site.id)
+    here.announce(site.id)
+    response.headers["Location"] = f"{router.prefix}/{site.id}"
+    return show_site(here, site)
+
+
+@router.delete("/{site}", status_code=204)
+def remove_site(here: Here, admin: Admin, found: SeenSite) -> None:
+    """Delete a site, its replay twin and everything stored about them but the audit log."""
+    with here.store.writing() as connection:
+        twin = sites.find(connection, topics.replay_site(found.id))
+        doomed = {found.id, twin.id} if twin and not twin.live else {found.id}
+        for site in doomed:
+            sites.remove(connection, site)
+        audit.record(connection, admin.name, "remove site", found.id)
+    for site in doomed:
+        here.announce(site)
+
+
+def _learning(here: Deployment, site: Site) -> Learning | None:
+    if not (site.model and (model := here.model(site))):
+        return None
+    return Learning(
+        progress=model.detectors.learned,
+        days=model.days,
+        events=model.events,
+        version=site.model,
+        retraining=site.live and site.trained is None,
+    )

@@ -1,0 +1,88 @@
+"""Hands what the listener's thread hears to the live streams, which run on the event loop."""
+
+import asyncio
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from fastapi.sse import format_sse_event
+from pydantic import BaseModel
+
+MAX_WAITING = 2000
+"""Events that a stream may fall behind by. Past that it is ended, so that its reader knows to catch up."""
+MAX_PER_ACCOUNT = 50
+
+
+class Stream:
+    """One open response. `site` is None for a stream of every site's alerts."""
+
+    def __init__(self, account: str, site: str | None) -> None:
+        self.account, self.site = account, site
+        self.ended = False
+        self._loop = asyncio.get_running_loop()
+        self._waiting: list[tuple[str, bytes]] = []
+        self._woken = asyncio.Event()
+
+    def offer(self, site: str, event: bytes) -> None:
+        self.ended |= len(self._waiting) >= MAX_WAITING
+        if not self.ended:
+            self._waiting.append((site, event))
+        self._wake()
+
+    def end(self) -> None:
+        self.ended = True
+        self._wake()
+
+    async def take(self, timeout: float) -> list[tuple[str, bytes]]:
+        """Each waiting event with its site; none if `timeout` passes first."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._woken.wait(), timeout)
+        self._woken.clear()
+        taken = self._waiting[:]
+        del self._waiting[: len(taken)]
+        return taken
+
+    def _wake(self) -> None:
+        with suppress(RuntimeError):  # The loop has closed, and the response with it.
+            self._loop.call_soon_threadsafe(self._woken.set)
+
+
+class Streams:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._by_site: dict[str | None, tuple[Stream, ...]] = {}
+
+    def every(self) -> list[Stream]:
+        with self._lock:
+            return [stream for streams in self._by_site.values() for stream in streams]
+
+    def watched(self) -> set[str]:
+        with self._lock:
+            return {site for site in self._by_site if site}
+
+    def has_room_for(self, account: str) -> bool:
+        return sum(stream.account == account for stream in self.every()) < MAX_PER_ACCOUNT
+
+    @contextmanager
+    def open(self, account: str, site: str | None) -> Iterator[Stream]:
+        stream = Stream(account, site)
+        with self._lock:
+            self._by_site[site] = (*self._by_site.get(site, ()), stream)
+        try:
+            yield stream
+        finally:
+            with self._lock:
+                self._by_site[site] = tuple(other for other in self._by_site[site] if other is not stream)
+                if not self._by_site[site]:
+                    del self._by_site[site]
+
+    def send(self, site: str, name: str, payload: BaseModel) -> None:
+        readers = self._by_site.get(site, ()) + (self._by_site.get(None, ()) if name == "alert" else ())
+        if readers:
+            event = format_sse_event(data_str=payload.model_dump_json(), event=name)
+            for stream in readers:
+                stream.offer(site, event)
+
+    def end_all(self) -> None:
+        for stream in self.every():
+            stream.end()
