@@ -1,0 +1,46 @@
+"""Hallwatch as a library: read a log, train a model, detect.
+
+The names load when first used, because an agent imports this package and must not pay for NumPy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hallwatch.engine import detect, verdicts
+    from hallwatch.errors import InputError
+    from hallwatch.events import Event
+    from hallwatch.floorplan.file import load_floorplan
+    from hallwatch.floorplan.schema import Floorplan
+    from hallwatch.logs.log import Log
+    from hallwatch.logs.reading import read_log
+    from hallwatch.messages.alert import Alert
+    from hallwatch.model import Model, load_model
+    from hallwatch.training import train
+    from hallwatch.trajectory.model import TrajectorySettings
+
+__all__ = [
+    "Alert", "Event", "Floorplan", "InputError", "Log", "Model", "TrajectorySettings",
+    "detect", "load_floorplan", "load_model", "read_log", "train", "verdicts",
+]  # fmt: skip
+
+_MODULES = {
+    "engine": ("detect", "verdicts"),
+    "errors": ("InputError",),
+    "events": ("Event",),
+    "floorplan.file": ("load_floorplan",),
+    "floorplan.schema": ("Floorplan",),
+    "logs.log": ("Log",),
+    "logs.reading": ("read_log",),
+    "messages.alert": ("Alert",),
+    "model": ("Model", "load_model"),
+    "training": ("train",),
+    "trajectory.model": ("TrajectorySettings",),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"hallwatch.{module}"), name)
+    raise AttributeError(f"module 'hallwatch' has no attribute {name!r}")

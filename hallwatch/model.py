@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from hallwatch.activity.model import ActivityModel
 from hallwatch.detectors.model import DetectorModel
 from hallwatch.errors import InputError, explain
+from hallwatch.floorplan.amending import amend
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.routines.model import RoutineModel
 from hallwatch.trajectory.model import TrajectoryModel
@@ -37,6 +38,15 @@ class Model(BaseModel):
     def version(self) -> str:
         """A digest of the content."""
         return sha256(self.model_dump_json().encode()).hexdigest()[:12]
+
+    def under(self, floorplan: Floorplan) -> "Model":
+        """This model with a floorplan's name, hard limits and pets. Any other difference needs training."""
+        return Model(
+            **{
+                **{name: getattr(self, name) for name in Model.model_fields},
+                "floorplan": amend(self.floorplan, floorplan),
+            }
+        )
 
     def save(self, path: Path | str) -> None:
         draft = Path(f"{path}.part")

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from hallwatch.activity.learning import learn_activities
 from hallwatch.detectors.learning import learn_detectors
 from hallwatch.events import Event, Span
+from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.model import Model
@@ -23,16 +24,18 @@ def train(
     contacts: Collection[str] = (),
     alerts_per_week: float = 1.0,
     settings: TrajectorySettings | None = None,
+    detectors: Collection[str] | None = None,
     excluded: Sequence[Span] = (),
     alerts_only: bool = False,
 ) -> Model:
     """Learn a site from events in time order. With a floorplan and no events, the model holds the built-in limits.
 
-    `timezone` applies if the floorplan names none. `contacts` are sensors known to report open and closed. Nothing is
-    learned from the `excluded` spans. `alerts_only` leaves out activity names and routines, which raise no alerts.
+    `timezone` applies if the floorplan names none. `contacts` are sensors known to report open and closed.
+    `detectors` names those to use in place of the default set. Nothing is learned from the `excluded` spans.
+    `alerts_only` leaves out activity names and routines, which raise no alerts.
     """
     kept = [event for event in events if not any(a <= event.time < b for a, b in excluded)] if excluded else events
-    plan = infer_floorplan(kept, floorplan, timezone=timezone, contacts=contacts)
+    plan = without_secrets(infer_floorplan(kept, floorplan, timezone=timezone, contacts=contacts))
     kept = [event for event in kept if event.sensor in plan.sensors]
     plan, trajectory = learn_trajectories(kept, plan, settings or TrajectorySettings())
     return Model(
@@ -40,7 +43,31 @@ def train(
         events=len(kept),
         days=round((kept[-1].time - kept[0].time) / DAY_SECONDS, 2) if kept else 0.0,
         trajectory=trajectory,
-        detectors=learn_detectors(kept, plan, trajectory, alerts_per_week=alerts_per_week, excluded=excluded),
+        detectors=learn_detectors(
+            kept, plan, trajectory, alerts_per_week=alerts_per_week, excluded=excluded, detectors=detectors
+        ),
         activity=None if alerts_only else learn_activities(kept, plan),
         routines=None if alerts_only else learn_routines(kept, plan),
+    )
+
+
+def retrain(
+    events: Sequence[Event],
+    floorplan: Floorplan,
+    earlier: Model | None,
+    *,
+    alerts_per_week: float,
+    excluded: Sequence[Span] = (),
+) -> Model:
+    """Train afresh, keeping what a user chose for the earlier model and what a journal can't show."""
+    if earlier is None:
+        return train(events, floorplan, alerts_per_week=alerts_per_week, excluded=excluded)
+    return train(
+        events,
+        floorplan,
+        timezone=earlier.floorplan.timezone,
+        contacts=[name for name, sensor in earlier.floorplan.sensors.items() if sensor.kind in ("door", "contact")],
+        alerts_per_week=alerts_per_week,
+        settings=earlier.trajectory.settings,
+        excluded=excluded,
     )

@@ -1,0 +1,1 @@
+"""A sensor's agent on the wire. It needs only paho and pydantic, and has no database."""

@@ -1,7 +1,7 @@
 """Where a broker is, and how to log in."""
 
 from dataclasses import dataclass, field
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from hallwatch.errors import InputError
 
@@ -31,6 +31,12 @@ class Address:
             raise mistake
         username, password = (part and unquote(part) for part in (parts.username, parts.password))
         return cls(parts.hostname, port or PORTS[parts.scheme], username, password, parts.scheme == "mqtts", ca_file)
+
+    @property
+    def url(self) -> str:
+        """What `parse` reads, login included."""
+        login = ":".join(quote(part, safe="") for part in (self.username, self.password) if part is not None)
+        return str(self).replace("://", f"://{login}@" if login else "://", 1)
 
     def __str__(self) -> str:
         """Safe to show: it holds no login."""

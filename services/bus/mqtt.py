@@ -58,6 +58,8 @@ class MqttBus:
         """Why there is no connection, or why a subscription or a message was refused."""
         self._durable, self._legacy = durable, legacy
         self._filters: dict[str, int] = {}
+        self._dropped: set[str] = set()
+        """Filters given up while there was no connection, which a durable session would still hold."""
         self._subscribing: set[int] = set()
         self._unconfirmed: set[int] = set()
         self._inbox: list[Message] = []
@@ -114,9 +116,12 @@ class MqttBus:
 
     def unsubscribe(self, *filters: str) -> None:
         with self._lock:
-            known = [name for name in filters if self._filters.pop(name, None) is not None]
-            if known and self._connected:
-                self._client.unsubscribe(known)
+            for name in filters:
+                self._filters.pop(name, None)
+            if not self._connected:
+                self._dropped.update(filters)
+            elif filters:
+                self._client.unsubscribe(list(filters))
 
     def publish(self, topic: str, payload: BaseModel | str, *, qos: int = 0, retain: bool = False) -> None:
         with self._lock:
@@ -199,6 +204,8 @@ class MqttBus:
         self.connections += 1
         self._subscribing.clear()
         self._request(list(self._filters.items()))
+        self.unsubscribe(*self._dropped - self._filters.keys())
+        self._dropped.clear()
 
     def _on_subscribe(self, _client: object, _data: object, mid: int, reasons: list[ReasonCode], _more: object) -> None:
         if any(reason.is_failure for reason in reasons):

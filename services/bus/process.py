@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import signal
 import threading
 from datetime import UTC, datetime
@@ -34,3 +35,14 @@ def stop_on_signal() -> threading.Event:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     return stop
+
+
+def stop_when_input_ends(stop: threading.Event) -> None:
+    """For a child whose parent holds the other end of its standard input, and may be killed outright."""
+
+    def wait() -> None:
+        while os.read(0, 1024):
+            pass
+        stop.set()
+
+    threading.Thread(target=wait, daemon=True).start()

@@ -8,7 +8,11 @@ from pydantic import BaseModel
 from hallwatch.errors import InputError
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
+from services.bus.topics import REPLAY_SUFFIX
 from services.cli.settings import Settings
+from services.store import sites
+from services.store.database import Store
+from services.store.sites import Site
 
 
 class Running(BaseModel):
@@ -41,3 +45,21 @@ def operator_bus(settings: Settings) -> MqttBus:
     if address is None:
         raise InputError("the mesh runs on its in-process bus, which other commands cannot reach; install Mosquitto")
     return MqttBus(address).connect()
+
+
+def open_store(settings: Settings) -> Store:
+    """The store of a mesh that has run before. A mistyped --data must not leave an empty database behind."""
+    if not (settings.database or Path(settings.store_location).is_file()):
+        raise InputError(f"there is no Hallwatch data in {settings.data}; start `hallwatch up`, or give --data")
+    return Store(settings.store_location).migrate()
+
+
+def choose_site(store: Store, name: str | None) -> Site:
+    """The site of that name or, with none, the only one that is not another's replay site."""
+    with store.reading() as connection:
+        names = [name] if name else [site for site in sites.revisions(connection) if not site.endswith(REPLAY_SUFFIX)]
+        if len(names) != 1:
+            raise InputError(
+                f"there are {len(names)} sites; " + ("choose one with --site" if names else "add one first")
+            )
+        return sites.get(connection, names[0])

@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     http_port: int = Field(8000, ge=0, le=65535)
     tls_cert: Path | None = Field(None, description="With `tls_key`, turns TLS on for MQTT and HTTP.")
     tls_key: Path | None = None
+    agent_wait_seconds: float = Field(30, ge=3, le=55, description="An agent silent this long is routed round.")
     retention_days: float = Field(400, ge=60, description="A year and a margin; training looks back eight weeks.")
 
     @classmethod

@@ -1,0 +1,1 @@
+"""Readings in, the journal and the clock."""

@@ -1,0 +1,1 @@
+"""Whole-home detectors, and the alerts."""

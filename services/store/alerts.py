@@ -47,3 +47,16 @@ def not_yet(connection: Connection, duty: Duty) -> list[Change]:
 def mark(connection: Connection, duty: Duty, numbers: Collection[int]) -> None:
     if numbers:
         connection.execute(update(alert_changes).where(alert_changes.c.number.in_(numbers)).values({duty: True}))
+
+
+def openings(connection: Connection, site: str) -> list[Alert]:
+    """Each of a site's alerts as it opened, in order."""
+    query = select(alert_changes.c.body).where(alert_changes.c.site == site, alert_changes.c.revision == 0)
+    return [Alert.model_validate_json(body) for body in connection.scalars(query.order_by(alert_changes.c.number))]
+
+
+def latest(connection: Connection, site: str | None, count: int) -> list[Alert]:
+    """The last alerts of one site, or of all, as they now stand, oldest first."""
+    query = select(alerts.c.body).order_by(alerts.c.time.desc(), alerts.c.id.desc()).limit(count)
+    bodies = connection.scalars(query.where(alerts.c.site == site) if site else query)
+    return [Alert.model_validate_json(body) for body in bodies][::-1]

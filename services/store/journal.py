@@ -40,9 +40,13 @@ def append(connection: Connection, entries: Sequence[dict[str, object]]) -> None
         connection.execute(insert(connection, journal).on_conflict_do_nothing(), entries)
 
 
-def steps(connection: Connection, site: str, *, after: int = 0, limit: int | None = None) -> list[Step]:
+def steps(
+    connection: Connection, site: str, *, after: int = 0, until: int | None = None, limit: int | None = None
+) -> list[Step]:
     columns = journal.c["seq", "time", "sensor", "state", "activity", "agent_order", "control"]
     query = select(*columns).where(journal.c.site == site, journal.c.seq > after).order_by(journal.c.seq).limit(limit)
+    if until is not None:
+        query = query.where(journal.c.seq <= until)
     return [
         Step(
             seq,
@@ -100,3 +104,19 @@ def _events(connection: Connection, table: Table, order: str, site: str, start: 
         .order_by(table.c.time, table.c[order])
     )
     return list(map(Event._make, connection.execute(query)))
+
+
+def latest_events(connection: Connection, site: str, count: int, *, until: int) -> list[Event]:
+    """The last readings up to entry `until`, oldest first."""
+    query = select(*journal.c[Event._fields]).where(journal.c.site == site, journal.c.seq <= until)
+    newest = connection.execute(query.where(journal.c.sensor != "").order_by(journal.c.seq.desc()).limit(count))
+    return list(map(Event._make, newest))[::-1]
+
+
+def latest_time(connection: Connection, site: str) -> float | None:
+    """When the last reading was, in the journal or else in the history."""
+    for table in (journal, history):
+        query = select(table.c.time).where(table.c.site == site, table.c.sensor != "")
+        if (latest := connection.scalar(query.order_by(table.c.time.desc()).limit(1))) is not None:
+            return float(latest)
+    return None

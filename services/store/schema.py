@@ -21,6 +21,7 @@ sites = Table(
     Column("floorplan", Text, nullable=False),
     Column("alerts_per_week", Double, nullable=False),
     Column("model", Text),
+    Column("given_model", Text),
     Column("trained", Double),
     Column("revision", Integer, nullable=False),
 )

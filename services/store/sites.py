@@ -27,6 +27,8 @@ class Site:
     alerts_per_week: float
     model: str | None
     """The version that should be in force. Ingest changes over once the agents have their tables."""
+    given_model: str | None
+    """The version that a user last supplied. Supplying it again, at a restart, undoes no training."""
     trained: float | None
     """When the miner last looked at the site. None asks it to train now."""
     revision: int
@@ -55,6 +57,7 @@ def add(
             notify=live if notify is None else notify,
             floorplan=floorplan.model_dump_json(exclude_defaults=True),
             alerts_per_week=alerts_per_week,
+            given_model=model.version if model else None,
             revision=0,
         )
     )
@@ -119,3 +122,11 @@ def drop_models(connection: Connection, site: str, *, before: float, keep: Colle
     connection.execute(
         delete(models).where(models.c.site == site, models.c.created < before, models.c.version.not_in(keep))
     )
+
+
+def model_versions(connection: Connection, site: str) -> list[str]:
+    return list(connection.scalars(select(models.c.version).where(models.c.site == site)))
+
+
+def live_ids(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(sites.c.id).where(sites.c.live).order_by(sites.c.id)))

@@ -17,6 +17,7 @@ def upgrade() -> None:
         sa.Column("floorplan", sa.Text(), nullable=False),
         sa.Column("alerts_per_week", sa.Double(), nullable=False),
         sa.Column("model", sa.Text(), nullable=True),
+        sa.Column("given_model", sa.Text(), nullable=True),
         sa.Column("trained", sa.Double(), nullable=True),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("id"),

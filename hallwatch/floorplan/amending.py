@@ -1,0 +1,41 @@
+"""The parts of a floorplan that a model doesn't learn from."""
+
+from hallwatch.errors import InputError
+from hallwatch.floorplan.schema import Floorplan, Room
+
+SECRET_SECTIONS = ("sources", "notify", "responses")
+
+
+def without_secrets(plan: Floorplan) -> Floorplan:
+    """Models get passed around, and these sections hold passwords and tokens."""
+    return plan.model_copy(update={name: Floorplan.model_fields[name].default for name in SECRET_SECTIONS})
+
+
+def amend(learned: Floorplan, given: Floorplan) -> Floorplan:
+    """A model's floorplan with the name, hard limits and pets of a user's, which must otherwise agree with it."""
+    if difference := _difference(learned, given):
+        raise InputError(f"the model was trained on another floorplan ({difference}); train it again with this one")
+    rooms = {
+        name: Room(kind=room.kind, max_stay_minutes=given.rooms.get(name, Room()).max_stay_minutes)
+        for name, room in learned.rooms.items()
+    }
+    sensors = {
+        name: sensor.model_copy(update={"position": given.sensors[name].position or sensor.position})
+        for name, sensor in learned.sensors.items()
+    }
+    kept = {name: getattr(given, name) for name in ("site", "name", "limits", "pets")}
+    return learned.model_copy(update={**kept, "rooms": rooms, "sensors": sensors})
+
+
+def _difference(learned: Floorplan, given: Floorplan) -> str | None:
+    if odd := (given.sensors.keys() ^ learned.sensors.keys()) or (given.rooms.keys() - learned.rooms.keys()):
+        return f"only one of them has {min(odd)!r}"
+    if given.timezone not in (None, learned.timezone):
+        return "the time zone differs"
+    if given.outer_doors is not None and set(given.outer_doors) != set(learned.outer_doors or ()):
+        return "the outer doors differ"
+    for name, sensor in given.sensors.items():
+        for field in ("kind", "room", "role", "duration_rule"):
+            if getattr(sensor, field) not in (None, getattr(learned.sensors[name], field)):
+                return f"the {field} of {name!r} differs"
+    return None

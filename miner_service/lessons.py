@@ -1,0 +1,89 @@
+"""One site's training, from what the store holds."""
+
+import logging
+import os
+import time
+from contextlib import suppress
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from hallwatch.errors import InputError
+from hallwatch.events import Span
+from hallwatch.messages.alert import Alert
+from hallwatch.messages.controls import Feedback, Mode
+from hallwatch.model import Model
+from services.store import alerts, journal, sites
+from services.store.database import Store
+from services.store.sites import Site
+
+log = logging.getLogger(__name__)
+
+DAY = 86_400.0
+WINDOW_DAYS = 56
+"""Training looks this far back from the last reading: long enough for rare days, short enough to follow a change."""
+ENOUGH_DAYS = 21
+"""With this much in the store, the site's own readings replace a model that was trained elsewhere on more."""
+
+
+def teach_all(database: str, names: list[str]) -> None:
+    """The training process. It gives way to the services, and its memory goes back when it ends."""
+    os.nice(19)
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    parent, store = os.getppid(), Store(database)
+    for name in names:
+        if os.getppid() != parent:
+            return
+        try:
+            teach(store, name)
+        except Exception:  # The site keeps its model, and the others still get theirs.
+            log.exception("training site %s failed", name)
+
+
+def teach(store: Store, name: str) -> None:
+    """Train a site and ask for the model to take over, unless the one in force knows more."""
+    with store.reading() as connection:
+        if (site := sites.find(connection, name)) is None:
+            return
+        earlier = sites.model(connection, name, site.model) if site.model else None
+        start = (journal.latest_time(connection, name) or 0.0) - WINDOW_DAYS * DAY
+        lived = journal.events(connection, name, start)
+        events = [*journal.past_events(connection, name, start, lived[0].time if lived else float("inf")), *lived]
+        excluded = _not_to_learn(connection, name, start)
+
+    from hallwatch.training import retrain  # NumPy and scikit-learn stay out of the miner's own process.
+
+    days = len({event.time // DAY for event in events})
+    if earlier and days < min(earlier.days, ENOUGH_DAYS):
+        with suppress(InputError):  # Unless it is a model of other sensors than the site now has.
+            _install(store, site, earlier.under(site.floorplan))
+            return
+    model = retrain(events, site.floorplan, earlier, alerts_per_week=site.alerts_per_week, excluded=excluded)
+    _install(store, site, model)
+
+
+def _install(store: Store, site: Site, model: Model) -> None:
+    with store.writing() as connection:
+        if sites.find(connection, site.id) == site:  # Otherwise it changed meanwhile, and is still due.
+            sites.install_model(connection, site.id, model)
+
+
+def _not_to_learn(connection: Connection, site: str, start: float) -> list[Span]:
+    """The times spent in another mode than `home`, and confirmed incidents."""
+    spans: list[Span | None] = []
+    mode: Span | None = None
+    for moment, control in journal.controls(connection, site):
+        if isinstance(control, Mode):
+            if mode:
+                spans.append((mode[0], min(mode[1], moment)))
+            mode = None if control.mode == "home" else (moment, control.until or time.time())
+        elif isinstance(control, Feedback) and control.action == "confirm":
+            spans.append(_incident(alerts.find(connection, site, control.alert)))
+    return sorted(span for span in (*spans, mode) if span and span[1] > start)
+
+
+def _incident(alert: Alert | None) -> Span | None:
+    if alert is None:
+        return None
+    since = datetime.fromisoformat(str(alert.evidence.get("since", alert.time)))
+    return since.timestamp(), alert.updated.timestamp() if alert.status == "resolved" and alert.updated else time.time()

@@ -1,0 +1,107 @@
+"""`hallwatch up`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hallwatch.errors import InputError
+from hallwatch.floorplan.file import load_floorplan
+from hallwatch.floorplan.inference import infer_floorplan
+from hallwatch.floorplan.schema import Floorplan
+from hallwatch.logs.log import Log
+from hallwatch.model import load_model
+from services.cli.enrolment import enrol
+from services.cli.logs import Columns, DateOrder, FloorplanFile, Timezone, load_log, parse_time
+from services.cli.mesh import Agents
+from services.cli.options import AlertsPerWeek, AsJson, ModelFile, Until
+from services.cli.output import check_sensors, notice
+from services.cli.session import session
+from services.cli.settings import BrokerUrl, DataFolder, Settings
+from services.cli.watching import Notify, Speed, parse_speed
+from services.store import sites
+from services.store.database import Store
+from services.store.sites import Site
+
+
+def command(
+    floorplan: FloorplanFile = None,
+    model_file: ModelFile = None,
+    history: Annotated[list[Path] | None, typer.Option(metavar="LOG", help="A past log to learn from.")] = None,
+    data: DataFolder = None,
+    broker: BrokerUrl = None,
+    agents: Annotated[Agents, typer.Option(help="All agents in this process, or a process for each.")] = "packed",
+    replay: Annotated[list[Path] | None, typer.Option(metavar="LOG", help="Replay this log; nothing is live.")] = None,
+    speed: Speed = "max",
+    until: Until = None,
+    leave: Annotated[bool, typer.Option("--exit", help="Stop once the replay is fully judged.")] = False,
+    notify: Notify = False,
+    as_json: AsJson = False,
+    alerts_per_week: AlertsPerWeek = None,
+    http_port: Annotated[int | None, typer.Option(help="0 picks a free one. [default: 8000; 0 in a replay]")] = None,
+    mqtt_port: Annotated[int | None, typer.Option(help="0 picks a free one. [default: 1884; 0 in a replay]")] = None,
+    timezone: Timezone = None,
+    columns: Columns = None,
+    date_order: DateOrder = None,
+) -> None:
+    """Run the mesh on this machine, and print its alerts. With no floorplan or model, run the sites already stored."""
+    if not replay and (leave or until or notify):
+        raise InputError("--exit, --until and --notify go with --replay")
+    if model_file and alerts_per_week:
+        raise InputError("a model has its own ceiling; give --alerts-per-week to `hallwatch train`")
+    pace = parse_speed(speed)
+    settings = Settings.load(data=data, broker=broker, http_port=http_port, mqtt_port=mqtt_port)
+    model = load_model(model_file) if model_file else None
+    plan = _zoned(load_floorplan(floorplan), model.floorplan.timezone if model else timezone) if floorplan else None
+    known = model.floorplan if model else plan
+    past, played = (paths and load_log(paths, timezone, columns, date_order, known) for paths in (history, replay))
+    if known is None and (sample := past or played):
+        plan = known = _draft(sample, timezone)
+    for log in (past, played):
+        if log and known:
+            check_sensors(log.events, known.sensors)
+    end = parse_time(until, known.zone) if until and known else None
+
+    with session(settings, scratch=bool(replay), agents=agents, as_json=as_json) as running:
+        store = running.mesh.store
+        if known:
+            site: Site | None = enrol(
+                store,
+                plan,
+                model,
+                history=past.events if past else None,
+                alerts_per_week=alerts_per_week,
+                live=not replay,
+                notify=notify if replay else None,
+            )
+        else:
+            site = _stored_site(store)
+        running.start(site)
+        if site and site.live and not site.floorplan.notify:
+            notice(f"notice: nobody is notified of alerts at {site.id!r}, whose floorplan has no `notify` section")
+        if played and site:
+            running.replay(site, played.events, speed=pace, until=end)
+        if not leave:
+            running.stay()
+
+
+def _zoned(plan: Floorplan, timezone: str | None) -> Floorplan:
+    if plan.timezone or not timezone:
+        return plan
+    return plan.model_copy(update={"timezone": infer_floorplan([], plan, timezone=timezone).timezone})
+
+
+def _draft(log: Log, timezone: str | None) -> Floorplan:
+    """Only the sensors and their kinds: the miner infers the rest, and does so again as it learns."""
+    plan = infer_floorplan(log.events, timezone=timezone, contacts=log.contacts)
+    sensors = {name: {"kind": sensor.kind} for name, sensor in plan.sensors.items()}
+    return Floorplan.model_validate({"timezone": plan.timezone, "sensors": sensors})
+
+
+def _stored_site(store: Store) -> Site | None:
+    """The live site, if there is just one."""
+    with store.reading() as connection:
+        live = sites.live_ids(connection)
+        if not live:
+            notice("notice: there are no sites yet; give --floorplan, or use `hallwatch site add`")
+        return sites.get(connection, live[0]) if len(live) == 1 else None

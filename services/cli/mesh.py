@@ -1,0 +1,131 @@
+"""A whole mesh on this machine: a broker, every service in a thread, and the gateway."""
+
+import fcntl
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Literal, Self
+
+from broker.private import PrivateBroker, find_mosquitto
+from hallwatch.errors import InputError
+from services.bus.address import Address
+from services.bus.local import LocalBroker
+from services.bus.mqtt import MqttBus
+from services.bus.wire import Bus
+from services.cli import wiring
+from services.cli.agent_processes import AgentProcesses
+from services.cli.running import Running, note
+from services.cli.settings import Settings
+from services.gateway.server import Gateway
+from services.gateway.token import admin_token
+from services.store.database import Store
+
+log = logging.getLogger(__name__)
+
+Agents = Literal["packed", "processes"]
+
+
+class Mesh:
+    """A context manager. The broker is the one in the settings, else a private Mosquitto, else one in this process.
+
+    Entering it claims the data folder and opens the store; `start` sets the services going.
+    """
+
+    def __init__(self, settings: Settings, agents: Agents = "packed") -> None:
+        self.settings = settings
+        self.stop = threading.Event()
+        """Set on leaving, or when a part has crashed."""
+        self.private: PrivateBroker | None = None
+        self.agent_processes: AgentProcesses | None = None
+        self._agents = agents
+        self._outside = Address.parse(settings.broker, settings.broker_ca) if settings.broker else None
+        self._local = LocalBroker()
+        self._threads: list[threading.Thread] = []
+        self._undo = ExitStack()
+
+    def __enter__(self) -> Self:
+        data = self.settings.data
+        data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with ExitStack() as undo:
+            try:
+                fcntl.flock(undo.enter_context((data / "lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"a mesh is already running from {data}") from None
+            self.store = Store(self.settings.store_location).migrate()
+            undo.callback(self.store.close)
+            self.token = admin_token(data)
+            self._undo = undo.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop.set()
+        for thread in self._threads:
+            thread.join()
+        self._undo.close()
+
+    def start(self) -> None:
+        settings = self.settings
+        self._start_broker()
+        self.gateway = Gateway(
+            self.store,
+            lambda: self.connect("gateway"),
+            token=self.token,
+            host=settings.http_host,
+            port=settings.http_port,
+            tls_cert=settings.tls_cert,
+            tls_key=settings.tls_key,
+        )
+        self.gateway.bind()
+        for name in wiring.WORKERS:
+            if name == "agents" and self._agents == "processes":
+                self.agent_processes = AgentProcesses(self.store, self._agent_login)
+                self._spawn(name, self.agent_processes.run)
+            else:
+                self._spawn(name, wiring.build(name, self.connect(name), self.store, settings).run)
+        self._spawn("gateway", self.gateway.run)
+        Running(broker=self.address("operator"), page=self.gateway.url).save(settings.data)
+        self._undo.callback(note(settings.data).unlink, missing_ok=True)
+
+    def address(self, name: str) -> Address | None:
+        """A service's login, or None on the in-process bus."""
+        return self.private.service(name) if self.private else self._outside
+
+    def connect(self, name: str = "operator") -> Bus:
+        address = self.address(name)
+        return wiring.connect(name, address, self.settings) if address else self._local.connect()
+
+    def _agent_login(self, site: str, sensor: str) -> Address:
+        address = self.private.agent(site, sensor) if self.private else self._outside
+        assert address
+        return address
+
+    def _start_broker(self) -> None:
+        settings = self.settings
+        if self._outside:
+            MqttBus(self._outside).connect().close()
+        elif find_mosquitto():
+            self.private = PrivateBroker(
+                settings.data,
+                self.store,
+                host=settings.mqtt_host,
+                port=settings.mqtt_port,
+                tls_cert=settings.tls_cert,
+                tls_key=settings.tls_key,
+            )
+            self.private.start()
+            self._undo.callback(self.private.stop)
+            self._spawn("broker", self.private.run)
+        elif self._agents == "processes":
+            raise InputError("agents in processes of their own need a broker: install Mosquitto, or give --broker")
+
+    def _spawn(self, name: str, run: Callable[[threading.Event], None]) -> None:
+        def guarded() -> None:
+            try:
+                run(self.stop)
+            except Exception:  # Half a mesh would look alive and watch nothing.
+                log.exception("%s has crashed", name)
+                self.stop.set()
+
+        self._threads.append(threading.Thread(target=guarded, name=name))
+        self._threads[-1].start()

@@ -1,0 +1,39 @@
+"""How commands show alerts and notices."""
+
+import sys
+from collections import Counter
+from collections.abc import Collection, Iterable
+from datetime import tzinfo
+
+from hallwatch.errors import InputError
+from hallwatch.events import Event
+from hallwatch.messages.alert import Alert
+
+NAMES_SHOWN = 5
+
+
+def notice(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def show_alert(alert: Alert, zone: tzinfo, *, as_json: bool, with_site: bool = False) -> None:
+    """One line: the alert as JSON, or for people, in the site's own time."""
+    if as_json:
+        print(alert.model_dump_json(), flush=True)
+        return
+    site = f"{alert.site}  " if with_site else ""
+    status = "" if alert.status == "open" else f" ({alert.status})"
+    time = f"{alert.time.astimezone(zone):%a %Y-%m-%d %H:%M}"
+    print(f"{time}  {site}{alert.severity:<8}  {alert.kind:<16}  {alert.reason}{status}", flush=True)
+
+
+def check_sensors(events: Iterable[Event], known: Collection[str]) -> None:
+    """Say which readings will be passed over, and refuse a log of which that is all of them."""
+    counts = Counter(event.sensor for event in events)
+    unknown = sorted(name for name in counts if name not in known)
+    if not unknown:
+        return
+    names = ", ".join(map(repr, unknown[:NAMES_SHOWN])) + (", ..." if len(unknown) > NAMES_SHOWN else "")
+    if len(unknown) == len(counts):
+        raise InputError(f"none of the log's sensors ({names}) is in the floorplan; is it another home's log?")
+    notice(f"notice: passed over {sum(counts[name] for name in unknown)} readings of unknown sensors: {names}")

@@ -1,0 +1,45 @@
+"""Builds each service by name. `up` runs them all in one process; `serve` runs one in a container."""
+
+from hashlib import sha256
+
+from services.bus.address import Address
+from services.bus.mqtt import MqttBus
+from services.bus.service import Service
+from services.bus.share import EVERY_SITE, Share
+from services.bus.wire import Bus
+from services.cli.settings import Settings
+from services.store.database import Store
+
+WORKERS = ("ingest", "monitor", "miner", "agents")
+"""The services that run a `Service` loop, and can each take a share of the sites."""
+
+
+def connect(name: str, address: Address, settings: Settings, share: Share = EVERY_SITE) -> MqttBus:
+    """Only ingest has a session. Whoever knows its client id could take that over, so the id is made of secrets."""
+    if name != "ingest":
+        return MqttBus(address)
+    place = settings.database or settings.data.resolve()
+    digest = sha256(f"{address.password} {place}".encode()).hexdigest()[:32]
+    return MqttBus(address, f"hallwatch-{share.name(name)}-{digest}", durable=True)
+
+
+def build(name: str, bus: Bus, store: Store, settings: Settings, share: Share = EVERY_SITE) -> Service:
+    """Each is imported only when wanted, to keep a container small."""
+    match name:
+        case "ingest":
+            from services.ingest.service import IngestService
+
+            return IngestService(bus, store, share, agent_wait=settings.agent_wait_seconds)
+        case "monitor":
+            from services.monitor.service import MonitorService
+
+            return MonitorService(bus, store, share)
+        case "miner":
+            from miner_service.service import MinerService
+
+            return MinerService(bus, store, share, retention_days=settings.retention_days)
+        case "agents":
+            from node_agent.service import AgentService
+
+            return AgentService(bus, share)
+    raise ValueError(name)

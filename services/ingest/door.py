@@ -1,0 +1,104 @@
+"""What a live site lets in: well-formed readings of its own sensors, each once, at a rate that a sensor can have."""
+
+import time
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+from pydantic import ValidationError
+
+from hallwatch.errors import InputError, explain
+from services.bus import topics
+from services.bus.payloads import MAX_READING_BYTES, Reading
+from services.bus.wire import Message
+
+READINGS_PER_SECOND = 20.0
+BURST = 500.0
+"""One sensor's limit. The fastest real ones report a few times a second."""
+MUTE_SECONDS = 60.0
+"""A topic that goes over is not even subscribed to for this long, so that it costs the other sites nothing."""
+BACKLOG_SECONDS = 5.0
+"""After connecting there is no limit for this long: the broker delivers all that it queued meanwhile."""
+RECEIPTS = 2000
+"""Readings remembered in order to know a repeat: twice what can be unacknowledged at once."""
+
+STRANGERS = ""
+"""All unknown sensors share one allowance, under this name."""
+
+
+class Door:
+    def __init__(self, site: str, muted: dict[str, float]) -> None:
+        self.refused: Counter[str] = Counter()
+        self._site, self._muted = site, muted
+        self._allowance: dict[str, tuple[float, float]] = {}
+        self._receipts: dict[str, None] = {}
+        self._backlog_until = 0.0
+
+    def expect_backlog(self) -> None:
+        self._backlog_until = time.monotonic() + BACKLOG_SECONDS
+
+    def remember(self, receipts: Iterable[str]) -> None:
+        for receipt in receipts:
+            self._receipts.pop(receipt, None)
+            self._receipts[receipt] = None
+            if len(self._receipts) > RECEIPTS:
+                del self._receipts[next(iter(self._receipts))]
+
+    def admit(self, sensor: str, message: Message, known: Collection[str]) -> tuple[str, str] | None:
+        """The reading's state and receipt, or None for one that was already taken."""
+        self._charge(sensor if sensor in known else STRANGERS)
+        if sensor not in known:
+            raise self._refusal("unknown sensor", "the floorplan has no such sensor")
+        if message.retained:
+            raise self._refusal("retained", "a retained state is not a new reading")
+        reading = self._parse(message.payload)
+        if (state := live_state(reading.state)) is None:
+            raise self._refusal("malformed", f"{reading.state!r} is not a state")
+        name = reading.time if reading.id is None else reading.id
+        receipt = f"{sensor}|{state}|{name}" if name is not None else f"{sensor}|{state}|mid {message.mid}"
+        if receipt in self._receipts and (name is not None or message.redelivered):
+            self.refused["duplicate"] += 1
+            return None
+        if name is None and not message.qos:
+            return state, ""
+        self.remember([receipt])
+        return state, receipt
+
+    def filters(self, known: Collection[str]) -> set[str]:
+        """What to subscribe to: every reading of the site or, during a flood, those of each well-behaved sensor."""
+        for name in [name for name, until in self._muted.items() if until <= time.time()]:
+            del self._muted[name]
+        if not self._muted:
+            return {topics.readings(self._site, topics.ANY)}
+        return {topics.readings(self._site, sensor) for sensor in known if sensor not in self._muted}
+
+    def _parse(self, payload: bytes) -> Reading:
+        if len(payload) > MAX_READING_BYTES:
+            raise self._refusal("too large", f"a reading is at most {MAX_READING_BYTES} bytes")
+        try:
+            if payload.lstrip().startswith(b"{"):
+                return Reading.model_validate_json(payload)
+            return Reading(state=payload.decode())
+        except ValidationError as error:
+            raise self._refusal("malformed", explain(error)) from None
+        except UnicodeDecodeError:
+            raise self._refusal("malformed", "a reading is UTF-8 text") from None
+
+    def _charge(self, name: str) -> None:
+        now = time.monotonic()
+        if now < self._backlog_until:
+            return
+        left, then = self._allowance.get(name, (BURST, now))
+        left = min(BURST, left + (now - then) * READINGS_PER_SECOND)
+        self._allowance[name] = left - (left >= 1), now
+        if left < 1:
+            self._muted[name] = time.time() + MUTE_SECONDS
+            raise self._refusal("flood", f"more than {READINGS_PER_SECOND:.0f} readings a second")
+
+    def _refusal(self, cause: str, explanation: str) -> InputError:
+        self.refused[cause] += 1
+        return InputError(explanation)
+
+
+def live_state(given: bool | float | str) -> str | None:
+    word = str(given).strip().upper()
+    return {"TRUE": "ON", "OPEN": "ON", "FALSE": "OFF", "CLOSED": "OFF"}.get(word, word) or None

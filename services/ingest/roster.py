@@ -1,0 +1,36 @@
+"""Which of a site's agents are alive, and what tables they hold. Only ingest decides that an agent is dead."""
+
+import time
+from collections.abc import Iterable
+
+AGENT_WAIT_SECONDS = 30.0
+"""The bounded wait: three of the slowest heartbeats, and enough for a container to restart."""
+
+
+class Roster:
+    def __init__(self, wait: float) -> None:
+        self.wait = wait
+        self.versions: dict[str, tuple[str, ...]] = {}
+        self._able: dict[str, float] = {}
+        """When each agent last reported the table in force."""
+        self._listening_since = time.monotonic()
+
+    def listen_anew(self) -> None:
+        """Time when we could not hear, or when a table was only just asked for, is held against no agent."""
+        self._listening_since = time.monotonic()
+
+    def hear(self, sensor: str, versions: tuple[str, ...], in_force: str) -> None:
+        self.versions[sensor] = versions
+        if in_force in versions:
+            self._able[sensor] = time.monotonic()
+
+    def is_alive(self, sensor: str) -> bool:
+        return time.monotonic() - self._able.get(sensor, float("-inf")) < self.wait
+
+    def is_dead(self, sensor: str) -> bool:
+        """An agent that has not been heard yet is neither alive nor dead until the wait is over."""
+        return time.monotonic() - self._listening_since >= self.wait and not self.is_alive(sensor)
+
+    def all_hold(self, version: str, sensors: Iterable[str]) -> bool:
+        """Whether every agent that isn't dead has its table of this version."""
+        return all(version in self.versions.get(sensor, ()) or self.is_dead(sensor) for sensor in sensors)

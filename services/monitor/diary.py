@@ -1,0 +1,40 @@
+"""Writes each day's summary once the site's clock has passed that day's night."""
+
+from datetime import date, datetime, timedelta
+
+from hallwatch.model import Model
+from hallwatch.routines.summary import HISTORY_DAYS, DailySummary, summarise_day, summary_span
+from services.store import journal, observations, sites
+from services.store.database import Store
+
+
+class Diary:
+    def __init__(self, store: Store, site: str, run: str) -> None:
+        self._store, self._site, self._run = store, site, run
+        self._next: date | None = None
+        with store.reading() as connection:
+            self.latest: DailySummary | None = next(iter(observations.last_summaries(connection, site, 1)), None)
+
+    def is_due(self, model: Model, clock: float) -> bool:
+        zone = model.floorplan.zone
+        if self.latest:
+            self._next = self.latest.day + timedelta(days=1)
+        elif self._next is None:  # The first day is only partly seen.
+            with self._store.reading() as connection:
+                first = journal.steps(connection, self._site, limit=1)
+            self._next = datetime.fromtimestamp(first[0].time if first else clock, zone).date() + timedelta(days=1)
+        return summary_span(self._next, zone)[1] <= clock
+
+    def write(self, model: Model) -> DailySummary:
+        """Summarise the day that is due."""
+        assert self._next
+        with self._store.reading() as connection:
+            events = journal.events(connection, self._site, *summary_span(self._next, model.floorplan.zone))
+            earlier = observations.last_summaries(connection, self._site, HISTORY_DAYS)
+        known = [event for event in events if event.sensor in model.floorplan.sensors]
+        summary = summarise_day(self._next, known, model.floorplan, model.routines, earlier)
+        with self._store.writing() as connection:
+            if sites.still_there(connection, [(self._site, self._run)]):
+                observations.add_summary(connection, self._site, summary)
+        self.latest = summary
+        return summary

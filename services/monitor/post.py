@@ -1,0 +1,118 @@
+"""One site inside the monitor: its state machine, and what that has produced but not yet stored."""
+
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from hallwatch.activity.recogniser import WARM_UP_EVENTS, Recogniser
+from hallwatch.alerts.monitor import Monitor
+from hallwatch.events import Event
+from hallwatch.messages.aadp import Step, Verdict
+from hallwatch.messages.activity_verdict import present
+from hallwatch.messages.alert import Alert
+from hallwatch.messages.controls import ModelChange
+from hallwatch.model import Model
+from services.bus.payloads import CurrentActivity
+from services.monitor.sequencer import Sequencer
+from services.store import checkpoints, journal, observations, sites
+from services.store.checkpoints import Checkpoint
+from services.store.database import Store
+from services.store.sites import Site
+
+SNAPSHOT_STEPS = 2000
+SNAPSHOT_SECONDS = 120.0
+"""A restart judges again whatever came after the last snapshot; these keep that to one catch-up."""
+
+
+class Post:
+    """Picks up from the site's last snapshot. `complain` is told of a step that could not be judged."""
+
+    def __init__(self, site: Site, store: Store, complain: Callable[[Exception], None]) -> None:
+        self.id, self.run, self.live = site.id, site.run, site.live
+        self._store, self._complain = store, complain
+        with store.reading() as connection:
+            saved = checkpoints.load(connection, site.id, "monitor")
+            self._last_verdict = observations.last_verdict(connection, site.id)
+            self._activity = observations.last_activity(connection, site.id)
+        self.sequencer = Sequencer(saved.seq if saved else 0)
+        self.alerts: list[Alert] = []
+        self.verdicts: list[tuple[str, int, float, bool, str]] = []
+        self.activities: list[tuple[str, float, str]] = []
+        self.model: Model | None = None
+        self.monitor: Monitor | None = None
+        self.clock: float | None = None
+        self._version = ""
+        self._recogniser: Recogniser | None = None
+        self._snapshot = self.sequencer.seq, time.monotonic(), saved.version if saved else ""
+        if saved:
+            self._adopt(saved.version, saved.body)
+
+    def judge(self) -> None:
+        """Go as far as the steps and verdicts at hand allow."""
+        sequencer = self.sequencer
+        while ready := sequencer.peek():
+            step, verdict = ready
+            change = step.control if isinstance(step.control, ModelChange) else None
+            model = self._load(change.version) if change else None  # If the store fails, this step is tried again.
+            if change and model and self.monitor is None:
+                self._adopt(change.version, model=model)
+                change = None
+            try:
+                self._judge(step, verdict)
+            except Exception as error:  # Being stuck on one step for ever would leave the site unwatched.
+                self._complain(error)
+            sequencer.move_on()
+            if change:
+                self._adopt(change.version, model=model)
+        if self.monitor and not sequencer.behind and sequencer.clock is not None:
+            self.clock = sequencer.clock
+            self.alerts += self.monitor.advance(sequencer.clock)
+
+    def _judge(self, step: Step, verdict: Verdict | None) -> None:
+        assert self.monitor, "a journal starts with a model"
+        self.clock = step.time
+        self.alerts += self.monitor.handle(step, verdict)
+        if verdict and verdict.decides and step.seq > self._last_verdict:
+            body = present(verdict, self.id).model_dump_json()
+            self.verdicts.append((self.id, step.seq, verdict.time, verdict.abnormal, body))
+        if step.sensor and self._recogniser:
+            name = self._recogniser.observe(Event(step.time, step.sensor, step.state))
+            if name and (self._activity is None or (name != self._activity[1] and step.time > self._activity[0])):
+                self._activity = step.time, name
+                self.activities.append((self.id, step.time, name))
+
+    def _load(self, version: str) -> Model:
+        with self._store.reading() as connection:
+            return sites.model(connection, self.id, version)
+
+    def _adopt(self, version: str, snapshot: str | None = None, model: Model | None = None) -> None:
+        self.model = model = model or self._load(version)
+        self._version = version
+        if self.monitor:
+            self.monitor.adopt(model)
+        else:
+            self.monitor = Monitor(model, self.id, snapshot)
+        self._recogniser = Recogniser(model.activity, model.floorplan) if model.activity else None
+        if self._recogniser and self.sequencer.seq:
+            with self._store.reading() as connection:
+                recent = journal.latest_events(connection, self.id, WARM_UP_EVENTS, until=self.sequencer.seq)
+            self._recogniser.warm_up(recent)
+
+    def activity(self) -> CurrentActivity | None:
+        if self._activity is None:
+            return None
+        since, name = self._activity
+        return CurrentActivity(activity=name, since=datetime.fromtimestamp(since, UTC).isoformat())
+
+    def snapshot_is_due(self, *, closing: bool = False) -> bool:
+        seq, taken, version = self._snapshot
+        steps = self.sequencer.seq - seq
+        old = closing or steps >= SNAPSHOT_STEPS or time.monotonic() - taken > SNAPSHOT_SECONDS
+        return steps > 0 and (old or version != self._version)
+
+    def checkpoint(self) -> Checkpoint:
+        assert self.monitor
+        return Checkpoint(self.id, "monitor", self.sequencer.seq, self._version, self.monitor.snapshot())
+
+    def snapshot_stored(self) -> None:
+        self._snapshot = self.sequencer.seq, time.monotonic(), self._version

@@ -1,0 +1,65 @@
+"""Puts a site's steps and verdicts, which come from many senders, back in the journal's order."""
+
+import time
+from collections.abc import Iterable
+
+from hallwatch.messages.aadp import Step, Verdict
+from services.bus.payloads import Steps
+
+AHEAD = 10_000
+"""How far past the next step anything is kept. The rest is asked for again when its turn comes."""
+STALL_SECONDS = 1.0
+"""How long a verdict may take before everything is asked for again. One normally takes under a millisecond."""
+
+
+class Sequencer:
+    def __init__(self, seq: int) -> None:
+        self.seq = seq
+        """The last step that was judged."""
+        self.head = seq
+        self.clock: float | None = None
+        self._steps: dict[int, Step] = {}
+        self._verdicts: dict[int, dict[str, Verdict]] = {}
+        self._waiting: tuple[int, float] | None = None
+        """The `seq` that we are stuck after, and when to ask next."""
+
+    @property
+    def behind(self) -> bool:
+        return self.seq < self.head
+
+    def take_steps(self, batch: Steps) -> None:
+        self._steps.update((step.seq, step) for step in batch.steps if 0 < step.seq - self.seq <= AHEAD)
+        if batch.head >= self.head:
+            self.head, self.clock = batch.head, batch.clock
+
+    def take_verdicts(self, verdicts: Iterable[Verdict]) -> None:
+        for verdict in verdicts:
+            if 0 < verdict.seq - self.seq <= AHEAD:
+                self._verdicts.setdefault(verdict.seq, {}).setdefault(verdict.sensor, verdict)
+
+    def peek(self) -> tuple[Step, Verdict | None] | None:
+        """The next step, once its verdict is here. Only the agent that was asked can answer."""
+        step = self._steps.get(self.seq + 1)
+        if step is None or step.order is None:
+            return step and (step, None)
+        answers = self._verdicts.get(step.seq, {})
+        verdict = answers.get(step.order.sensor)
+        if verdict and (verdict.time, verdict.started) != (step.order.time, step.order.started):
+            del answers[step.order.sensor]
+            return None
+        return verdict and (step, verdict)
+
+    def move_on(self) -> None:
+        self.seq += 1
+        del self._steps[self.seq]
+        self._verdicts.pop(self.seq, None)
+
+    def should_ask(self) -> bool:
+        """Whether to ask for a catch-up now. Steps come in order, so a missing one is asked for at once."""
+        now = time.monotonic()
+        if self._waiting is None or self._waiting[0] != self.seq:
+            self._waiting = self.seq, now + (STALL_SECONDS if self.seq + 1 in self._steps else 0)
+        if now < self._waiting[1]:
+            return False
+        self._waiting = self.seq, now + STALL_SECONDS
+        return True

@@ -1,0 +1,176 @@
+"""The monitor on the bus: steps and verdicts in; alerts out, each stored before it is sent."""
+
+import time
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel
+
+from services.bus import topics
+from services.bus.payloads import Answers, Progress, Steps
+from services.bus.rota import Rota
+from services.bus.service import Service
+from services.bus.share import EVERY_SITE, Share
+from services.bus.topics import ANY, PACKED
+from services.bus.wire import Bus, Message
+from services.monitor.diary import Diary
+from services.monitor.post import Post
+from services.store import alerts, checkpoints, observations, sites
+from services.store.database import Store
+from services.store.directory import Directory
+from services.store.sites import Site
+
+STORE_SECONDS = 0.25
+"""Verdicts and activities wait this long for company, so that most readings cost the monitor no commit."""
+REPORT_SECONDS = 1.0
+
+
+@dataclass
+class _Watched:
+    post: Post
+    diary: Diary
+    retained: dict[str, BaseModel] = field(default_factory=dict)
+    """What was last published on each retained topic."""
+
+
+class MonitorService(Service):
+    def __init__(self, bus: Bus, store: Store, share: Share = EVERY_SITE) -> None:
+        super().__init__(share.name("monitor"), bus)
+        self._store, self._share = store, share
+        self._sites: Directory[_Watched] = Directory(store, share.owns, self._open, self._close)
+        self._rota = Rota(REPORT_SECONDS)
+        self._active: set[str] = set()
+        """Sites with something new to judge, or still behind."""
+        self._unstored: set[str] = set()
+        self._store_at = 0.0
+        self._unconfirmed: list[int] = []
+        """Alert changes that were published, until the broker has confirmed them."""
+        self._recovered = False
+        bus.subscribe(topics.refresh(ANY))
+
+    def connected(self) -> None:
+        for watched in self._sites.held.values():
+            watched.retained.clear()
+
+    def handle(self, message: Message) -> None:
+        site, channel, rest = topics.split(message.topic)
+        if channel == "refresh":
+            self._sites.hint(site)
+        elif watched := self._sites.get(site):
+            post = watched.post
+            if channel == "steps":
+                steps = Steps.model_validate_json(message.payload)
+                if steps.run == post.run:
+                    post.sequencer.take_steps(steps)
+            else:
+                answers, sender = Answers.model_validate_json(message.payload), topics.sensor_name(rest[0])
+                if answers.run == post.run:
+                    post.sequencer.take_verdicts(v for v in answers.verdicts if rest[0] == PACKED or v.sensor == sender)
+            self._active.add(site)
+
+    def work(self) -> None:
+        self._sites.refresh()
+        held = self._sites.held
+        if not self._recovered and self.bus.ready:
+            with self._store.reading() as connection:
+                self._send([c for c in alerts.not_yet(connection, "published") if self._share.owns(c.alert.site)])
+            self._recovered = True
+        urgent = self._judge([held[site].post for site in self._active if site in held])
+        if self._recovered and (urgent or time.monotonic() >= self._store_at):
+            self._store_results([held[site].post for site in self._unstored if site in held])
+        for site in self._rota.due(held):
+            self._report(held[site])
+        self.busy = self._sites.behind
+
+    def close(self) -> None:
+        self._store_results([watched.post for watched in self._sites.held.values()], closing=True)
+
+    def _judge(self, posts: list[Post]) -> bool:
+        """Returns whether anything should be stored at once."""
+        self._active.clear()
+        for post in posts:
+            before = post.sequencer.seq
+            try:
+                post.judge()
+            except Exception as error:  # One site's broken model must not hold up the others.
+                self.complain("failures", error)
+            self.counts["steps"] += post.sequencer.seq - before
+            self._unstored.add(post.id)
+            if post.sequencer.behind:
+                self._active.add(post.id)
+                if post.sequencer.should_ask():
+                    stalled = Progress(run=post.run, seq=post.sequencer.seq, stalled=True)
+                    self.bus.publish(topics.progress(post.id), stalled)
+        return any(post.alerts or not (post.live or post.sequencer.behind) for post in posts)
+
+    def _store_results(self, posts: list[Post], *, closing: bool = False) -> None:
+        snapshots = [post for post in posts if post.snapshot_is_due(closing=closing)]
+        writing = [post for post in posts if post.alerts or post.verdicts or post.activities]
+        confirmed = [] if self.bus.unconfirmed else self._unconfirmed
+        if snapshots or writing or confirmed:
+            with self._store.writing() as connection:
+                there = sites.still_there(connection, ((post.id, post.run) for post in (*snapshots, *writing)))
+                writing = [post for post in writing if post.id in there]
+                fresh = alerts.record(connection, (alert for post in writing for alert in post.alerts))
+                observations.add_verdicts(connection, [row for post in writing for row in post.verdicts])
+                observations.add_activities(connection, [row for post in writing for row in post.activities])
+                checkpoints.save(connection, [post.checkpoint() for post in snapshots if post.id in there])
+                alerts.mark(connection, "published", confirmed)
+            confirmed.clear()
+            if not closing:
+                self._send(fresh)
+        for post in snapshots:
+            post.snapshot_stored()
+        for post in posts:
+            self._publish_results(post)
+        self._unstored.clear()
+        self._store_at = time.monotonic() + STORE_SECONDS
+
+    def _send(self, changes: list[alerts.Change]) -> None:
+        for number, alert in changes:
+            self.bus.publish(topics.alerts(alert.site, alert.kind), alert, qos=1)
+            self._unconfirmed.append(number)
+            self.counts["alerts"] += alert.revision == 0
+
+    def _publish_results(self, post: Post) -> None:
+        verdicts, changed = post.verdicts, bool(post.activities)
+        post.alerts, post.verdicts, post.activities = [], [], []
+        for *_, body in verdicts:
+            self.bus.publish(topics.verdicts(post.id), body)
+        if changed:
+            self._retain(self._sites.held[post.id], topics.activity(post.id), post.activity())
+        if not post.live:  # The replay's window moves on, and it may end, only now that all this is out.
+            self._summarise(self._sites.held[post.id])
+            self.bus.publish(topics.progress(post.id), Progress(run=post.run, seq=post.sequencer.seq))
+
+    def _report(self, watched: _Watched) -> None:
+        post = watched.post
+        if post.monitor:
+            self._summarise(watched)
+            self._retain(watched, topics.situation(post.id), post.monitor.situation())
+            self._retain(watched, topics.activity(post.id), post.activity())
+            self._retain(watched, topics.summary(post.id), watched.diary.latest)
+
+    def _summarise(self, watched: _Watched) -> None:
+        post = watched.post
+        try:
+            while post.model and post.clock is not None and watched.diary.is_due(post.model, post.clock):
+                self._retain(watched, topics.summary(post.id), watched.diary.write(post.model))
+        except Exception as error:  # A summary is never worth an alert.
+            self.complain("failures", error)
+
+    def _retain(self, watched: _Watched, topic: str, payload: BaseModel | None) -> None:
+        if payload is not None and watched.retained.get(topic) != payload:
+            watched.retained[topic] = payload
+            self.bus.publish(topic, payload, retain=True)
+
+    def _open(self, site: Site, watched: _Watched | None) -> _Watched:
+        if watched is None:
+            post = Post(site, self._store, lambda error: self.complain("failures", error))
+            watched = _Watched(post, Diary(self._store, site.id, site.run))
+            self.bus.subscribe(topics.steps(site.id), topics.answers(site.id, ANY))
+        return watched
+
+    def _close(self, site: str, _watched: _Watched) -> None:
+        self.bus.unsubscribe(topics.steps(site), topics.answers(site, ANY))
+        for topic in (topics.situation, topics.activity, topics.summary):
+            self.bus.publish(topic(site), "", retain=True)

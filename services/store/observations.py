@@ -1,0 +1,44 @@
+"""What the monitor records besides alerts: verdicts, activities and daily summaries."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, func, select
+
+from hallwatch.routines.summary import DailySummary
+from services.store.database import insert
+from services.store.schema import activities, summaries, verdicts
+
+
+def add_verdicts(connection: Connection, rows: Sequence[tuple[str, int, float, bool, str]]) -> None:
+    """Each is its site, `seq`, time, whether it is abnormal, and its `ActivityVerdict` as JSON."""
+    if rows:
+        statement = insert(connection, verdicts).on_conflict_do_nothing()
+        connection.execute(statement, [dict(zip(verdicts.c.keys(), row, strict=True)) for row in rows])
+
+
+def last_verdict(connection: Connection, site: str) -> int:
+    return connection.scalar(select(func.max(verdicts.c.seq)).where(verdicts.c.site == site)) or 0
+
+
+def add_activities(connection: Connection, rows: Sequence[tuple[str, float, str]]) -> None:
+    """Each is its site, the time at which it began, and its name."""
+    if rows:
+        statement = insert(connection, activities).on_conflict_do_nothing()
+        connection.execute(statement, [dict(zip(activities.c.keys(), row, strict=True)) for row in rows])
+
+
+def last_activity(connection: Connection, site: str) -> tuple[float, str] | None:
+    query = select(activities.c.time, activities.c.activity).where(activities.c.site == site)
+    row = connection.execute(query.order_by(activities.c.time.desc()).limit(1)).first()
+    return (row.time, row.activity) if row else None
+
+
+def add_summary(connection: Connection, site: str, summary: DailySummary) -> None:
+    row = {"site": site, "day": summary.day.isoformat(), "body": summary.model_dump_json()}
+    connection.execute(insert(connection, summaries).on_conflict_do_nothing(), row)
+
+
+def last_summaries(connection: Connection, site: str, count: int) -> list[DailySummary]:
+    """Oldest first."""
+    query = select(summaries.c.body).where(summaries.c.site == site).order_by(summaries.c.day.desc()).limit(count)
+    return [DailySummary.model_validate_json(body) for body in connection.scalars(query)][::-1]
