@@ -17,7 +17,10 @@ from services.store.sites import Site
 COOKIE = "hallwatch_session"
 CSRF_HEADER = "X-CSRF-Token"
 
-SitePath = Annotated[str, Path(pattern=r"^[a-z0-9][a-z0-9_-]{0,54}$")]
+SITE_PATTERN = r"^[a-z0-9][a-z0-9_-]{0,54}$"
+"""A site's id, with room for the suffix of its replay twin."""
+
+SitePath = Annotated[str, Path(pattern=SITE_PATTERN)]
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 

@@ -48,8 +48,7 @@ class Judge:
         self._notifier = self._workers_up("notifier") is not False
 
     def condition(self, site: Listing, standing: Sequence[Standing]) -> Condition:
-        status = self._listener.status.get(site.id)
-        status = status if status and status.run == site.run else None
+        status = self._listener.status_of(site.id, site.run)
         situation = self._listener.situation.get(site.id) if status else None
         worst = max(standing, key=_urgency, default=None)
         blindness = self._blindness(site, status, situation)
@@ -78,10 +77,12 @@ class Judge:
             return "The message broker is not answering, so no sensor is heard."
         if site.model is None:
             return "The site is still being set up."
-        if status is None or not (status.finished or self._listener.site_is_reported(site.id)):
+        if status is None or not self._listener.site_is_reported(site.id):
             return "The service that takes in readings (ingest) is silent."
-        if not self._monitor:
+        if not (self._monitor or self._listener.site_is_judged(site.id)):
             return "The service that raises alerts (the monitor) is silent."
+        if self._listener.monitor_is_stuck(site.id):
+            return "The service that raises alerts (the monitor) is stuck."
         if situation is None:
             return "The monitor has not reported on this site yet."
         return ""

@@ -34,8 +34,9 @@ class Deployment:
         self.guesses_by_address = Throttle(20, 15, "wrong passwords")
         self.hashing = threading.Semaphore(2)
         """Each check of a password takes 16 MiB and a core."""
-        self.readings = Throttle(200, 0.02, "readings")
-        """By site. A busy home sends a few a second."""
+        self.readings = Throttle(200, 0.1, "readings from this sensor")
+        """Half of what ingest allows, so that a reading which was answered with 202 is not dropped there."""
+        self.drills = Throttle(5, 60, "test alerts")
         self._model = lru_cache(MODELS_KEPT)(self._read_model)
 
     def model(self, site: Site) -> Model | None:
@@ -48,9 +49,8 @@ class Deployment:
 
     def now(self, site: Site) -> float:
         """The site's clock: the wall's, or for a replay the log's."""
-        status = self.listener.status.get(site.id)
-        replaying = not site.live and status and status.run == site.run and status.clock
-        return replaying or self.listener.clock()
+        status = None if site.live else self.listener.status_of(site.id, site.run)
+        return status.clock if status and status.clock is not None else self.listener.clock()
 
     def submit(self, site: str, control: Control, account: str, action: str, detail: str = "") -> None:
         """Send a control to the site's journal by way of the store, so that it waits there if ingest is away."""

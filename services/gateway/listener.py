@@ -11,7 +11,7 @@ from hallwatch.alerts.situation import Situation
 from hallwatch.messages.activity_verdict import ActivityVerdict
 from hallwatch.messages.alert import Alert
 from services.bus import topics
-from services.bus.payloads import CurrentActivity, Health, Reading, SiteStatus, Steps
+from services.bus.payloads import CurrentActivity, Health, Progress, Reading, SiteStatus, Steps
 from services.bus.service import HEALTH_SECONDS, Service
 from services.bus.topics import ANY
 from services.bus.wire import Bus, Message
@@ -44,8 +44,10 @@ class Listener(Service):
         self._ready_at = 0.0
         self._followed: dict[str, tuple[str, int]] = {}
         """The sites that someone is watching, each with the run and `seq` last passed on."""
+        self._stalls: dict[str, tuple[Progress, float, float]] = {}
+        """Where the monitor says that it is stuck on a site, and when it first and last said so."""
         self._posting = threading.Lock()
-        bus.subscribe(topics.status(ANY), topics.situation(ANY), topics.activity(ANY))
+        bus.subscribe(topics.status(ANY), topics.situation(ANY), topics.activity(ANY), topics.progress(ANY))
         bus.subscribe(topics.health(ANY), topics.agent_health(ANY, ANY))
         bus.subscribe(topics.alerts(ANY, ANY), qos=1)
 
@@ -53,11 +55,24 @@ class Listener(Service):
     def broker_is_up(self) -> bool:
         return self.bus.ready or self.clock() - self._ready_at < BROKER_SECONDS
 
+    def status_of(self, site: str, run: str) -> SiteStatus | None:
+        """Ingest's last report, unless that was about an earlier site with this id."""
+        status = self.status.get(site)
+        return status if status and status.run == run else None
+
     def service_is_up(self, name: str) -> bool:
         return name == self.name or self._lately(topics.health(name))
 
     def site_is_reported(self, site: str) -> bool:
         return self._lately(topics.status(site))
+
+    def site_is_judged(self, site: str) -> bool:
+        """The monitor has lately told of its progress on this very site."""
+        return self._lately(topics.progress(site))
+
+    def monitor_is_stuck(self, site: str) -> bool:
+        _, first, last = self._stalls.get(site, (None, 0.0, 0.0))
+        return last - first > SILENT_SECONDS and self.clock() - last < SILENT_SECONDS
 
     def post(self, site: str, sensor: str, reading: Reading) -> bool:
         """Publish a reading, and say whether the broker took it.
@@ -85,7 +100,9 @@ class Listener(Service):
         elif channel == "status":
             if status := _keep(self.status, site, SiteStatus, message):
                 self._note(message, status.clock or 0.0)
-        elif message.payload and channel == "steps":
+        elif channel == "progress":
+            self._note_progress(site, message)
+        elif channel == "steps":
             self._pass_on(site, Steps.model_validate_json(message.payload))
         elif payload := self._news(site, channel, message):
             self._streams.send(site, channel.removesuffix("s"), payload)
@@ -113,6 +130,13 @@ class Listener(Service):
             self.agents[site, sensor] = Health.model_validate_json(message.payload)
         else:
             self.agents.pop((site, sensor), None)
+
+    def _note_progress(self, site: str, message: Message) -> None:
+        progress, now = Progress.model_validate_json(message.payload), self.clock()
+        self._note(message, 0.0)
+        before, first, _ = self._stalls.pop(site, (None, now, now))
+        if progress.stalled:
+            self._stalls[site] = progress, first if progress == before else now, now
 
     def _pass_on(self, site: str, batch: Steps) -> None:
         if site in self._followed and batch.steps:

@@ -55,7 +55,7 @@ class SiteMetrics(Collector):
         away = _gauge("agents_away", "Agents that are being routed round.")
         heard = _gauge("sensor_heard_timestamp_seconds", "When a sensor last reported.", "sensor")
         for site in self._sites:
-            if (status := self._listener.status.get(site.id)) and status.run == site.run:
+            if status := self._listener.status_of(site.id, site.run):
                 entries.add_metric([site.id], status.seq)
                 away.add_metric([site.id], len(status.away))
                 for cause, count in status.refused.items():

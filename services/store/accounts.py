@@ -1,4 +1,4 @@
-"""Who may see which sites, and who is signed in."""
+"""Who may see which sites, and who is signed in. Each change goes into the audit log, under the name given as `by`."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Column, Connection, Double, ForeignKey, Index, Table, Text, delete, select, update
 
 from hallwatch.errors import InputError
-from services.store import credentials
+from services.store import audit, credentials
 from services.store.schema import metadata, site_column, sites
 
 Role = Literal["admin", "carer", "viewer", "device"]
@@ -60,7 +60,15 @@ class BrokerLogin(NamedTuple):
     """The sites whose alerts it may read."""
 
 
-def add(connection: Connection, name: str, role: Role, allowed: Collection[str], password_hash: str | None) -> str:
+def add(
+    connection: Connection,
+    name: str,
+    role: Role,
+    allowed: Collection[str],
+    password_hash: str | None = None,
+    *,
+    by: str = OWNER.name,
+) -> str:
     """Make an account, and return its token: the only time that it can be seen."""
     if not re.fullmatch(NAME_PATTERN, name):
         raise InputError(f"{name!r}: an account's name is up to 48 of a-z, 0-9, dot, dash and underscore")
@@ -70,7 +78,9 @@ def add(connection: Connection, name: str, role: Role, allowed: Collection[str],
         raise InputError("a device has no password, only its token")
     token = credentials.new_token()
     connection.execute(accounts.insert().values(name=name, role=role, password_hash=password_hash, **_hashes(token)))
-    set_sites(connection, name, allowed)
+    audit.record(connection, by, "add account", detail=f"{name}, {role}")
+    if allowed:
+        set_sites(connection, name, allowed, by=by)
     return token
 
 
@@ -95,12 +105,13 @@ def everyone(connection: Connection) -> list[Account]:
     return [Account(name, role, frozenset(granted[name])) for name, role in rows]
 
 
-def remove(connection: Connection, name: str) -> None:
+def remove(connection: Connection, name: str, *, by: str = OWNER.name) -> None:
     get(connection, name)
     connection.execute(delete(accounts).where(accounts.c.name == name))
+    audit.record(connection, by, "remove account", detail=name)
 
 
-def set_sites(connection: Connection, name: str, allowed: Collection[str]) -> None:
+def set_sites(connection: Connection, name: str, allowed: Collection[str], *, by: str = OWNER.name) -> None:
     if get(connection, name).role == "admin" and allowed:
         raise InputError("an admin has every site; to limit an account to some, make it a carer")
     if unknown := set(allowed) - set(connection.scalars(select(sites.c.id))):
@@ -108,26 +119,29 @@ def set_sites(connection: Connection, name: str, allowed: Collection[str]) -> No
     connection.execute(delete(grants).where(grants.c.account == name))
     if allowed:
         connection.execute(grants.insert(), [{"account": name, "site": site} for site in set(allowed)])
+    audit.record(connection, by, "set sites", detail=f"{name}: {', '.join(sorted(set(allowed))) or 'none'}")
 
 
-def set_password(connection: Connection, name: str, password_hash: str) -> None:
+def set_password(connection: Connection, name: str, password_hash: str, *, by: str = OWNER.name) -> None:
     """This also signs the account out everywhere."""
     if get(connection, name).role == "device":
         raise InputError("a device has no password, only its token")
     connection.execute(update(accounts).where(accounts.c.name == name).values(password_hash=password_hash))
     connection.execute(delete(sessions).where(sessions.c.account == name))
+    audit.record(connection, by, "set password", detail=name)
 
 
 def password_hash(connection: Connection, name: str) -> str | None:
     return connection.scalar(select(accounts.c.password_hash).where(accounts.c.name == name))
 
 
-def renew_token(connection: Connection, name: str) -> str:
+def renew_token(connection: Connection, name: str, *, by: str = OWNER.name) -> str:
     """This also signs the account out everywhere, since the old token could be used to sign in."""
     get(connection, name)
     token = credentials.new_token()
     connection.execute(update(accounts).where(accounts.c.name == name).values(_hashes(token)))
     connection.execute(delete(sessions).where(sessions.c.account == name))
+    audit.record(connection, by, "renew token", detail=name)
     return token
 
 

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select, tuple_
+from sqlalchemy import Connection, select, tuple_, update
 
 from hallwatch.messages.activity_verdict import ActivityVerdict
 from hallwatch.messages.alert import Alert, Category, Severity, Status
-from services.store.schema import activities, alerts, sites, summaries, verdicts
+from services.store.schema import activities, alerts, sites, verdicts
 
 UNRESOLVED: tuple[Status, ...] = ("open", "acknowledged")
 
@@ -105,9 +105,8 @@ def activity_changes(connection: Connection, site: str, start: float, end: float
     return [*connection.execute(earlier).tuples(), *connection.execute(within).tuples()]
 
 
-def summary_page(connection: Connection, site: str, *, before: str | None, limit: int) -> list[str]:
-    """Daily summaries as JSON, newest first."""
-    query = select(summaries.c.body).where(summaries.c.site == site)
-    if before:
-        query = query.where(summaries.c.day < before)
-    return list(connection.scalars(query.order_by(summaries.c.day.desc()).limit(limit)))
+def rename_activity(connection: Connection, site: str, old: str, new: str) -> None:
+    """So that past days show the new name too."""
+    connection.execute(
+        update(activities).where(activities.c.site == site, activities.c.activity == old).values(activity=new)
+    )

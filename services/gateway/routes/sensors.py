@@ -41,8 +41,7 @@ class SensorView(BaseModel):
 def list_sensors(here: Here, found: SeenSite) -> list[SensorView]:
     """The floorplan, with its blanks filled in, and how each sensor is."""
     plan, model, listener = here.plan(found), here.model(found), here.listener
-    status = listener.status.get(found.id)
-    status = status if status and status.run == found.run else None
+    status = listener.status_of(found.id, found.run)
     situation = listener.situation.get(found.id) if status else None
     current = status if listener.broker_is_up and listener.site_is_reported(found.id) else None
     agents = {

@@ -1,0 +1,122 @@
+"""`hallwatch account`: who may see which sites."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from sqlalchemy import Connection
+
+from hallwatch.errors import InputError
+from services.cli.settings import DataFolder, Settings
+from services.store import accounts, audit, credentials
+from services.store.accounts import Role
+from services.store.database import Store
+
+command = typer.Typer(
+    help="Manage who may see which sites. Changes take effect in a running mesh.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="Up to 48 of a-z, 0-9, dot, dash and underscore.")]
+
+
+@command.command()
+def add(
+    name: Name,
+    site: Annotated[list[str] | None, typer.Option(help="A site that it may reach. Repeat for more.")] = None,
+    role: Annotated[Role, typer.Option(help="A carer acts, a viewer only looks, a device posts readings.")] = "carer",
+    password: Annotated[bool, typer.Option("--password", help="Ask for a password, or read it from stdin.")] = False,
+    data: DataFolder = None,
+) -> None:
+    """Make an account, and print its token."""
+    if not site and role != "admin":
+        raise InputError(f"give --site: a {role} reaches only the sites that it is given")
+    hashed = _ask_password() if password else None
+    with _writing(data) as connection:
+        token = accounts.add(connection, name, role, site or (), hashed)
+    _show(name, token)
+
+
+@command.command("list")
+def list_accounts(data: DataFolder = None) -> None:
+    """Print each account's name, role and sites."""
+    with _writing(data) as connection:
+        everyone = accounts.everyone(connection)
+    for name, role, sites in everyone:
+        print(name, role, "*" if role == "admin" else ",".join(sorted(sites)), sep="\t")
+
+
+@command.command("sites")
+def set_sites(
+    name: Name, site: Annotated[list[str], typer.Argument(metavar="SITE...")], data: DataFolder = None
+) -> None:
+    """Replace the sites that an account may reach."""
+    with _writing(data) as connection:
+        accounts.set_sites(connection, name, site)
+
+
+@command.command("password")
+def set_password(name: Name, data: DataFolder = None) -> None:
+    """Set an account's password, and sign it out everywhere."""
+    hashed = _ask_password()
+    with _writing(data) as connection:
+        accounts.set_password(connection, name, hashed)
+
+
+@command.command("token")
+def renew_token(name: Name, data: DataFolder = None) -> None:
+    """Replace an account's token, print the new one, and sign it out everywhere."""
+    with _writing(data) as connection:
+        token = accounts.renew_token(connection, name)
+    _show(name, token)
+
+
+@command.command()
+def remove(name: Name, data: DataFolder = None) -> None:
+    """Delete an account. What it did stays in the audit log."""
+    with _writing(data) as connection:
+        accounts.remove(connection, name)
+
+
+@command.command("audit")
+def show_audit(
+    site: Annotated[str | None, typer.Option(help="Only this site.")] = None,
+    account: Annotated[str | None, typer.Option(help="Only this account.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=10**9)] = 100,
+    data: DataFolder = None,
+) -> None:
+    """Print who saw to what, newest first."""
+    with _writing(data) as connection:
+        entries = audit.entries(connection, site=site, account=account, before=None, limit=limit)
+    for entry in entries:
+        time = datetime.fromtimestamp(entry.time, UTC).isoformat(timespec="seconds")
+        print(time, entry.account, entry.action, entry.site or "", entry.detail, sep="\t")
+
+
+@contextmanager
+def _writing(data: Path | None) -> Iterator[Connection]:
+    """A mistyped --data must not make a new database, with an account that no mesh knows."""
+    location = Settings.load(data=data).store_location
+    if isinstance(location, Path) and not location.is_file():
+        raise InputError(f"{location}: no such database; start the mesh with `hallwatch up` first, or give --data")
+    with closing(Store(location).migrate()) as store, store.writing() as connection:
+        yield connection
+
+
+def _ask_password() -> str:
+    """Never from an option, where other users of the machine could read it."""
+    if sys.stdin.isatty():
+        return credentials.hash_password(typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+    return credentials.hash_password(sys.stdin.readline().rstrip("\r\n"))
+
+
+def _show(name: str, token: str) -> None:
+    print(f"The token of {name}, which is not shown again:", file=sys.stderr)
+    print(token)

@@ -1,0 +1,123 @@
+"""Accounts and the audit log. Only an admin reaches them."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, HTTPException, Path, Query
+from pydantic import BaseModel, Field, StringConstraints
+
+from services.gateway.access import SITE_PATTERN, Admin
+from services.gateway.deployment import Deployment, Here
+from services.gateway.shapes import Before, Body, Limit, Page
+from services.store import accounts, audit, credentials
+from services.store.accounts import NAME_PATTERN, Account, Role
+
+router = APIRouter(prefix="/api", tags=["accounts"])
+
+Password = Annotated[str, Field(min_length=credentials.MIN_PASSWORD, max_length=credentials.MAX_PASSWORD)]
+Sites = tuple[Annotated[str, StringConstraints(pattern=SITE_PATTERN)], ...]
+
+SITE_LIST_BYTES = 2**20
+
+
+class AccountView(BaseModel):
+    name: str
+    role: Role
+    sites: list[str]
+
+    @classmethod
+    def of(cls, account: Account) -> "AccountView":
+        return cls(name=account.name, role=account.role, sites=sorted(account.sites))
+
+
+class NewAccount(Body):
+    name: str = Field(pattern=NAME_PATTERN)
+    role: Role = "carer"
+    sites: Sites = ()
+    password: Password | None = Field(None, description="Without one, the account signs in with its token.")
+
+
+class AccountChange(Body):
+    sites: Sites | None = None
+    password: Password | None = None
+
+
+class Token(BaseModel):
+    token: str = Field(description="For the API, and for MQTT with the account's name. It is never shown again.")
+
+
+class AuditEntry(BaseModel):
+    time: datetime
+    account: str
+    action: str
+    site: str | None
+    detail: str
+
+
+def _named(name: Annotated[str, Path(pattern=NAME_PATTERN)], here: Here, _: Admin) -> Account:
+    with here.store.reading() as connection:
+        if account := accounts.find(connection, name):
+            return account
+    raise HTTPException(404, "there is no such account")
+
+
+Named = Annotated[Account, Depends(_named)]
+
+
+@router.get("/accounts")
+def list_accounts(here: Here, _: Admin) -> list[AccountView]:
+    with here.store.reading() as connection:
+        return list(map(AccountView.of, accounts.everyone(connection)))
+
+
+@router.post("/accounts", status_code=201, max_body_size=SITE_LIST_BYTES)
+def add_account(here: Here, admin: Admin, new: NewAccount) -> Token:
+    hashed = _hash(here, new.password)
+    with here.store.writing() as connection:
+        return Token(token=accounts.add(connection, new.name, new.role, new.sites, hashed, by=admin.name))
+
+
+@router.patch("/accounts/{name}", max_body_size=SITE_LIST_BYTES)
+def change_account(here: Here, admin: Admin, account: Named, change: AccountChange) -> AccountView:
+    """Replace an account's sites, its password, or both. A new password signs it out everywhere."""
+    hashed = _hash(here, change.password)
+    with here.store.writing() as connection:
+        if change.sites is not None:
+            accounts.set_sites(connection, account.name, change.sites, by=admin.name)
+        if hashed:
+            accounts.set_password(connection, account.name, hashed, by=admin.name)
+        return AccountView.of(accounts.get(connection, account.name))
+
+
+@router.post("/accounts/{name}/token")
+def renew_token(here: Here, admin: Admin, account: Named) -> Token:
+    """Replace an account's token, and sign it out everywhere."""
+    with here.store.writing() as connection:
+        return Token(token=accounts.renew_token(connection, account.name, by=admin.name))
+
+
+@router.delete("/accounts/{name}", status_code=204)
+def remove_account(here: Here, admin: Admin, account: Named) -> None:
+    with here.store.writing() as connection:
+        accounts.remove(connection, account.name, by=admin.name)
+
+
+@router.get("/audit")
+def list_audit(
+    here: Here,
+    _: Admin,
+    site: Annotated[str | None, Query(pattern=SITE_PATTERN)] = None,
+    account: Annotated[str | None, Query(pattern=NAME_PATTERN)] = None,
+    before: Before = None,
+    limit: Limit = 50,
+) -> Page[AuditEntry]:
+    """Who saw to what, newest first."""
+    with here.store.reading() as connection:
+        page = audit.entries(connection, site=site, account=account, before=before, limit=limit + 1)
+    items = [AuditEntry(**{**it._asdict(), "time": datetime.fromtimestamp(it.time, UTC)}) for it in page[:limit]]
+    return Page(items=items, next=str(page[limit - 1].number) if len(page) > limit else None)
+
+
+def _hash(here: Deployment, password: str | None) -> str | None:
+    with here.hashing:
+        return credentials.hash_password(password) if password else None

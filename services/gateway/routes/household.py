@@ -1,0 +1,65 @@
+"""What a household tells Hallwatch: its mode, its pets, and that it wants a test alert."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from fastapi import APIRouter, HTTPException
+from pydantic import BaseModel, Field, StrictBool
+
+from hallwatch.messages.controls import Drill, Mode
+from services.gateway.access import Person, TendedSite
+from services.gateway.deployment import Here
+from services.gateway.shapes import Body
+from services.store import audit, sites
+
+router = APIRouter(prefix="/api/sites/{site}", tags=["household"])
+
+MAX_HOURS = {"snooze": 12, "guests": 14 * 24, "away": 60 * 24}
+"""A mode that someone forgets is a home that nobody watches. The more it mutes, the sooner it must end."""
+
+
+class ModeChange(Body):
+    mode: Literal["home", "away", "guests", "snooze"]
+    hours: float | None = Field(None, gt=0, description=f"Needed for all but `home`. At most: {MAX_HOURS}.")
+
+
+class ModeAsked(BaseModel):
+    mode: str
+    until: datetime | None
+
+
+class SiteSettings(Body):
+    pets: StrictBool
+
+
+@router.post("/mode", status_code=202)
+def set_mode(here: Here, found: TendedSite, person: Person, change: ModeChange) -> ModeAsked:
+    """Any mode but `home` expires, and pauses learning until it does."""
+    until, detail = None, str(change.mode)
+    if change.mode != "home":
+        if change.hours is None or change.hours > MAX_HOURS[change.mode]:
+            raise HTTPException(422, f"{change.mode} must end: give `hours`, up to {MAX_HOURS[change.mode]}")
+        until, detail = here.now(found) + change.hours * 3600, f"{change.mode} for {change.hours:g} h"
+    here.submit(found.id, Mode(mode=change.mode, until=until, by=person.name), person.name, "set mode", detail)
+    return ModeAsked(mode=change.mode, until=datetime.fromtimestamp(until, UTC) if until else None)
+
+
+@router.post("/drill", status_code=202)
+def start_drill(here: Here, found: TendedSite, person: Person) -> None:
+    """Send a marked test alert down the whole path."""
+    here.drills.take(found.id)
+    here.submit(found.id, Drill(by=person.name), person.name, "drill")
+
+
+@router.patch("/settings")
+def change_settings(here: Here, found: TendedSite, person: Person, settings: SiteSettings) -> SiteSettings:
+    """A change has the site learned again."""
+    if not found.live:
+        raise HTTPException(409, "a replay keeps the settings that it started with")
+    with here.store.writing() as connection:
+        plan = sites.get(connection, found.id).floorplan
+        if plan.pets != settings.pets:
+            sites.change(connection, found.id, floorplan=plan.model_copy(update=dict(settings)), trained=None)
+            audit.record(connection, person.name, "set pets", found.id, "on" if settings.pets else "off")
+    here.announce(found.id)
+    return settings
