@@ -8,6 +8,9 @@ from hallwatch.evaluation.home import Home
 STEP_SECONDS = (2.5, 7.0)
 """From one sensor to the next, for a quick and for a slow walker."""
 
+HURRY = 0.6
+"""A step's time in a hurry, as a share of the usual."""
+
 OWN_SPOT_SHARE = 0.75
 """Of small movements, those seen by the nearest sensor and not by another in the room."""
 
@@ -15,10 +18,10 @@ OWN_SPOT_SHARE = 0.75
 class Actor:
     """Starts at `sensor` at `time`. Each has a pace of their own, and no two steps take equally long."""
 
-    def __init__(self, home: Home, rng: Random, time: float, sensor: str) -> None:
+    def __init__(self, home: Home, rng: Random, time: float, sensor: str, *, hurried: bool = False) -> None:
         self.home, self.rng, self.time, self.sensor = home, rng, time, sensor
         self.touches: list[Touch] = []
-        self._pace = rng.uniform(*STEP_SECONDS)
+        self._pace = rng.uniform(*STEP_SECONDS) * (HURRY if hurried else 1)
 
     def step(self, sensor: str) -> None:
         self.time += self._pace * self.rng.uniform(0.6, 1.6)

@@ -77,7 +77,7 @@ def learn_devices(events: Sequence[Event], plan: Floorplan) -> dict[str, Device]
 def pulses(
     touches: Iterable[Touch], devices: Mapping[str, Device], under_way: Iterable[Pulse], rng: Random
 ) -> list[Pulse]:
-    """What the sensors make of touches in time order. `under_way` are their latest real pulses, which may be prolonged."""
+    """What the sensors make of touches in time order. Their latest real pulses, `under_way`, may be prolonged."""
     latest = {pulse.sensor: pulse for pulse in under_way}
     made = []
     for time, sensor, seconds in touches:

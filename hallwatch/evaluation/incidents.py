@@ -112,14 +112,14 @@ def ransack(home: Home, events: Sequence[Event], day: date, rng: Random) -> Inci
     if loud - quiet < length or not home.watching:
         return None
     start = quiet + rng.uniform(0.3, 0.7) * (loud - quiet - length)
-    actor = Actor(home, rng, start, first := rng.choice(home.watching))
+    actor = Actor(home, rng, start, first := rng.choice(home.watching), hurried=True)
     rooms = sorted({home.room[name] for name in home.indoors})
     while actor.time < start + length:
         for room in sorted(rng.sample(rooms, len(rooms)), key=lambda room: room != home.room[actor.sensor]):
             corners = [name for name in home.indoors if home.room[name] == room]
             for corner in rng.sample(corners, len(corners)):
                 actor.walk(corner)
-                actor.linger(rng.uniform(0.2, 0.8) * length / len(home.indoors), every=6)
+                actor.linger(rng.uniform(0.15, 0.65) * length / len(home.indoors), every=6)
     return Incident(start, start + length, start + 13 * MINUTE, first, actor.until(start + length))
 
 
@@ -150,6 +150,17 @@ KINDS: dict[str, Callable[[Home, Sequence[Event], date, Random], Incident | None
     "ransack": ransack,
     "scramble": scramble,
 }
+
+DESCRIPTIONS = {
+    "collapse": "All movement stops by day. 3 h to alert.",
+    "night collapse": "All movement stops at night, away from bed. 3 h to alert.",
+    "overstay": "Small movements where stays are usually brief. 1 h to alert.",
+    "night": "40 busy minutes in the small hours. 45 min to alert.",
+    "pacing": "15 minutes up and down one short path. 20 min to alert.",
+    "ransack": "8 minutes of searching every corner. 13 min to alert.",
+    "scramble": "30 readings from random sensors. 5 min after them to alert.",
+}
+"""As the report words them."""
 
 
 def _stillness(start: float, sensor: str, touches: Sequence[Touch] = ()) -> Incident:

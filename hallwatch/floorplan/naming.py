@@ -6,6 +6,10 @@ from typing import NamedTuple
 from hallwatch.floorplan.schema import RoomKind, SensorKind
 
 
+def _set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
 def _table(kinds: dict[RoomKind, str]) -> dict[str, RoomKind]:
     return {word: kind for kind, listed in kinds.items() for word in listed.split()}
 
@@ -34,25 +38,25 @@ FIXTURE_WORDS = _table(
 )
 """Things that stand in one kind of room."""
 
-QUALIFIERS = frozenset(
+QUALIFIERS = _set(
     "master main guest spare small big large upstairs downstairs upper lower front back rear kids north south east "
-    "west first second third ground top".split()
+    "west first second third ground top"
 )
 """Words that tell two rooms of one kind apart."""
 
-OUTSIDE_WORDS = frozenset(
+OUTSIDE_WORDS = _set(
     "front back rear side main outer outside exterior external entrance entry exit garden patio balcony terrace porch "
-    "street yard garage".split()
+    "street yard garage"
 )
-STORAGE_WORDS = frozenset(
+STORAGE_WORDS = _set(
     "fridge refrigerator freezer oven microwave kettle toaster dishwasher washer dryer pantry cupboard cabinet drawer "
-    "closet wardrobe medicine pillbox window mailbox".split()
+    "closet wardrobe medicine pillbox window mailbox"
 )
 KIND_WORDS: dict[SensorKind, frozenset[str]] = {
     "temperature": frozenset({"temperature", "temp", "thermometer"}),
-    "other": frozenset(
+    "other": _set(
         "battery humidity illuminance lux linkquality voltage power energy tamper smoke leak moisture update "
-        "connectivity".split()
+        "connectivity"
     ),
     "presence": frozenset({"presence", "mmwave", "radar", "fp1", "fp2", "ld2410", "mat"}),
     "motion": frozenset({"motion", "pir", "occupancy", "movement", "area"}),

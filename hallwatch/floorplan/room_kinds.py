@@ -54,8 +54,8 @@ def kinds_by_use(
     ]
     found: dict[str, RoomKind] = {}
     for kind, amount, least in evidence:
-        room = max((room for room in unknown if room not in found), key=amount.__getitem__, default=None)
+        best = max((room for room in unknown if room not in found), key=amount.__getitem__, default=None)
         lived_in = kind == "bedroom" or "bedroom" in (*known.values(), *found.values())
-        if room is not None and lived_in and kind not in known.values() and amount[room] >= least:
-            found[room] = kind
+        if best is not None and lived_in and kind not in known.values() and amount[best] >= least:
+            found[best] = kind
     return found

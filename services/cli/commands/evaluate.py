@@ -1,0 +1,56 @@
+"""`hallwatch evaluate`: a backtest on the user's own log."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hallwatch.errors import InputError
+from hallwatch.evaluation.backtest import backtest
+from hallwatch.evaluation.report import render_report
+from hallwatch.evaluation.summary import summarise
+from hallwatch.floorplan.file import load_floorplan
+from services.cli.logs import Columns, DateOrder, FloorplanFile, Logs, Timezone, load_log
+
+
+def command(
+    logs: Logs,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a report with plots.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="Leave out the other settings and the baselines.")] = False,
+    alerts_per_week: Annotated[float, typer.Option(metavar="N", help="The most false alerts to aim for.")] = 1.0,
+    seed: Annotated[int, typer.Option(metavar="N", help="Another number plants other incidents.")] = 0,
+    floorplan: FloorplanFile = None,
+    timezone: Timezone = None,
+    columns: Columns = None,
+    date_order: DateOrder = None,
+) -> None:
+    """Show what Hallwatch would have told you, and which planted incidents it would catch."""
+    if report and (report.is_dir() or not report.parent.is_dir()):
+        raise InputError(f"{report}: the report must be a file in a folder that exists")
+    if (
+        report
+        and report.exists()
+        and any(path and path.exists() and report.samefile(path) for path in (*logs, floorplan))
+    ):
+        raise InputError(f"{report}: the report would overwrite one of the inputs")
+    plan = load_floorplan(floorplan) if floorplan else None
+    log = load_log(logs, timezone, columns, date_order, plan)
+    try:
+        result = backtest(
+            log.events,
+            plan,
+            timezone=timezone,
+            contacts=log.contacts,
+            alerts_per_week=alerts_per_week,
+            quick=quick,
+            seed=seed,
+            progress=lambda step: print(step, file=sys.stderr),
+        )
+    except InputError as error:
+        raise InputError(f"{', '.join(map(str, logs))}: {error}") from None
+    if report:
+        report.write_text(render_report(result), encoding="utf-8")
+        print(f"wrote {report}", file=sys.stderr)
+    print(result.model_dump_json() if as_json else summarise(result))
