@@ -9,6 +9,7 @@ from typing import TypeVar
 from hallwatch.messages.aadp import Handover, Order, Stay, Verdict
 from hallwatch.trajectory.durations import fuzzify
 from hallwatch.trajectory.model import Table
+from hallwatch.trajectory.pace import off_pace
 from hallwatch.trajectory.search import RowIndex
 
 MAX_WAITING = 4_096
@@ -38,7 +39,7 @@ class _Judge:
         table = self.table
         if table.settings.literal:
             return self._passing
-        return RowIndex((row for row in table.rows if len(row.route) == row.length), table.settings)
+        return RowIndex((row for row in table.rows if len(row.route) == row.length), table.settings, finished=True)
 
     def answer(self, order: Order, handover: Handover) -> list[Verdict | Handover]:
         seq, _, sensor, arrived, time, to, _, _, started, closes, _, overdue = order
@@ -47,11 +48,11 @@ class _Judge:
             return _unjudged(order, handover._replace(route=route))
         if self.table.trained:
             ends = closes or (not to and self.table.functional and len(route) > 1)
-            score, nearest = (self._ending if ends else self._passing).nearest(route)
+            score, nearest = (self._ending if ends else self._passing).match(route)
         else:
             score, nearest = 0.0, ()
         decided = handover.decided or overdue
-        abnormal = decided or not to or score > self._threshold
+        abnormal = decided or not to or score > self._threshold or off_pace(route, nearest, self.table.pace, closes)
         decides = not decided and (abnormal or closes)
         verdict = Verdict(seq, time, sensor, started, len(route), score, abnormal, decides, not to, route, nearest)
         return [verdict, Handover(seq, to, route, abnormal)] if to and not closes else [verdict]

@@ -1,4 +1,4 @@
-"""What the lengths of the stays at one sensor say about it: its role, its duration rule and its overstay limit.
+"""What the lengths of the stays at one sensor say about it: its role, its duration rule and its limits.
 
 Each function takes those lengths in seconds, sorted.
 """
@@ -21,7 +21,7 @@ DWELL_SHARE = 0.1
 MEDIUM_TAIL = 0.05
 """The share of stays on either side of wholly medium. Ordinary stays then match, and the FP-tree doesn't splinter."""
 
-SLOPE_RATIOS = (1.2, 4.0)
+SLOPE_RATIOS = (1.5, 4.0)
 """The least and most that a slope's end is a multiple of its start. Between them it follows the stays' own spread."""
 
 SHORTEST_SECONDS = 0.1
@@ -32,6 +32,15 @@ OVERSTAY_TAIL = 0.002
 
 OVERSTAY_FACTOR = 2.0
 """A stay this many times the longest ordinary one is an overstay."""
+
+LEAST_SPREAD = 1.2
+"""Two quantiles are taken to be at least this factor apart. A few stays may agree by chance; walks never do."""
+
+FENCE_SPREADS = 3.0
+"""Tukey's far-out fence: this many interquartile ranges beyond a quartile, here on a log scale."""
+
+SEEN_MARGIN = 1.1
+"""Pace limits lie at least this factor beyond every stay that they were learned from."""
 
 
 def learn_role(name: str, stays: Sequence[float], floorplan: Floorplan) -> Role:
@@ -50,7 +59,7 @@ def learn_rule(stays: Sequence[float]) -> Rule:
         return DEFAULT_RULE
     least, most = SLOPE_RATIOS
     low, median, high = (_quantile(stays, share) for share in (MEDIUM_TAIL, 0.5, 1 - MEDIUM_TAIL))
-    high = max(high, low * least)
+    high = max(high, low * LEAST_SPREAD)
     below, above = (min(max(ratio, least), most) for ratio in (median / low, high / median))
     return round(low / below, 3), round(low, 3), round(high, 3), round(high * above, 3)
 
@@ -60,6 +69,16 @@ def learn_overstay(stays: Sequence[float], rule: Rule) -> float | None:
     if len(stays) < MIN_STAYS:
         return None
     return round(max(OVERSTAY_FACTOR * _quantile(stays, 1 - OVERSTAY_TAIL), rule[3]), 3)
+
+
+def learn_pace(stays: Sequence[float]) -> tuple[float, float] | None:
+    """From the stays of people keeping to a pattern. Tight in a corridor; so wide as never to matter in a room."""
+    if len(stays) < MIN_STAYS:
+        return None
+    low, high = _quantile(stays, 0.25), _quantile(stays, 0.75)
+    reach = max(high / low, LEAST_SPREAD) ** FENCE_SPREADS
+    least = min(low / reach, stays[0] / SEEN_MARGIN)
+    return round(least, 3) if least >= SHORTEST_SECONDS else 0.0, round(max(high * reach, stays[-1] * SEEN_MARGIN), 3)
 
 
 def _quantile(stays: Sequence[float], share: float) -> float:

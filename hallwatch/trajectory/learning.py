@@ -8,9 +8,10 @@ from hallwatch.messages.aadp import Order, Route, Stay
 from hallwatch.tracking.tracker import Tracker
 from hallwatch.trajectory.compression import compress_patterns
 from hallwatch.trajectory.durations import Rule, fuzzify
-from hallwatch.trajectory.habits import learn_overstay, learn_role, learn_rule
-from hallwatch.trajectory.mining import mine_patterns
-from hallwatch.trajectory.model import Table, TrajectoryModel, TrajectorySettings
+from hallwatch.trajectory.habits import learn_overstay, learn_pace, learn_role, learn_rule
+from hallwatch.trajectory.mining import Pattern, mine_patterns
+from hallwatch.trajectory.model import Row, Table, TrajectoryModel, TrajectorySettings
+from hallwatch.trajectory.pace import STEPS_BACK
 from hallwatch.trajectory.storage import find_asides, store_patterns
 
 MAX_PATTERNS = 2_000
@@ -34,7 +35,9 @@ def learn_trajectories(
     plan = floorplan.model_copy(update={"sensors": sensors})
 
     asides = find_asides(plan)
-    mined = mine_patterns(_activities(_moves(triggers, plan), rules), settings)[:MAX_PATTERNS]
+    activities = list(_activities(_moves(triggers, plan), rules))
+    mined = mine_patterns(activities, settings)[:MAX_PATTERNS]
+    paces = {} if settings.literal else _paces(activities, mined)
     kept = compress_patterns(mined, asides, settings)
     tables = {
         name: Table(
@@ -42,6 +45,7 @@ def learn_trajectories(
             functional=sensors[name].role == "functional",
             rule=rules[name],
             overstay_seconds=learn_overstay(lengths[name], rules[name]),
+            pace={before: paces[before] for before in _leading_to(name, rows) if before in paces},
             trained=bool(kept),
             settings=settings,
             rows=rows,
@@ -66,3 +70,21 @@ def _activities(moves: Iterable[Order], rules: Mapping[str, Rule]) -> Iterator[R
         routes[move.seq] = (stay,) if move.closes else route
         if move.closes:
             yield route
+
+
+def _paces(activities: Iterable[Route], patterns: Iterable[Pattern]) -> dict[str, tuple[float, float]]:
+    """Each sensor's pace limits, from the stays of activities that were still on some pattern's way afterwards."""
+    ways = {tuple(stay.sensor for stay in route[:end]) for route, _ in patterns for end in range(2, len(route) + 1)}
+    lengths: dict[str, list[float]] = {}
+    for route in activities:
+        sensors = tuple(stay.sensor for stay in route)
+        for end, stay in enumerate(route[:-1], 2):
+            if sensors[:end] not in ways:
+                break
+            lengths.setdefault(stay.sensor, []).append(stay.seconds)
+    return {name: limits for name, stays in lengths.items() if (limits := learn_pace(sorted(stays)))}
+
+
+def _leading_to(sensor: str, rows: Iterable[Row]) -> list[str]:
+    own = (row.route for row in rows if row.route[-1].sensor == sensor)
+    return sorted({stay.sensor for route in own for stay in route[~STEPS_BACK:-1]})

@@ -39,8 +39,8 @@ class _Node:
 
     def typical(self) -> Stay:
         """The median stay, so that a pattern doesn't depend on the quirks of its first walk."""
-        sensor, seconds, membership = sorted(self.stays)[len(self.stays) // 2]
-        return Stay(sensor, round(seconds, 1), membership)
+        sensor, seconds, membership = sorted(self.stays)[(len(self.stays) - 1) // 2]
+        return Stay(sensor, round(seconds, 3), membership)
 
 
 def mine_patterns(activities: Iterable[Route], settings: TrajectorySettings) -> list[Pattern]:

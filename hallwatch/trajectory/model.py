@@ -28,7 +28,7 @@ class TrajectorySettings(_Frozen):
     min_support: int = Field(2, ge=1)
     """λ: how often an activity must occur to be normal."""
     literal: bool = False
-    """Judge by the paper's letter: prefix against prefix, divided by the prefixes' own lengths."""
+    """Judge by the paper's letter: Equation 2 on the two prefixes, with no steps aside, slips or pace limits."""
 
 
 class Row(NamedTuple):
@@ -49,6 +49,8 @@ class Table(_Frozen):
     rule: Rule = DEFAULT_RULE
     overstay_seconds: float | None = Field(None, gt=0)
     """A stay this long is abnormal whatever the route. None if too few were seen to say."""
+    pace: dict[str, tuple[float, float]] = {}
+    """For each sensor that leads here: the least and most seconds spent there by someone keeping to a pattern."""
     trained: bool = False
     """The site has normal patterns. Until it does, no route is abnormal."""
     settings: TrajectorySettings = Field(default_factory=TrajectorySettings)

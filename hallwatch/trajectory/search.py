@@ -8,18 +8,22 @@ This bound is worked out for all rows at once, in one big integer that gives eac
 full from the lowest bound up, until no row that is left could beat the best so far.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from hallwatch.messages.aadp import Membership, Route
 from hallwatch.trajectory.durations import differ
 from hallwatch.trajectory.model import MAX_STAYS, Row, TrajectorySettings
-from hallwatch.trajectory.similarity import Visits, deviations, visits
+from hallwatch.trajectory.similarity import deviations, visits
+from hallwatch.trajectory.slips import MAX_SLIPS, recount
 
 FARTHEST = 1.0
 """Line 1 of Algorithm 5: the score when no row is any nearer."""
 
 MAX_REMEMBERED = 512
 """Answers, and counts for a stay, that an index keeps. A home's common routes fit, in well under a MiB."""
+
+Match = tuple[float, Route]
+"""An un-similarity, and the route of the row that gave it."""
 
 
 def stays_ahead(row: Row, settings: TrajectorySettings) -> int:
@@ -28,67 +32,84 @@ def stays_ahead(row: Row, settings: TrajectorySettings) -> int:
 
 
 class RowIndex:
-    """Some rows, arranged for `nearest`."""
+    """Some rows, arranged for searching. `finished` says that they are for activities at their last stay."""
 
-    def __init__(self, rows: Iterable[Row], settings: TrajectorySettings) -> None:
+    def __init__(self, rows: Iterable[Row], settings: TrajectorySettings, finished: bool = False) -> None:
         def span(row: Row) -> int:
             return len(row.route) + 2 * stays_ahead(row, settings)
 
-        self._tolerance = settings.duration_tolerance
-        self._rows = sorted(rows, key=span, reverse=True)
-        self._spans = [span(row) for row in self._rows]
+        self._settings, self._finished = settings, finished
+        ordered = sorted(rows, key=span, reverse=True)
+        self._routes = [row.route for row in ordered]
+        self._spans = [span(row) for row in ordered]
         """Each row's share of twice the divisor. Falling, so among equal deviations the first row is the nearest."""
-        self._visits = [visits(row.route) for row in self._rows]
+        self._visits = [visits(route) for route in self._routes]
         self._holders: dict[str, list[int]] = {}
         for number, named in enumerate(self._visits):
             for name in named:
                 self._holders.setdefault(name, []).append(number)
         self._longer: dict[int, int] = {}
-        self._alike: dict[tuple[str, Membership], int] = {}
-        self._answers: dict[tuple[tuple[str, Membership], ...], tuple[float, Route]] = {}
+        self._alike: dict[tuple[str, Membership | None], int] = {}
+        self._answers: dict[tuple[tuple[str, Membership], ...], Match] = {}
 
-    def nearest(self, route: Route) -> tuple[float, Route]:
-        """The least un-similarity to a row, and that row's route: `FARTHEST` and no route if none is nearer."""
+    def match(self, route: Route) -> Match:
+        """`nearest`; or, if that is beyond γ, a row that is within γ once slips are counted singly."""
         key = tuple([stay[::2] for stay in route])
         answer = self._answers.get(key)
         if answer is None:
+            answer, settings = self.nearest(route), self._settings
+            if answer[0] > settings.variation_threshold and not settings.literal:
+                answer = self._excuse(route) or answer
             if len(self._answers) >= MAX_REMEMBERED:
                 self._answers.clear()
-            answer = self._answers[key] = self._search(visits(route[-MAX_STAYS:]))
+            self._answers[key] = answer
         return answer
 
-    def _search(self, named: Visits) -> tuple[float, Route]:
-        best: float = FARTHEST
+    def nearest(self, route: Route) -> Match:
+        """The least Equation 2 over the rows: `FARTHEST` and no route if none is nearer."""
+        named, rows, tolerance = visits(route[-MAX_STAYS:]), self._visits, self._settings.duration_tolerance
+        bounds = self._bounds(len(named), named.items())
+        return self._least(len(named), bounds, MAX_STAYS, FARTHEST, lambda row: deviations(named, rows[row], tolerance))
+
+    def _excuse(self, route: Route) -> Match | None:
+        named, settings = visits(route[-MAX_STAYS:]), self._settings
+        bounds = self._bounds(len(named), dict.fromkeys(named).items())
+
+        def count(row: int) -> int | None:
+            return recount(route, self._routes[row], settings.duration_tolerance, self._finished)
+
+        answer = self._least(len(named), bounds, MAX_SLIPS, settings.variation_threshold + 1e-9, count)
+        return answer if answer[1] else None
+
+    def _least(self, length: int, bounds: bytes, most: int, best: float, count: Callable[[int], int | None]) -> Match:
+        """The nearest row that scores under `best`, among those with a bound of at most `most`."""
+        spans = self._spans
         found: Route = ()
-        if not self._rows:
-            return best, found
-        length, spans, bounds = len(named), self._spans, self._bounds(named)
-        bound = 0
-        while 2 * bound / (length + spans[0]) < best:
-            number = bounds.find(bound)
-            while number >= 0 and 2 * bound / (length + spans[number]) < best:
-                score = 2 * deviations(named, self._visits[number], self._tolerance) / (length + spans[number])
-                if score < best:
-                    best, found = score, self._rows[number].route
-                number = bounds.find(bound, number + 1)
-            bound += 1
+        for bound in range(most + 1):
+            if not spans or 2 * bound / (length + spans[0]) >= best:
+                break
+            row = bounds.find(bound)
+            while row >= 0 and 2 * bound / (length + spans[row]) < best:
+                counted = count(row)
+                if counted is not None and (score := 2 * counted / (length + spans[row])) < best:
+                    best, found = score, self._routes[row]
+                row = bounds.find(bound, row + 1)
         return best, found
 
-    def _bounds(self, named: Visits) -> bytes:
-        """For each row, the fewest deviations that it could have."""
-        length = len(named)
+    def _bounds(self, length: int, stays: Iterable[tuple[str, Membership | None]]) -> bytes:
+        """For each row, the fewest deviations that it could have. A stay with no membership is like any duration."""
         if length not in self._longer:
-            self._longer[length] = int.from_bytes(bytes(max(length, len(other)) for other in self._visits))
+            self._longer[length] = int.from_bytes(bytes(max(length, len(route)) for route in self._routes))
         bounds = self._longer[length]
-        for visit in named.items():
-            alike = self._alike.get(visit)
-            bounds -= self._count_alike(*visit) if alike is None else alike
-        return bounds.to_bytes(len(self._rows))
+        for stay in stays:
+            alike = self._alike.get(stay)
+            bounds -= self._count_alike(*stay) if alike is None else alike
+        return bounds.to_bytes(len(self._routes))
 
-    def _count_alike(self, name: str, membership: Membership) -> int:
-        alike = bytearray(len(self._rows))
-        for number in self._holders.get(name, ()):
-            alike[number] = not differ(membership, self._visits[number][name], self._tolerance)
+    def _count_alike(self, name: str, membership: Membership | None) -> int:
+        alike, tolerance = bytearray(len(self._routes)), self._settings.duration_tolerance
+        for row in self._holders.get(name, ()):
+            alike[row] = membership is None or not differ(membership, self._visits[row][name], tolerance)
         if len(self._alike) >= MAX_REMEMBERED:
             self._alike.clear()
         self._alike[name, membership] = counts = int.from_bytes(alike)
