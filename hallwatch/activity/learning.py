@@ -1,25 +1,150 @@
-"""Learns a home's activities."""
+"""Learns to recognise a home's activities: from its labels if it has any, else from those that are discovered.
 
-from collections.abc import Sequence
+scikit-learn is imported only once there is something to learn.
+"""
 
-from hallwatch.activity.features import Window
-from hallwatch.activity.model import ActivityModel
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from hallwatch.activity.model import OTHER, Activity, ActivityModel, Classifier
+from hallwatch.activity.portable import Translator, standard_home
+from hallwatch.activity.visits import VisitWindow
 from hallwatch.events import Event
-from hallwatch.floorplan.schema import Floorplan
+from hallwatch.floorplan.schema import Floorplan, Sensor
+
+MIN_EVENTS = 300
+"""Ten windows' worth of movement. With less there is nothing to tell apart."""
+
+MIN_LABELLED_SHARE = 0.1
+"""With fewer readings labelled, the rest go by the names they were discovered as, not by `Other`."""
+
+MAX_LABELS = 64
+"""Only the commonest labels are learned. More than this are free text or ids, not activities."""
+
+MAX_DISCOVERED = 24
+"""As many as a person would care to name."""
+
+DISCOVERED_PER_ROOM = 3
+
+BALANCE = 0.25
+"""A window weighs its label's share to the power of minus this. At 0 rare activities go unsaid; at 1, oversaid."""
+
+_NO_LABEL = frozenset({"", "other", "other_activity", "other activity"})
+
+
+class Effort(NamedTuple):
+    """The size of a forest. Training time and model size don't grow with the log."""
+
+    windows: int
+    trees: int
+    leaves: int
+
+
+FOR_LABELS = Effort(windows=30_000, trees=40, leaves=400)
+FOR_DISCOVERED = Effort(windows=4_000, trees=10, leaves=120)
+"""Discovered activities are simple regions, which a small forest follows well."""
+FOR_OTHER_HOMES = Effort(windows=10_000, trees=20, leaves=60)
+"""Small trees, since the fine detail of one home is wrong in the next."""
+
+
+class Lesson(NamedTuple):
+    """Windows to learn from, and the activity of each."""
+
+    rows: list[list[float]]
+    activities: list[Activity]
 
 
 def learn_activities(events: Sequence[Event], floorplan: Floorplan) -> ActivityModel | None:
-    """None if there are too few events."""
-    if len(events) < 300:
+    """A model from events in time order, or None if there are too few."""
+    moving = set(floorplan.movement_sensors())
+    if sum(event.sensor in moving for event in events) < MIN_EVENTS:
         return None
+    events = [event for event in events if event.sensor in floorplan.sensors]
+    labels = known_labels(events)
+    own = _classifier(lesson_from(events, floorplan, labels), FOR_LABELS if labels else FOR_DISCOVERED)
+    return ActivityModel(
+        activities=own.activities,
+        forest=own.forest,
+        sensors={name: Sensor(kind=sensor.kind, room=sensor.room) for name, sensor in floorplan.sensors.items()},
+        portable=_portable(events, floorplan, labels),
+    )
+
+
+def known_labels(events: Sequence[Event]) -> dict[str, Activity]:
+    counts = Counter(event.activity for event in events)
+    common = [label for label, _ in counts.most_common() if label.lower() not in _NO_LABEL]
+    return {label: Activity(default=label) for label in common[:MAX_LABELS]}
+
+
+def lesson_from(events: Sequence[Event], floorplan: Floorplan, labels: dict[str, Activity]) -> Lesson:
+    """Windows spread over the log. Those without a label are split into classes of about the mean label's size."""
+    from hallwatch.activity.discovery import discover, setting_of
+
+    window, rows, said, settings = VisitWindow(floorplan), [], [], []
+    for event in _sample(events, window, labels, FOR_LABELS if labels else FOR_DISCOVERED):
+        rows.append(window.for_training())
+        said.append(labels.get(event.activity))
+        if said[-1] is None:
+            settings.append(setting_of(window))
+    labelled = len(rows) - len(settings)
+    is_other = labelled >= MIN_LABELLED_SHARE * len(rows)
+    count = round(len(settings) * len(labels) / labelled) if is_other else DISCOVERED_PER_ROOM * len(window.places)
+    clusters = discover(settings, window.places, max(1, min(count, MAX_DISCOVERED))) if settings else []
+    found = {
+        cluster: Activity(
+            default=OTHER if is_other else cluster.description, found_as=cluster.description, sensor=cluster.sensor
+        )
+        for cluster in set(clusters)
+    }
+    unlabelled = iter(clusters)
+    return Lesson(rows, [activity or found[next(unlabelled)] for activity in said])
+
+
+def _sample(
+    events: Sequence[Event], window: VisitWindow, labels: dict[str, Activity], effort: Effort
+) -> Iterator[Event]:
+    """Feed the window, and pause at events spread evenly over the days that have labels, or over all if none has.
+
+    A day that nobody labelled is not a day of `Other`: live readings follow a labelled log in every retraining.
+    """
+    days = {event.time // 86_400 for event in events if event.activity in labels} if labels else None
+    usable = len(events) if days is None else sum(event.time // 86_400 in days for event in events)
+    # An odd stride, or a sensor that says ON and OFF by turns would be seen in only one state.
+    stride, number = -(-usable // effort.windows) | 1, 0
+    for event in events:
+        window.push(event)
+        if days is None or event.time // 86_400 in days:
+            if number % stride == 0:
+                yield event
+            number += 1
+
+
+def _portable(events: Sequence[Event], floorplan: Floorplan, labels: dict[str, Activity]) -> Classifier | None:
+    if not labels:
+        return None
+    translated = list(filter(None, map(Translator(floorplan).translate, events)))
+    window, lesson, other = VisitWindow(standard_home(floorplan.timezone)), Lesson([], []), Activity(default=OTHER)
+    for event in _sample(translated, window, labels, FOR_OTHER_HOMES):
+        lesson.rows.append(window.for_training())
+        lesson.activities.append(labels.get(event.activity, other))
+    return _classifier(lesson, FOR_OTHER_HOMES) if lesson.rows else None
+
+
+def fit_forest(lesson: Lesson, effort: Effort) -> tuple[Any, tuple[Activity, ...]]:
+    """scikit-learn's forest, and the activity that each of its classes stands for."""
     from sklearn.ensemble import RandomForestClassifier
 
+    classes = tuple(sorted(set(lesson.activities), key=lambda activity: (activity.default, activity.found_as or "")))
+    numbers = {activity: number for number, activity in enumerate(classes)}
+    sizes = Counter(activity.default for activity in lesson.activities)
+    forest = RandomForestClassifier(effort.trees, max_leaf_nodes=effort.leaves, min_samples_leaf=2, random_state=0)
+    weights = [sizes[activity.default] ** -BALANCE for activity in lesson.activities]
+    return forest.fit(lesson.rows, [numbers[activity] for activity in lesson.activities], weights), classes
+
+
+def _classifier(lesson: Lesson, effort: Effort) -> Classifier:
     from hallwatch.activity.growing import export_classifier
 
-    window, rows, labels, stride = Window(floorplan), [], [], len(events) // 3000 + 1
-    for number, event in enumerate(events):
-        if window.push(event) and number % stride == 0:
-            rows.append(window.standard())
-            labels.append(event.activity or window.rooms[window.recent[-1]])
-    fitted = RandomForestClassifier(10, max_leaf_nodes=100, random_state=0).fit(rows, labels)
-    return ActivityModel(classes=tuple(map(str, fitted.classes_)), forest=export_classifier(fitted))
+    fitted, activities = fit_forest(lesson, effort)
+    return Classifier(activities=activities, forest=export_classifier(fitted))

@@ -1,22 +1,104 @@
-"""What is learned about a home's activities."""
+"""What is learned about a home's activities, and the names that they go by."""
 
 from collections.abc import Mapping
 from typing import Self
 
+from pydantic import Field, TypeAdapter, ValidationError, model_validator
+
 from hallwatch.activity.forest import Forest
+from hallwatch.activity.portable import standard_home
+from hallwatch.activity.visits import extended_width
+from hallwatch.errors import InputError
+from hallwatch.floorplan.schema import MAX_SENSORS, Floorplan, Name, Sensor
 from hallwatch.floorplan.section import Section
 
+OTHER = "Other"
+"""In a labelled home, whatever has no label."""
 
-class ActivityModel(Section):
-    """A random forest and the name of each of its classes."""
 
-    classes: tuple[str, ...]
+class Activity(Section):
+    """One class of a forest."""
+
+    default: str = Field(description="Its name unless the user gives one: a label, `Other`, or `found_as`.")
+    given: Name | None = None
+    found_as: str | None = Field(None, description="For a discovered activity: where and when, as `Kitchen, morning`.")
+    sensor: str | None = Field(None, description="For a discovered activity: the sensor that sees most of it.")
+
+    @property
+    def name(self) -> str:
+        return self.given or self.default
+
+    def is_like(self, other: "Activity") -> bool:
+        """Discovered at the same sensor and time of day, whatever the room was called."""
+        if self.found_as is None or other.found_as is None:
+            return False
+        return self.sensor == other.sensor and self.found_as.rpartition(",")[2] == other.found_as.rpartition(",")[2]
+
+
+class Classifier(Section):
+    """A random forest, and the activity that each of its outputs stands for."""
+
+    activities: tuple[Activity, ...]
     forest: Forest
+
+    @model_validator(mode="after")
+    def _every_output_has_a_name(self) -> Self:
+        if len(self.activities) != self.forest.outputs:
+            raise ValueError("the forest and its list of activities don't match")
+        return self
+
+    def _named(self, given: Mapping[Activity, str]) -> Self:
+        activities = tuple(a.model_copy(update={"given": given.get(a, a.given)}) for a in self.activities)
+        return self.model_copy(update={"activities": activities})
+
+
+class ActivityModel(Classifier):
+    """The classifier of one home, with the sensors that its features count."""
+
+    sensors: dict[Name, Sensor] = Field(min_length=1, max_length=MAX_SENSORS)
+    portable: Classifier | None = Field(None, description="The same labels, for any home. Only if there were labels.")
+
+    @model_validator(mode="after")
+    def _features_fit(self) -> Self:
+        fits = self.forest.width == extended_width(self.home())
+        if not fits or (self.portable and self.portable.forest.width != extended_width(standard_home())):
+            raise ValueError("the forest and its list of sensors don't match")
+        return self
+
+    def home(self, timezone: str | None = None) -> Floorplan:
+        """The floorplan as it was at training, as far as features depend on it."""
+        return Floorplan(sensors=self.sensors, timezone=timezone)
 
     @property
     def names(self) -> tuple[str, ...]:
         """Every activity that can be recognised."""
-        return tuple(sorted(set(self.classes)))
+        return tuple(sorted({activity.name for activity in self.activities}))
 
     def renamed(self, mapping: Mapping[str, str]) -> Self:
-        return self.model_copy(update={"classes": tuple(mapping.get(name, name) for name in self.classes)})
+        """A copy with new names. A key is a current name, or what an activity was found as. Names may be shared."""
+        known = {*self.names, *(activity.found_as for activity in self.activities if activity.found_as)}
+        for old, new in mapping.items():
+            if old not in known:
+                raise InputError(f"there is no activity named {old!r}; choose from: {'; '.join(sorted(known))}")
+            try:
+                TypeAdapter(Name).validate_python(new)
+            except ValidationError:
+                raise InputError(f"the new name for {old!r} must be 1 to 120 characters on one line") from None
+        wanted = {a: mapping.get(a.found_as or a.name) or mapping.get(a.name) for a in self._all_activities()}
+        return self._all_named({activity: name for activity, name in wanted.items() if name})
+
+    def with_names_from(self, earlier: "ActivityModel | None") -> Self:
+        """A copy in which activities keep the names that the user gave them in an earlier model of this home."""
+        named = [activity for activity in earlier._all_activities() if activity.given] if earlier else []
+        given = {}
+        for activity in self._all_activities():
+            same = [old for old in named if (old.found_as or old.default) == (activity.found_as or activity.default)]
+            if alike := same or [old for old in named if old.is_like(activity)]:
+                given[activity] = alike[0].name
+        return self._all_named(given)
+
+    def _all_activities(self) -> tuple[Activity, ...]:
+        return self.activities + (self.portable.activities if self.portable else ())
+
+    def _all_named(self, given: Mapping[Activity, str]) -> Self:
+        return self._named(given).model_copy(update={"portable": self.portable and self.portable._named(given)})
