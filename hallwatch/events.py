@@ -1,6 +1,10 @@
 """What a sensor reports: the paper's atomic activity."""
 
+from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
+
+from hallwatch.errors import InputError
 
 ON = "ON"
 OFF = "OFF"
@@ -22,3 +26,9 @@ class Event(NamedTuple):
 
 Span = tuple[float, float]
 """A stretch of time: start and end, in seconds since the epoch."""
+
+
+def require_time_order(events: Sequence[Event]) -> None:
+    times = list(map(itemgetter(0), events))
+    if times != sorted(times):
+        raise InputError("events must be in time order, as `read_log` gives them")

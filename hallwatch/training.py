@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from hallwatch.activity.learning import learn_activities
 from hallwatch.detectors.learning import learn_detectors
-from hallwatch.events import Event, Span
+from hallwatch.events import Event, Span, require_time_order
 from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
@@ -34,6 +34,7 @@ def train(
     `detectors` names those to use in place of the default set. Nothing is learned from the `excluded` spans.
     `alerts_only` leaves out activity names and routines, which raise no alerts.
     """
+    require_time_order(events)
     kept = [event for event in events if not any(a <= event.time < b for a, b in excluded)] if excluded else events
     plan = without_secrets(infer_floorplan(kept, floorplan, timezone=timezone, contacts=contacts))
     kept = [event for event in kept if event.sensor in plan.sensors]

@@ -27,3 +27,27 @@ def hallwatch():
         return subprocess.run(command, capture_output=True, text=True, timeout=280, check=False, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def home():
+    from tests.mesh import simulated_home
+
+    return simulated_home()
+
+
+@pytest.fixture
+def workbench(tmp_path, monkeypatch):
+    """The services turned by hand, with their waits cut short."""
+    from tests.workbench import Workbench
+
+    monkeypatch.setattr("services.monitor.sequencer.STALL_SECONDS", 0.1)
+    monkeypatch.setattr("services.bus.replay.RESEND_SECONDS", 0.2)
+    monkeypatch.setattr("services.bus.replay.PACE_SECONDS", 0.002)
+    monkeypatch.setattr("services.ingest.service.TICK_SECONDS", 0.05)
+    monkeypatch.setattr("services.monitor.service.REPORT_SECONDS", 0.05)
+    monkeypatch.setattr("miner_service.service.REVIEW_SECONDS", 0.05)
+    monkeypatch.setattr("node_agent.service.HEARTBEAT_SECONDS", 0.05)
+    bench = Workbench(tmp_path)
+    yield bench
+    bench.close()

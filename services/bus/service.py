@@ -71,7 +71,7 @@ class Service:
             self.work()
             self.bus.acknowledge(self._unacknowledged)
             self._unacknowledged.clear()
-            self._report()
+            self._prove_alive()
         except Exception as error:
             self.complain("failures", error)
             time.sleep(IDLE_SECONDS)
@@ -98,7 +98,7 @@ class Service:
         except Exception as error:
             self.complain("failures", error)
 
-    def _report(self) -> None:
+    def _prove_alive(self) -> None:
         if self.bus.ready and time.monotonic() >= self._health_due:
             self._health_due = time.monotonic() + HEALTH_SECONDS
             health = Health(service=self.name, time=time.time(), counts=self.counts)

@@ -47,9 +47,7 @@ class Session:
         mesh, data = self.mesh, self.mesh.settings.data
         notice(f"Page:   {mesh.gateway.url}  (log in with the token in {data / 'token'})")
         if (address := mesh.address("operator")) is None:
-            notice(
-                "Broker: none. Mosquitto is not installed, so this runs on an in-process bus that nothing can join."
-            )
+            notice("Broker: none. Mosquitto is not installed, so this runs on an in-process bus that nothing can join.")
         elif mesh.private and site:
             viewer = mesh.private.viewer(site.id)
             login = "-u", viewer.username or "", "-P", viewer.password or ""

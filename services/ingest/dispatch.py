@@ -25,7 +25,7 @@ def announce(bus: Bus, intake: Intake, steps: Sequence[Step]) -> None:
 def catch_up(bus: Bus, store: Store, intake: Intake, after: int, *, give_up: bool) -> None:
     """Send what follows `after` again, with the earlier orders that the agents need to rebuild those routes.
 
-    To `give_up` is to answer in an agent's place for the first of them, and for any whose tables have been replaced.
+    To `give_up` is to answer all of them in the agents' place, and to route round the agent that was waited for.
     """
     with store.reading() as connection:
         steps = journal.steps(connection, intake.id, after=after, limit=CATCH_UP_STEPS)
@@ -35,11 +35,9 @@ def catch_up(bus: Bus, store: Store, intake: Intake, after: int, *, give_up: boo
             earlier = _orders(journal.steps(connection, intake.id, after=min(origins) - 1, until=after))
             orders[:0] = [order for order in earlier if order.origin in origins or order.seq in origins]
 
-    def unanswerable(order: Order) -> bool:
-        hopeless = order.seq == after + 1 or order.version != intake.tracker.version
-        return order.sensor in intake.memory.away or (give_up and hopeless)
-
-    _send_orders(bus, intake, orders, unanswerable)
+    if give_up and steps and steps[0].order:
+        intake.roster.suspend(steps[0].order.sensor)
+    _send_orders(bus, intake, orders, lambda order: give_up or order.sensor in intake.memory.away)
     _send_steps(bus, intake, steps)
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 AGENT_WAIT_SECONDS = 30.0
 """The bounded wait: three of the slowest heartbeats, and enough for a container to restart."""
+SUSPENSION_WAITS = 10
+"""An agent that sends heartbeats but no answers counts as dead for this many waits, so it seldom holds alerts up."""
 
 
 class Roster:
@@ -13,6 +15,7 @@ class Roster:
         self.versions: dict[str, tuple[str, ...]] = {}
         self._able: dict[str, float] = {}
         """When each agent last reported the table in force."""
+        self._suspended: dict[str, float] = {}
         self._listening_since = time.monotonic()
 
     def listen_anew(self) -> None:
@@ -21,8 +24,14 @@ class Roster:
 
     def hear(self, sensor: str, versions: tuple[str, ...], in_force: str) -> None:
         self.versions[sensor] = versions
-        if in_force in versions:
+        if in_force in versions and time.monotonic() >= self._suspended.get(sensor, 0.0):
             self._able[sensor] = time.monotonic()
+
+    def suspend(self, sensor: str) -> None:
+        """For an agent that left an order unanswered. One that is silent altogether is back at its next heartbeat."""
+        if self.is_alive(sensor):
+            del self._able[sensor]
+            self._suspended[sensor] = time.monotonic() + SUSPENSION_WAITS * self.wait
 
     def is_alive(self, sensor: str) -> bool:
         return time.monotonic() - self._able.get(sensor, float("-inf")) < self.wait

@@ -21,6 +21,8 @@ from services.store.directory import Directory
 from services.store.sites import Site
 
 TICK_SECONDS = 1.0
+GIVE_UP_WAITS = 1.5
+"""By then a dead agent has been routed round. A monitor still stuck waits for one that lives but won't answer."""
 
 
 class IngestService(Service):
@@ -158,7 +160,7 @@ class IngestService(Service):
             since = now
         self._stalls[site] = after, since, now
         self.counts["catch_ups"] += 1
-        catch_up(self.bus, self._store, intake, after, give_up=now - since > self._agent_wait)
+        catch_up(self.bus, self._store, intake, after, give_up=now - since > GIVE_UP_WAITS * self._agent_wait)
 
     def _rehearse(self, intake: Intake, _rest: list[str], message: Message) -> None:
         rehearsal = Rehearsal.model_validate_json(message.payload)

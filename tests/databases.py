@@ -1,0 +1,47 @@
+"""A real PostgreSQL server for tests, and the whole schema."""
+
+import importlib
+import os
+import pkgutil
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+import services.store
+from services.store.schema import metadata
+
+
+def every_table():
+    for module in pkgutil.iter_modules(services.store.__path__):
+        importlib.import_module(f"services.store.{module.name}")
+    return metadata
+
+
+@contextmanager
+def postgres_server():
+    """Yields the URL of an empty database on loopback."""
+    found = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), *filter(None, [shutil.which("initdb")])]
+    if not found:
+        pytest.fail("This test needs PostgreSQL's server programs: `apt-get install postgresql`.")
+    programs, user = Path(found[0]).parent, "postgres" if os.getuid() == 0 else None  # It refuses to run as root.
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            subprocess.run([programs / program, "-D", f"{folder}/data", *arguments], user=user, cwd=folder, check=True)
+
+        run("initdb", "--username=hallwatch", "--auth=trust", "--encoding=UTF8", "--no-sync")
+        run("pg_ctl", "start", "-w", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
+        try:
+            yield f"postgresql://hallwatch@127.0.0.1:{port}/postgres"
+        finally:
+            run("pg_ctl", "stop", "-m", "immediate")

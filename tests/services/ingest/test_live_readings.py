@@ -1,0 +1,164 @@
+import json
+import time
+
+import pytest
+
+from hallwatch.floorplan.schema import Floorplan
+from hallwatch.messages.controls import Downtime, Mode
+from hallwatch.training import train
+from services.bus import topics
+from services.bus.payloads import SiteStatus
+from services.bus.wire import Message
+from services.cli.enrolment import enrol
+from services.store import commands, journal
+from tests.mesh import Listener
+
+PLAN = Floorplan.model_validate(
+    {
+        "sensors": ["hall", "kitchen", "Bed/room #1+"],
+        "limits": {"max_still_minutes": 30, "max_still_minutes_at_night": 30},
+    }
+)
+
+
+@pytest.fixture
+def live(workbench):
+    enrol(workbench.store, PLAN, train([], PLAN))
+    workbench.until(lambda: steps(workbench))
+    return workbench
+
+
+def steps(bench):
+    with bench.store.reading() as connection:
+        return journal.steps(connection, "home")
+
+
+def readings(bench):
+    return [(step.sensor, step.state) for step in steps(bench) if step.sensor]
+
+
+def send(bench, sensor, payload, **flags):
+    """As the broker would deliver it."""
+    raw = (
+        payload
+        if isinstance(payload, bytes)
+        else json.dumps(payload).encode()
+        if isinstance(payload, dict)
+        else payload.encode()
+    )
+    bench.services["ingest"].bus.inbox.put(Message(topics.readings("home", sensor), raw, **flags))
+
+
+def refused(bench):
+    listener = Listener(bench.bus(), topics.status("home"))
+    listener.messages.clear()
+    bench.until(listener.poll)
+    return SiteStatus.model_validate_json(listener.messages[-1].payload).refused
+
+
+def test_a_reading_is_a_bare_state_or_json_and_a_name_may_hold_anything(live):
+    bus = live.bus()
+    for sensor, payload in [("hall", "on"), ("hall", '{"state": false}'), ("Bed/room #1+", '{"state": "open"}')]:
+        bus.publish(topics.readings("home", sensor), payload, qos=1)
+    live.turn()
+    assert readings(live) == [("hall", "ON"), ("hall", "OFF"), ("Bed/room #1+", "ON")]
+
+
+def test_bad_readings_are_counted_by_cause_and_the_next_good_one_is_taken(live):
+    send(live, "attic", "ON")
+    send(live, "hall", "{not json")
+    send(live, "hall", b"\xff\xfe")
+    send(live, "hall", "")
+    send(live, "hall", "x" * 5000)
+    send(live, "hall", "ON", retained=True)
+    send(live, "kitchen", "ON")
+    live.turn()
+    assert readings(live) == [("kitchen", "ON")]
+    assert refused(live) == {"unknown sensor": 1, "malformed": 3, "too large": 1, "retained": 1}
+    assert live.failures() == 0
+
+
+def test_a_device_with_a_wrong_clock_cannot_move_the_sites(live):
+    before = time.time()
+    send(live, "hall", {"state": "ON", "time": "2099-01-01T00:00:00Z"})
+    send(live, "kitchen", {"state": "ON", "time": 0})
+    live.turn()
+    assert len(readings(live)) == 2
+    assert all(before <= step.time <= time.time() for step in steps(live) if step.sensor)
+
+
+def test_a_repeat_is_stored_once_even_across_a_restart(live):
+    send(live, "hall", {"state": "ON", "id": "a"})
+    send(live, "kitchen", "ON", qos=1, mid=7)
+    live.turn()
+    live.restart("ingest")
+    send(live, "hall", {"state": "ON", "id": "a"})
+    send(live, "kitchen", "ON", qos=1, mid=7, redelivered=True)
+    send(live, "kitchen", "ON", qos=1, mid=8, redelivered=True)
+    live.turn()
+    assert readings(live) == [("hall", "ON"), ("kitchen", "ON"), ("kitchen", "ON")]
+
+
+def test_a_flooding_sensor_is_cut_off_and_the_others_are_still_heard(workbench, monkeypatch):
+    monkeypatch.setattr("services.ingest.door.BACKLOG_SECONDS", 0)
+    enrol(workbench.store, PLAN, train([], PLAN))
+    workbench.until(lambda: steps(workbench))
+    bus, ingest = workbench.bus(), workbench.services["ingest"]
+    for _ in range(2):
+        heard = ingest.counts["refused"]
+        for _ in range(2000):
+            bus.publish(topics.readings("home", "hall"), "ON")
+        bus.publish(topics.readings("home", "kitchen"), "ON")
+        workbench.turn()
+    assert ingest.counts["refused"] == heard > 1000
+    assert readings(workbench).count(("kitchen", "ON")) == 2
+
+
+def test_a_reading_is_not_acknowledged_or_passed_on_until_it_is_committed(live, monkeypatch):
+    acknowledged = []
+    monkeypatch.setattr(live.services["ingest"].bus, "acknowledge", acknowledged.extend)
+    listener = Listener(live.bus(), topics.steps("home"))
+    with monkeypatch.context() as full_disk:
+        full_disk.setattr("services.store.journal.append", lambda *_: 1 / 0)
+        send(live, "hall", "ON", qos=1, mid=1)
+        live.turn()
+        assert (acknowledged, readings(live)) == ([], [])
+        assert not any(b"hall" in message.payload for message in listener.poll())
+    live.turn()
+    assert ([message.mid for message in acknowledged], readings(live)) == ([1], [("hall", "ON")])
+
+
+def test_a_command_reaches_the_journal_once(live):
+    with live.store.writing() as connection:
+        commands.submit(connection, "home", Mode(mode="guests", until=time.time() + 60))
+    live.restart("ingest")
+    live.turn()
+    live.restart("ingest")
+    live.turn()
+    assert [step.control.mode for step in steps(live) if isinstance(step.control, Mode)] == ["guests"]
+
+
+def test_a_no_movement_timer_that_spans_restarts_fires_at_its_deadline(live, monkeypatch):
+    send(live, "kitchen", "ON")
+    live.turn()
+    moved, wall = steps(live)[-1].time, time.time
+    for minute in range(1, 33):
+        monkeypatch.setattr(time, "time", lambda minute=minute: wall() + minute * 60)
+        if minute % 10 == 0:
+            live.services["ingest"].close()
+            live.restart("ingest")
+            live.restart("monitor")
+        live.until(
+            lambda: (held := live.services["monitor"]._sites.held) and (held["home"].post.clock or 0) > time.time() - 30
+        )
+    assert [(alert.kind, round(alert.time.timestamp() - moved)) for alert in live.alerts()] == [("no_movement", 1800)]
+
+
+def test_our_own_downtime_is_journalled_and_reported(live, monkeypatch):
+    live.kill("ingest")
+    wall = time.time
+    monkeypatch.setattr(time, "time", lambda: wall() + 1200)
+    live.start("ingest")
+    live.until(live.alerts)
+    assert [alert.category for alert in live.alerts()] == ["system"]
+    assert sum(isinstance(step.control, Downtime) for step in steps(live)) == 1
