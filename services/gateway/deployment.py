@@ -16,6 +16,7 @@ from services.gateway.listener import Listener
 from services.gateway.streams import Streams
 from services.gateway.throttle import Throttle
 from services.gateway.triage import Triage
+from services.gateway.uploads import Uploads
 from services.store import audit, commands, sites
 from services.store.database import Store
 from services.store.sites import Site
@@ -26,9 +27,10 @@ MODELS_KEPT = 16
 
 class Deployment:
     def __init__(self, store: Store, connect: Callable[[], Bus], token: str) -> None:
-        self.store, self.connect, self.token = store, connect, token
+        self.store, self.token = store, token
         self.streams = Streams()
         self.listener = Listener(connect(), self.streams)
+        self.uploads = Uploads(connect)
         self.triage = Triage(self.listener)
         self.guesses_by_name = Throttle(5, 60, "wrong passwords")
         self.guesses_by_address = Throttle(20, 15, "wrong passwords")

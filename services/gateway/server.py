@@ -82,6 +82,7 @@ class Gateway:
             ending.set()
             server.should_exit = True
             self.deployment.streams.end_all()
+            self.deployment.uploads.close()
             web.join(STOP_SECONDS)
             server.force_exit = True
             ear.join(STOP_SECONDS / 2)

@@ -66,12 +66,14 @@ def list_activities(here: Here, found: SeenSite) -> Activities:
 def rename_activity(here: Here, found: TendedSite, person: Person, renaming: Renaming) -> Activities:
     """Name an activity that was discovered. Two that get the same name become one."""
     with here.store.writing() as connection:
-        model = here.model(sites.get(connection, found.id))
+        site = sites.get(connection, found.id)
+        model = here.model(site)
         if model is None or model.activity is None or renaming.old not in model.activity.names:
             raise HTTPException(404, "there is no such activity")
         activity = model.activity.renamed({renaming.old: renaming.new})
         parts = {name: getattr(model, name) for name in Model.model_fields}
         sites.install_model(connection, found.id, Model(**{**parts, "activity": activity}))
+        sites.change(connection, found.id, trained=site.trained)  # A new name is no training.
         browsing.rename_activity(connection, found.id, renaming.old, renaming.new)
         audit.record(connection, person.name, "rename activity", found.id, f"{renaming.old} to {renaming.new}")
         renamed = sites.get(connection, found.id)

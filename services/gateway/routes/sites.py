@@ -99,6 +99,7 @@ def remove_site(here: Here, admin: Admin, found: SeenSite) -> None:
         for site in doomed:
             sites.remove(connection, site)
         audit.record(connection, admin.name, "remove site", found.id)
+    here.uploads.discard(found.id)
     for site in doomed:
         here.announce(site)
 

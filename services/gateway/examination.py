@@ -1,0 +1,67 @@
+"""Reads and backtests one uploaded log. It runs as a process of its own, so that the mesh never waits for it.
+
+It is given a folder that holds the log and a `Brief`, and leaves there `Findings` and what a replay needs.
+"""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from hallwatch.errors import InputError
+from hallwatch.evaluation.backtest import Backtest, backtest
+from hallwatch.evaluation.split import between, clock
+from hallwatch.events import Event
+from hallwatch.floorplan.schema import Floorplan
+from hallwatch.logs.log import Log
+from hallwatch.logs.reading import read_log
+from hallwatch.training import DAY_SECONDS, train
+from services.gateway.findings import BRIEF, EVENT_LIST, EVENTS, FINDINGS, LOG, MODEL, Brief, Findings
+
+MAX_EVENTS = 1_000_000
+"""A replay holds them all in the gateway's memory, at about 250 bytes each."""
+FAMILIAR_SHARE = 0.5
+"""A log is of this site if it has at least this share of the site's sensors. Any other gets an inferred floorplan."""
+
+
+def examine(folder: Path) -> Findings:
+    brief = Brief.model_validate_json((folder / BRIEF).read_bytes())
+    (file,) = (folder / LOG).iterdir()
+    findings, plan = Findings(), brief.floorplan
+    try:
+        log = read_log(file, timezone=plan.zone.key, columns=brief.columns, date_order=brief.date_order)
+        if len(log.events) > MAX_EVENTS:
+            raise InputError(f"{file}: more than {MAX_EVENTS:,} readings; use `hallwatch evaluate` on it")
+        known = {event.sensor for event in log.events} & plan.sensors.keys()
+        findings.events, findings.notices = len(log.events), log.notices()
+        findings.of_this_site = len(known) >= FAMILIAR_SHARE * len(plan.sensors)
+        if findings.of_this_site:
+            _save(folder / EVENTS["site"], log.events)
+        findings.backtest = _backtest(folder, log, brief, plan if findings.of_this_site else None).model_dump(
+            mode="json"
+        )
+    except InputError as error:
+        findings.problem = str(error).replace(f"{file.parent}{os.sep}", "")
+    findings.notices = [notice.replace(f"{file.parent}{os.sep}", "") for notice in findings.notices]
+    return findings
+
+
+def _backtest(folder: Path, log: Log, brief: Brief, plan: Floorplan | None) -> Backtest:
+    """The backtest, and its model once more, this time with activities and routines for the page to show."""
+    events, contacts, dial, zone = log.events, log.contacts, brief.alerts_per_week, brief.floorplan.zone
+    result = backtest(events, plan, timezone=zone.key, contacts=contacts, alerts_per_week=dial, quick=True)
+    start, cut = clock(result.train_from, 0, zone), clock(result.test_from, 0, zone)
+    model = train(between(events, start, cut), plan, timezone=zone.key, contacts=contacts, alerts_per_week=dial)
+    model.save(folder / MODEL)
+    end = cut + result.test_days * DAY_SECONDS + 1
+    _save(folder / EVENTS["backtest"], between(events, cut, end))
+    return result
+
+
+def _save(file: Path, events: Sequence[Event]) -> None:
+    file.write_bytes(EVENT_LIST.dump_json(list(events)))
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    Path(sys.argv[1], FINDINGS).write_text(examine(Path(sys.argv[1])).model_dump_json(), encoding="utf-8")

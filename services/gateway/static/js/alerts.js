@@ -1,0 +1,116 @@
+// Alerts: what each one saw, what can be said about it, and the list of them.
+
+import { call, get, mayAct } from "./api.js";
+import { button, choice, toast } from "./controls.js";
+import { card, el, fold, pill, quiet, show } from "./dom.js";
+import { length, spaced, titled, when } from "./words.js";
+
+const PAGE = 20;
+const MAX_SHOWN = 500;
+const SENT = {
+  acknowledge: "Sent. The alert will show that you are seeing to it.",
+  resolve: "Sent. The alert will close.",
+  normal: "Sent. It will take more than this to raise that alert again.",
+  confirm: "Sent. This will not be learned as normal.",
+};
+
+export function levelOf(alert) {
+  if (alert.status === "resolved") return "past";
+  return alert.status === "open" && alert.category !== "system" ? "alarm" : "attention";
+}
+
+export function whenRaised(alert, { timezone, clock }) {
+  const { by, feedback, until } = alert.evidence;
+  const said = { normal: "Marked as normal", confirm: "Marked as real" }[feedback];
+  const ended = until && `Ended ${when(until, timezone, clock)}`;
+  const seenTo = by && `${said ?? (until ? "Seen to" : titled(alert.status))} by ${by}`;
+  return [`Raised ${when(alert.time, timezone, clock)}`, seenTo || said, ended].filter(Boolean).join(" · ");
+}
+
+export function actions(alert, { path, refresh }) {
+  if (!mayAct()) return null;
+  const say = (text, action, attributes) =>
+    button(
+      text,
+      async () => {
+        await call("POST", `${path}/alerts/${alert.id}/feedback`, { action });
+        toast(SENT[action]);
+        refresh();
+      },
+      { "data-key": `${alert.id}/${action}`, ...attributes },
+    );
+  const unjudged = alert.category !== "system" && !alert.evidence.feedback;
+  const buttons = [
+    alert.status === "open" && say("Acknowledge", "acknowledge", { class: "primary" }),
+    alert.status !== "resolved" && say("Resolve", "resolve"),
+    unjudged && say("That was normal", "normal"),
+    unjudged && alert.status !== "open" && say("That was real", "confirm"),
+  ];
+  return buttons.some(Boolean) && el("div.row.actions", null, buttons);
+}
+
+/** Bars grow with the square root of the time, so that seconds still show beside hours. */
+function routeColumn(selector, title, legs, longest) {
+  const leg = ({ sensor, seconds }) =>
+    el(
+      "li",
+      null,
+      el("div.row.spread", null, el("span", null, spaced(sensor)), el("span.quiet", null, length(seconds))),
+      el("div.length", { style: { width: `${Math.round(100 * Math.sqrt(seconds / longest))}%` } }),
+    );
+  return el(selector, null, el("h3", null, title), legs.length ? el("ol", null, legs.map(leg)) : quiet("None is near."));
+}
+
+export function routes({ evidence: { route, nearest } }) {
+  if (!route?.length) return null;
+  const longest = Math.max(1, ...[...route, ...(nearest ?? [])].map((leg) => leg.seconds));
+  return el(
+    "div.routes",
+    null,
+    routeColumn("div.seen", "This time", route, longest),
+    routeColumn("div.usual", "Nearest normal", nearest ?? [], longest),
+  );
+}
+
+export function alertCard(alert, context) {
+  const level = levelOf(alert);
+  const also = Object.entries(alert.evidence).filter(([name]) => name.startsWith("also_"));
+  const compared = routes(alert);
+  return el(
+    "article.card",
+    { "data-level": level },
+    el("div.row.spread", null, el("h2", null, titled(alert.kind)), pill(level, `${titled(alert.status)} · ${alert.severity}`)),
+    el("p", null, alert.reason),
+    also.map(([, reason]) => el("p", null, reason)),
+    quiet(whenRaised(alert, context.site)),
+    compared && fold(alert.id, el("summary", null, "The route, beside the nearest normal one"), compared),
+    actions(alert, context),
+  );
+}
+
+export function alertsTab(body, context) {
+  const filter = { status: "", category: "", limit: PAGE };
+  const onchange = ({ target }) => {
+    Object.assign(filter, { [target.name]: target.value, limit: PAGE });
+    context.refresh();
+  };
+  const options = (...values) => [["", "All"], ...values.map((value) => [value, titled(value)])];
+  const list = el("div.stack");
+  const filters = [
+    choice("Status", { name: "status", onchange }, options("open", "acknowledged", "resolved")),
+    choice("About", { name: "category", onchange }, options("care", "security", "system")),
+  ];
+  body.append(el("div.row", null, filters), list);
+
+  const older = () => {
+    filter.limit = Math.min(MAX_SHOWN, filter.limit + 2 * PAGE);
+    context.refresh();
+  };
+  async function update() {
+    const { items, next } = await get(`${context.path}/alerts`, filter);
+    const none = card(null, quiet(filter.status || filter.category ? "No alert matches." : "There have been no alerts."));
+    const more = next && filter.limit < MAX_SHOWN && el("div", null, button("Show older", older));
+    show(list, items.length ? items.map((alert) => alertCard(alert, context)) : none, more);
+  }
+  return { update };
+}

@@ -1,0 +1,69 @@
+// Signing in, and choosing the view from the address. Each view gets a signal that ends it.
+
+import { adminView } from "./admin.js";
+import { call, get, session } from "./api.js";
+import { button, field, form } from "./controls.js";
+import { card, el, quiet } from "./dom.js";
+import { siteView } from "./site.js";
+import { triageView } from "./triage.js";
+
+const RETRY_MS = 3000;
+const main = document.getElementById("main");
+let leaving = new AbortController();
+
+function clear() {
+  leaving.abort();
+  leaving = new AbortController();
+  main.replaceChildren();
+  document.title = "Hallwatch";
+  document.getElementById("menu").replaceChildren(...menu());
+}
+
+function menu() {
+  if (!session.name) return [];
+  const signOut = button("Sign out", () => call("DELETE", "/session").then(askToSignIn));
+  const manage = session.role === "admin" ? [el("a", { href: "#/manage" }, "Manage")] : [];
+  return [el("a", { href: "#/sites" }, "Sites"), ...manage, signOut];
+}
+
+function route() {
+  if (!session.name) return;
+  const [, view, site, tab] = location.hash.split("/");
+  clear();
+  if (view === "sites" && /^[a-z0-9_-]+$/.test(site ?? "")) siteView(main, leaving.signal, site, tab);
+  else if (view === "manage" && session.role === "admin") adminView(main, leaving.signal);
+  else triageView(main, leaving.signal, { skipIfAlone: view !== "sites" });
+}
+
+function enter(opened) {
+  Object.assign(session, opened);
+  route();
+}
+
+function askToSignIn() {
+  session.name = null;
+  clear();
+  const fields = [
+    field("Name", { name: "name", autocomplete: "username", autocapitalize: "none", spellcheck: "false" }),
+    field("Password or token", { name: "password", type: "password", autocomplete: "current-password", required: true }),
+  ];
+  const signIn = form("form", fields, "Sign in", (values) => call("POST", "/session", values).then(enter));
+  const hint = quiet("First time? Leave the name empty, and paste the token from the file “token” in the data folder.");
+  main.append(el("section.card.narrow", null, el("h1", null, "Sign in"), signIn, hint));
+}
+
+function start() {
+  get("/session").then(enter, (error) => {
+    if (error.status === 401) return askToSignIn();
+    main.replaceChildren(card("Can’t reach Hallwatch", quiet(error.message)));
+    setTimeout(start, RETRY_MS);
+  });
+}
+
+addEventListener("hashchange", () => {
+  route();
+  main.focus({ preventScroll: true });
+  scrollTo(0, 0);
+});
+addEventListener("signed-out", () => session.name && askToSignIn());
+start();

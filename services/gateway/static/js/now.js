@@ -1,0 +1,78 @@
+// The first tab: the few facts that matter, the live floorplan, and what is unresolved.
+
+import { alertCard, levelOf, routes } from "./alerts.js";
+import { get } from "./api.js";
+import { card, el, line, pill, quiet, show } from "./dom.js";
+import { livePlan } from "./plan.js";
+import { ago, count, day, spaced, titled, when } from "./words.js";
+
+const RECENT = 4;
+const WHEREABOUTS = { home: "At home", out: "Probably out", asleep: "Probably asleep", unknown: "Not known" };
+
+function fact(name, value, note) {
+  return el("div", null, el("dt", null, name), el("dd", null, el("strong", null, value), el("span.quiet", null, note)));
+}
+
+function movementFact({ situation, clock, timezone }) {
+  const time = situation?.last_movement;
+  if (!time) return fact("Last movement", "None heard");
+  return fact("Last movement", titled(situation.room ?? situation.sensor), `${when(time, timezone, clock)}, ${ago(time, clock)}`);
+}
+
+function personFact({ situation, activity, level }) {
+  if (level === "blind" || !situation) return fact("Now", WHEREABOUTS.unknown);
+  const doing = situation.person === "home" && level !== "alarm" && activity && `Looks like: ${spaced(activity.activity)}`;
+  return fact("Now", WHEREABOUTS[situation.person], doing);
+}
+
+function sensorFact({ level }, sensors) {
+  if (level === "blind") return fact("Sensors", "Not known");
+  const missing = sensors.filter((sensor) => sensor.fault || !sensor.heard);
+  const [first] = missing;
+  const note = first && `${titled(first.name)}${missing.length > 1 ? ` and ${missing.length - 1} more` : ""}`;
+  if (!first) return fact("Sensors", `All ${sensors.length} heard`, "No faults");
+  return fact("Sensors", `${sensors.length - missing.length} of ${sensors.length} heard`, `Missing: ${note}`);
+}
+
+function learningFact({ learning }) {
+  if (!learning) return fact("Learning", "Starting");
+  const { progress, days, retraining } = learning;
+  const basis = retraining ? "Learning again now" : days >= 1 ? `From ${count(Math.round(days), "day")}` : "On built-in limits";
+  if (progress >= 1) return fact("Learning", "Knows this home", basis);
+  const bar = el("progress", { value: progress, "aria-label": "Learning" });
+  return fact("Learning", `${Math.floor(progress * 100)}% learned`, [basis, bar]);
+}
+
+function recent(alerts, site) {
+  const row = (alert) => line("li", { title: titled(alert.kind), note: alert.reason, after: pill("past", when(alert.time, site.timezone, site.clock)) });
+  const all = el("a", { href: `#/sites/${site.id}/alerts` }, "All alerts");
+  return card("Earlier alerts", alerts.length ? [el("ul.list", null, alerts.map(row)), all] : quiet("None so far."));
+}
+
+function evidence(alert) {
+  const compared = alert && routes(alert);
+  return compared && el("section.card", { "data-level": levelOf(alert) }, el("h2", null, "What led to the alert"), compared);
+}
+
+export function nowTab(body, context) {
+  const [facts, side] = [el("dl.facts"), el("div.stack")];
+  const plan = livePlan(context.signal);
+  body.append(facts, el("div.columns", null, card("The floorplan, live", plan.figure), side));
+
+  async function update() {
+    const { site, path } = context;
+    const [sensors, movements, unresolved, resolved, [summary]] = await Promise.all([
+      get(`${path}/sensors`),
+      get(`${path}/movements`),
+      site.unresolved > 1 ? get(`${path}/alerts`, { status: ["open", "acknowledged"] }) : { items: [] },
+      get(`${path}/alerts`, { status: "resolved", limit: RECENT }),
+      get(`${path}/summaries`, { limit: 1 }),
+    ]);
+    show(facts, movementFact(site), personFact(site), sensorFact(site, sensors), learningFact(site));
+    plan.update(site, sensors, movements);
+    const others = unresolved.items.filter((alert) => alert.id !== site.alert?.id);
+    const told = summary && card(day(summary.day, { weekday: "long", day: "numeric", month: "long" }), el("p", null, summary.text));
+    show(side, evidence(site.alert), others.map((alert) => alertCard(alert, context)), told, recent(resolved.items, site));
+  }
+  return { update, movement: plan.movement };
+}

@@ -1,0 +1,118 @@
+// The floorplan, live: sensors light up, and the route grows as each agent hands it to the next.
+
+import { el, svg } from "./dom.js";
+import { CROWD, layOut, roomOf } from "./layout.js";
+import { spaced } from "./words.js";
+
+/** Some sensors never report that they have gone off. Only a presence sensor is lit for as long as it says so. */
+const LIT_MS = 120000;
+const KEPT = 60;
+const LETTER_PX = 7.5;
+
+const clip = (text, pixels) => (text.length * LETTER_PX > pixels ? `${text.slice(0, Math.max(1, pixels / LETTER_PX - 1))}…` : text);
+
+function drawRoom({ name, x, y }, named) {
+  const [width, height] = [x[1] - x[0], y[1] - y[0]].map((size) => Math.max(0, size - 4));
+  return [
+    svg("rect", { class: "room", "data-room": name, x: x[0] + 2, y: y[0] + 2, width, height, rx: 9 }, svg("title", null, name)),
+    named && width > 40 && svg("text", { class: "room-name", x: x[0] + 10, y: y[0] + 17 }, clip(spaced(name), width - 8)),
+  ];
+}
+
+function drawSensor(sensor, { x, y }) {
+  const square = ["door", "contact"].includes(sensor.kind);
+  return svg(
+    "g",
+    { class: "sensor", "data-sensor": sensor.name, transform: `translate(${x} ${y})` },
+    svg("title", null, sensor.name),
+    svg("circle", { class: "halo", r: 17 }),
+    svg("rect", { class: "dot", x: -7, y: -7, width: 14, height: 14, rx: square ? 3 : 7 }),
+    svg("text", { y: 22 }, clip(spaced(sensor.name), 100)),
+  );
+}
+
+const between = (a, b) => ({ x1: a.x, y1: a.y, x2: b.x, y2: b.y });
+
+function drawHop(from, to, latest) {
+  const degrees = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
+  const transform = `translate(${(from.x + to.x) / 2} ${(from.y + to.y) / 2}) rotate(${degrees})`;
+  return [
+    svg("line", { class: latest ? "hop latest" : "hop", pathLength: 1, ...between(from, to) }),
+    svg("path", { class: "arrow", d: "M-5 -6L7 0L-5 6z", transform }),
+  ];
+}
+
+/** The hand-overs of the route under way, oldest first. */
+function currentRoute(movements) {
+  const hops = movements.filter((movement) => movement.came_from);
+  return hops.slice(Math.max(0, hops.findLastIndex((hop) => hop.new_route)));
+}
+
+export function livePlan(signal) {
+  const [canvas, caption] = [el("div"), el("figcaption.quiet")];
+  const figure = el("figure.plan.stack", null, canvas, caption);
+  let site, sensors, points, routeLayer, drawnFor, routeDrawn, painting;
+  let movements = [];
+
+  function draw() {
+    const width = canvas.clientWidth;
+    const shape = JSON.stringify([width, sensors.map((it) => [it.name, it.kind, it.room, it.position, it.neighbours])]);
+    if (!width || shape === drawnFor) return;
+    const layout = layOut(sensors, width);
+    const area = ({ x, y }) => (x[1] - x[0]) * (y[1] - y[0]);
+    const isMain = (room) => layout.rooms.every((other) => other.name !== room.name || area(other) <= area(room));
+    [drawnFor, routeDrawn, points, routeLayer] = [shape, null, layout.points, svg("g")];
+    const links = sensors.flatMap(({ name, neighbours }) =>
+      neighbours.filter((other) => name < other).map((other) => svg("line", { class: "link", ...between(points.get(name), points.get(other)) })),
+    );
+    const frame = { viewBox: `0 0 ${width} ${layout.height}`, class: sensors.length > CROWD && "crowded", role: "img", "aria-label": "The floorplan" };
+    const rooms = layout.rooms.map((room) => drawRoom(room, isMain(room)));
+    canvas.replaceChildren(svg("svg", frame, rooms, links, routeLayer, sensors.map((it) => drawSensor(it, points.get(it.name)))));
+  }
+
+  function paint() {
+    painting = false;
+    if (!sensors) return;
+    draw();
+    if (!points) return;
+    const byName = new Map(sensors.map((sensor) => [sensor.name, sensor]));
+    const latest = new Map(movements.map((movement) => [movement.sensor, movement]));
+    const moved = movements.findLast((movement) => movement.state === "ON" && byName.get(movement.sensor)?.agent);
+    const here = byName.get(moved?.sensor ?? site.situation?.sensor);
+    for (const node of canvas.querySelectorAll(".sensor")) {
+      const [sensor, last] = [byName.get(node.dataset.sensor), latest.get(node.dataset.sensor)];
+      const fresh = last && (sensor.kind === "presence" || new Date(site.clock) - new Date(last.time) < LIT_MS);
+      node.classList.toggle("lit", Boolean(fresh) && last.state === "ON");
+      node.classList.toggle("here", sensor === here);
+      node.classList.toggle("faulty", Boolean(sensor.fault));
+    }
+    for (const node of canvas.querySelectorAll(".room")) node.classList.toggle("here", Boolean(here) && node.dataset.room === roomOf(here));
+    paintRoute(currentRoute(movements).filter((hop) => points.has(hop.sensor) && points.has(hop.came_from)));
+  }
+
+  function paintRoute(route) {
+    if (routeDrawn === route.at(-1)?.seq) return;
+    routeDrawn = route.at(-1)?.seq;
+    routeLayer.replaceChildren(...route.flatMap((hop) => drawHop(points.get(hop.came_from), points.get(hop.sensor), hop.seq === routeDrawn)));
+    const names = route.length ? [route[0].came_from, ...route.map((hop) => hop.sensor)] : [];
+    caption.textContent = names.length ? `Latest route: ${names.map(spaced).join(" → ")}` : "No route yet.";
+  }
+
+  function take(fresh) {
+    const bySeq = new Map([...movements, ...fresh].map((movement) => [movement.seq, movement]));
+    movements = [...bySeq.values()].sort((a, b) => a.seq - b.seq).slice(-KEPT);
+    painting ||= requestAnimationFrame(paint);
+  }
+
+  const resizing = new ResizeObserver(() => take([]));
+  resizing.observe(canvas);
+  signal.addEventListener("abort", () => resizing.disconnect());
+  return {
+    figure,
+    movement: (movement) => take([movement]),
+    update(overview, listed, stored) {
+      [site, sensors] = [overview, listed];
+      take(stored);
+    },
+  };
+}
