@@ -56,7 +56,7 @@ KIND_WORDS: dict[SensorKind, frozenset[str]] = {
     "temperature": frozenset({"temperature", "temp", "thermometer"}),
     "other": _set(
         "battery humidity illuminance lux linkquality voltage power energy tamper smoke leak moisture update "
-        "connectivity"
+        "connectivity charging running problem status online doorbell lock locked alarm sun sound noise"
     ),
     "presence": frozenset({"presence", "mmwave", "radar", "fp1", "fp2", "ld2410", "mat"}),
     "motion": frozenset({"motion", "pir", "occupancy", "movement", "area"}),
@@ -67,8 +67,29 @@ KIND_WORDS: dict[SensorKind, frozenset[str]] = {
 CASAS_PREFIXES: dict[str, SensorKind] = {
     "M": "motion", "MA": "motion", "D": "contact", "I": "contact", "T": "temperature", "L": "light", "LS": "other",
 }  # fmt: skip
+DOMAINS: dict[str, SensorKind] = {
+    "light": "light",
+    **dict.fromkeys(
+        _set(
+            "switch person device_tracker automation script scene input_boolean media_player climate fan lock sun "
+            "weather update alarm_control_panel camera vacuum"
+        ),
+        "other",
+    ),
+}
+"""Home Assistant's domains that may switch by themselves. Taken for movement, they would hide a collapse."""
+
+OUTDOOR_WORDS = _set("outdoor outdoors outside garden driveway yard backyard street")
+"""Movement there is as likely a cat as the resident."""
+
 COMPOUNDS = {"frontdoor": "front door", "backdoor": "back door", "haustür": "front door", "voordeur": "front door"}
-PHRASES = {"bed room": "bedroom", "bath room": "bathroom", "en suite": "ensuite", "guest room": "guestroom"}
+PHRASES = {
+    "bed room": "bedroom",
+    "bath room": "bathroom",
+    "en suite": "ensuite",
+    "guest room": "guestroom",
+    "front room": "lounge",
+}
 
 
 class Hints(NamedTuple):
@@ -91,7 +112,8 @@ def read_name(name: str) -> Hints:
     if (code := re.fullmatch(r"([A-Z]{1,2})\d{2,3}", name)) and code[1] in CASAS_PREFIXES:
         return Hints(CASAS_PREFIXES[code[1]], None, None, None if code[1] == "D" else False)
     words = _words(name)
-    kind = "light" if name.startswith("light.") else _kind(words)
+    kind = DOMAINS.get(name.partition(".")[0]) if "." in name else None
+    kind = kind or _kind(words)
     room, room_kind = _room(words)
     outer = _is_outer(words, kind, room_kind)
     if outer or (room is None and "door" in words and OUTSIDE_WORDS.intersection(words) and kind != "contact"):
@@ -119,7 +141,7 @@ def _kind(words: list[str]) -> SensorKind | None:
         return "presence"
     for kind, telling in KIND_WORDS.items():
         if telling.intersection(words):
-            return kind
+            return "other" if kind == "motion" and OUTDOOR_WORDS.intersection(words) else kind
     if STORAGE_WORDS.intersection(words):
         return "contact"
     if "door" in words:
@@ -132,9 +154,11 @@ def _kind(words: list[str]) -> SensorKind | None:
 def _room(words: list[str]) -> tuple[str | None, RoomKind | None]:
     for at, word in enumerate(words):
         qualified = at > 0 and words[at - 1] in QUALIFIERS
-        if word in ROOM_WORDS or (qualified and word in ("toilet", "bath")):
+        followed = bool(QUALIFIERS.intersection(words[at + 1 : at + 2]))
+        if word in ROOM_WORDS or ((qualified or followed) and word in ("toilet", "bath")):
             end = at + 1 + (words[at + 1 : at + 2] == ["room"])
             end += end < len(words) and re.fullmatch(r"[a-z]|\d{1,3}", words[end]) is not None
+            end += followed and (word not in ROOM_WORDS or words[at + 1] in ("upstairs", "downstairs"))
             return " ".join(words[at - qualified : end]), ROOM_WORDS.get(word, "bathroom")
     return None, next((FIXTURE_WORDS[word] for word in words if word in FIXTURE_WORDS), None)
 

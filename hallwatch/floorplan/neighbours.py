@@ -14,6 +14,9 @@ GAP_SHARE = 0.03
 MIN_MOVES_PER_SENSOR = 40
 """With less history than this, a move not yet seen is no evidence of a wall."""
 
+USUAL_SHARE = 0.1
+"""A move that makes up this share of a sensor's own is no accident, however seldom that sensor fires."""
+
 RARE_MOVES = 10
 """A sensor with fewer moves than this may be next to anything."""
 
@@ -33,12 +36,15 @@ def infer_neighbours(moves: Counter[Pair], room_of: Mapping[str, str]) -> set[Pa
     if moves.total() < MIN_MOVES_PER_SENSOR * len(room_of):
         return set(pairs)
     volume: Counter[str] = Counter()
-    near: set[Pair] = set()
+    for link, count in moves.items():
+        volume.update(dict.fromkeys(link, count))
+    near = {link for link, count in moves.items() if count >= USUAL_SHARE * min(volume[name] for name in link)}
     ranked = sorted(moves, key=lambda link: (-moves[link], link))
-    for link in ranked:
-        if not all(volume[name] for name in link):  # Every sensor keeps its commonest move.
-            near.add(link)
-        volume.update(dict.fromkeys(link, moves[link]))
+    island = {name: name for name in room_of}
+    for a, b in ranked:  # The commonest way into each part of the site is kept, however rare.
+        if island[a] != island[b]:
+            near.add((a, b))
+            island = {name: island[a] if own == island[b] else own for name, own in island.items()}
     near.update((a, b) for a, b in pairs if room_of[a] == room_of[b] or min(volume[a], volume[b]) < RARE_MOVES)
     spare = GAP_SHARE * moves.total()
     for link in reversed([link for link in ranked if link not in near]):

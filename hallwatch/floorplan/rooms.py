@@ -5,13 +5,16 @@ from collections.abc import Collection, Mapping, Sequence
 
 from hallwatch.events import Event
 from hallwatch.floorplan.naming import Hints, room_kind_of
-from hallwatch.floorplan.neighbours import Pair
+from hallwatch.floorplan.neighbours import Pair, pair
 from hallwatch.floorplan.places import closest, group_by_firing
 from hallwatch.floorplan.room_kinds import kinds_by_use
 from hallwatch.floorplan.schema import Floorplan, RoomKind, SensorKind
 
-ROOM_NAMES: dict[RoomKind, str] = {"living": "living room", "hall": "entrance"}
+ROOM_NAMES: dict[RoomKind, str] = {"living": "living room", "hall": "passage"}
 """What an unnamed room is called, where its kind alone won't do."""
+
+MIN_DOOR_SHARE = 0.2
+"""A motion sensor with this share of its moves to or from an outer door watches the entrance."""
 
 
 def infer_rooms(
@@ -28,14 +31,21 @@ def infer_rooms(
     watching = {name for name, kind in kinds.items() if kind in ("motion", "presence")}
     placed = {name: room for name, room in room_of.items() if name in watching}
     taken = set(named)
-    for group in group_by_firing(activations, placed, watching - set(placed)):
+    for door in outer_doors:
+        if door not in room_of:
+            room_of[door] = _unused("entrance", taken)
+            known[room_of[door]] = "hall"
+            named.add(room_of[door])
+        if inside := _just_inside(door, moves, watching):
+            room_of.setdefault(inside, room_of[door])
+    groups, passages = group_by_firing(activations, placed, watching - set(room_of))
+    for group in (*groups, *([name] for name in passages)):
         room = next((placed[name] for name in group if name in placed), None) or _unused(group[0], taken)
         room_of |= dict.fromkeys(group, room)
+    known |= {room_of[name]: "hall" for name in passages}
     for name in sorted(set(plan.sensors) - set(room_of)):
-        beside = None if name in outer_doors else closest(name, moves, watching)
+        beside = closest(name, moves, watching)
         room_of[name] = room_of[beside] if beside else _unused(name, taken)
-        if name in outer_doors:
-            known[room_of[name]] = "hall"
     cupboards = Counter(room_of[name] for name, kind in kinds.items() if kind == "contact")
     known |= kinds_by_use(activations, room_of, known, cupboards, plan.zone)
     renamed = {room: _unused(ROOM_NAMES.get(kind, kind), taken) for room, kind in known.items() if room not in named}
@@ -66,6 +76,13 @@ def _by_name(
             room_of[name] = room_of[beside] if beside else fitting[0]
             known.setdefault(room_of[name], kind)
     return room_of, known
+
+
+def _just_inside(door: str, moves: Counter[Pair], watching: Collection[str]) -> str | None:
+    """The motion sensor, if any, that mainly sees people come and go through this door."""
+    nearest = closest(door, moves, watching)
+    total = sum(count for link, count in moves.items() if nearest in link)
+    return nearest if nearest and moves[pair(door, nearest)] >= MIN_DOOR_SHARE * total else None
 
 
 def _unused(wanted: str, taken: set[str]) -> str:
