@@ -51,13 +51,14 @@ def _splice(events: list[Event], incident: Incident, home: Home, rng: Random) ->
         if pulse.on < incident.end
         and (pulse.sensor not in next_on or next_on[pulse.sensor] - pulse.on >= home.devices[pulse.sensor].blind)
     ]
+    for pulse in (*lit, *made):
+        if pulse.off is not None:
+            pulse.off = min(pulse.off, next_on.get(pulse.sensor, incident.end + MAX_BLIND_SECONDS))
     planted = [readings(pulse)[1] for pulse in lit] + [event for pulse in made for event in readings(pulse)]
-    planted = [event._replace(time=min(event.time, incident.end)) for event in planted]
     planted += [event for event in events[first:last] if event.sensor not in home.devices]
-    _drop_closing_offs(
-        events, last, {event.sensor for event in events[first:last]} | {pulse.sensor for pulse in lit}, home
-    )
-    events[first:last] = sorted(planted, key=lambda event: event.time)
+    _drop_closing_offs(events, last, {item.sensor for item in events[first:last]} | {item.sensor for item in lit}, home)
+    settled = position(events, incident.end + MAX_BLIND_SECONDS)
+    events[first:settled] = sorted([*planted, *events[last:settled]], key=lambda event: event.time)
 
 
 def _latest_pulses(events: Sequence[Event], before: int, home: Home) -> list[Pulse]:
