@@ -5,11 +5,12 @@ import os
 import time
 from contextlib import suppress
 from datetime import datetime
+from math import inf
 
 from sqlalchemy import Connection
 
 from hallwatch.errors import InputError
-from hallwatch.events import Span
+from hallwatch.events import Event, Span
 from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Feedback, Mode
 from hallwatch.model import Model
@@ -46,10 +47,8 @@ def teach(store: Store, name: str) -> None:
         if (site := sites.find(connection, name)) is None:
             return
         earlier = sites.model(connection, name, site.model) if site.model else None
-        start = (journal.latest_time(connection, name) or 0.0) - WINDOW_DAYS * DAY
-        lived = journal.events(connection, name, start)
-        events = [*journal.past_events(connection, name, start, lived[0].time if lived else float("inf")), *lived]
-        excluded = _not_to_learn(connection, name, start)
+        events = _readings(connection, name)
+        excluded = _not_to_learn(connection, name, events[0].time) if events else []
 
     from hallwatch.training import retrain  # NumPy and scikit-learn stay out of the miner's own process.
 
@@ -60,6 +59,14 @@ def teach(store: Store, name: str) -> None:
             return
     model = retrain(events, site.floorplan, earlier, alerts_per_week=site.alerts_per_week, excluded=excluded)
     _install(store, site, model)
+
+
+def _readings(connection: Connection, site: str) -> list[Event]:
+    """The journal's last weeks, made up from the end of the site's history while the journal is shorter."""
+    lived = journal.events(connection, site, (journal.latest_time(connection, site) or 0.0) - WINDOW_DAYS * DAY)
+    past = journal.past_events(connection, site, end=lived[0].time if lived else inf)
+    short = WINDOW_DAYS * DAY - (lived[-1].time - lived[0].time if lived else 0.0)
+    return [event for event in past if event.time > past[-1].time - short] + lived
 
 
 def _install(store: Store, site: Site, model: Model) -> None:

@@ -219,12 +219,11 @@ class MqttBus:
             self._fail(f"a message was refused: {reason}")
 
     def _on_message(self, _client: object, _data: object, message: paho.MQTTMessage) -> None:
-        self._inbox.append(
-            Message(message.topic, message.payload, bool(message.retain), bool(message.dup), message.mid, message.qos)
-        )
+        flags = bool(message.retain), bool(message.dup)
+        self._inbox.append(Message(message.topic, bytes(message.payload), *flags, message.mid, message.qos))
 
 
-def _wait(link: socket.socket, timeout: float, *, writing: bool) -> bool:
+def _wait(link: Any, timeout: float, *, writing: bool) -> bool:
     """Whether there is something to read. Unlike `select`, `poll` takes descriptors above 1023."""
     if link.fileno() < 0:
         return False
@@ -240,7 +239,7 @@ def _without_delay(_client: object, _data: object, link: Any) -> None:
     link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
-def _acknowledge_at_once(link: socket.socket) -> None:
+def _acknowledge_at_once(link: Any) -> None:
     """The same remedy, for a broker that has Nagle's algorithm on. Linux alone has it, and forgets it after a read."""
     if hasattr(socket, "TCP_QUICKACK"):
         link.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)

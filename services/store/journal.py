@@ -114,9 +114,7 @@ def latest_events(connection: Connection, site: str, count: int, *, until: int) 
 
 
 def latest_time(connection: Connection, site: str) -> float | None:
-    """When the last reading was, in the journal or else in the history."""
-    for table in (journal, history):
-        query = select(table.c.time).where(table.c.site == site, table.c.sensor != "")
-        if (latest := connection.scalar(query.order_by(table.c.time.desc()).limit(1))) is not None:
-            return float(latest)
-    return None
+    """When the journal's last reading was."""
+    query = select(journal.c.time).where(journal.c.site == site, journal.c.sensor != "")
+    latest: float | None = connection.scalar(query.order_by(journal.c.time.desc()).limit(1))
+    return latest

@@ -1,0 +1,43 @@
+# Every target sets up what it needs. PYTHON must be 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+export PATH := $(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/sbin
+
+.PHONY: demo test test-browser test-docker test-postgres test-package test-data faults lint bench mosquitto
+
+demo: $(READY)
+	$(BIN)/hallwatch demo
+
+test: $(READY)-dev mosquitto
+	$(BIN)/pytest -q
+
+test-browser test-docker test-postgres test-package: test-%: $(READY)-dev mosquitto
+	$(BIN)/pytest -q -m $*
+
+test-data: $(READY)-dev mosquitto
+	HALLWATCH_TEST_DATA="$(DATA)" $(BIN)/pytest -q -m realdata
+
+faults: $(READY)-dev mosquitto
+	$(BIN)/python -m benchmarks.faults
+
+bench: $(READY)-dev mosquitto
+	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)")
+
+lint: $(READY)-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+mosquitto:
+	@scripts/install-mosquitto
+
+$(READY): pyproject.toml requirements.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -r requirements.txt -e .
+	touch $@
+
+$(READY)-dev: $(READY) requirements-dev.txt
+	$(BIN)/pip install -q -r requirements-dev.txt
+	touch $@
