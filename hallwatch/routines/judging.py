@@ -6,7 +6,8 @@ from hallwatch.floorplan.schema import Floorplan
 from hallwatch.routines.clock import HOUR, clock_text, length_text
 from hallwatch.routines.model import Routine, RoutineModel
 from hallwatch.routines.night import SMALL_HOURS
-from hallwatch.routines.observation import Episode, Observation, Place
+from hallwatch.routines.observation import Episode, Observation
+from hallwatch.routines.places import Place, activations_in
 from hallwatch.routines.preprocessing import flatten, moments
 from hallwatch.routines.recognition import similarity
 from hallwatch.routines.steps import step_words, steps_taken
@@ -39,6 +40,9 @@ def judge(routine: Routine, model: RoutineModel, day: Observation, floorplan: Fl
     spare = [e for e in episodes if abs(e.minute - (start + end) / 2) <= min(abs(e.minute - m) for m in middles)]
     if episode := main_episode(spare, *(BED_HOURS if routine.kind == "night" else (start - GRACE, end + GRACE))):
         return Judgement("different", f"at {clock_text(episode.minute)} instead of about {routine.usual_time}")
+    around = activations_in(day.during(*day.day.between(start, end)), floorplan)
+    if routine.kind == "stay" and any(floorplan.sensors[event.sensor].room == routine.place for event in around):
+        return Judgement("different", "only for a moment")
     seen = day.saw(place, *(SMALL_HOURS if routine.kind == "night" else routine.window))
     return Judgement("missed" if seen else "unseen")
 

@@ -11,7 +11,8 @@ from hallwatch.routines.clock import Day, clock_text
 from hallwatch.routines.confidence import sensor_confidences
 from hallwatch.routines.mining import Bounds, mine_patterns
 from hallwatch.routines.model import Form, Routine, RoutineModel
-from hallwatch.routines.observation import Observation, Place, observe, rooms_of
+from hallwatch.routines.observation import Observation, observe
+from hallwatch.routines.places import Place, rooms_of
 from hallwatch.routines.preprocessing import flatten, moments, noise_levels
 from hallwatch.routines.recognition import most_typical, similarity
 from hallwatch.routines.steps import steps_taken
@@ -69,11 +70,13 @@ def _distinct(slots: Sequence[Slot], floorplan: Floorplan) -> list[Slot]:
 
 def _names(slots: Sequence[Slot]) -> list[str]:
     """Each differs from the others."""
-    names = [name_of(slot) for slot in slots]
-    for detail in (lambda slot: clock_text(slot.usual), lambda slot: " ".join(slot.place)):
-        uses = Counter(names)
-        names = [n if uses[n] == 1 else f"{n} ({detail(slot)})" for n, slot in zip(names, slots, strict=True)]
-    return names
+    names = _told_apart([name_of(slot) for slot in slots], [clock_text(slot.usual) for slot in slots])
+    return _told_apart(names, [" ".join(slot.place) for slot in slots])
+
+
+def _told_apart(names: Sequence[str], details: Sequence[str]) -> list[str]:
+    uses = Counter(names)
+    return [name if uses[name] == 1 else f"{name} ({detail})" for name, detail in zip(names, details, strict=True)]
 
 
 def _routine(slot: Slot, name: str, floorplan: Floorplan, sensors: RoutineModel) -> tuple[Routine, str]:

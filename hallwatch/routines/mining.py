@@ -17,6 +17,8 @@ Known weakness: a dense log has exponentially many patterns. `Bounds` then keeps
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import count
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -42,6 +44,7 @@ class Bounds(NamedTuple):
 
 
 DEFAULT_BOUNDS = Bounds()
+_EMPTY = Moment((), 0.0)
 _ENTRY_CELLS = 8
 """Extending an entry takes about as much time and memory as reading this many cells."""
 
@@ -57,35 +60,45 @@ class _Slots:
     """The database end to end, each sequence after one empty slot."""
 
     def __init__(self, database: Sequence[Sequence[Moment]]) -> None:
-        self.items: list[Itemset] = []
-        chances, origins = [], []
+        flat: list[Moment] = []
+        origins = []
         for sequence in database:
-            origins.append(len(self.items))
-            self.items += [(), *[moment.items for moment in sequence]]
-            chances += [0.0, *[moment.confidence for moment in sequence]]
-        self.confidences: Chances = np.array(chances, dtype=float)
+            origins.append(len(flat))
+            flat.append(_EMPTY)
+            flat += sequence
+        codes: defaultdict[Itemset, int] = defaultdict(count().__next__)
+        coded = np.fromiter(map(codes.__getitem__, map(itemgetter(0), flat)), np.intp, len(flat))
+        self.kinds = list(codes)
+        """The distinct events. `codes` has each slot's index in it."""
+        self.codes = coded.astype(np.min_scalar_type(len(codes)))
+        self.confidences: Chances = np.fromiter(map(itemgetter(1), flat), float, len(flat))
         self.origins: Indexes = np.array(origins, dtype=np.intp)
+        self.sequence_of = np.repeat(np.arange(len(origins)), [len(sequence) + 1 for sequence in database])
         if not ((self.confidences >= 0) & (self.confidences <= 1)).all():
             raise ValueError("a confidence is a chance, from 0 to 1")
 
     def support(self, slots: Indexes) -> float:
         """The expected number of sequences in which at least one of these slots is real."""
-        firsts = np.flatnonzero(np.diff(np.searchsorted(self.origins, slots), prepend=-1))
+        firsts = np.flatnonzero(np.diff(self.sequence_of[slots], prepend=-1))
         return float((1 - np.multiply.reduceat(1 - self.confidences[slots], firsts)).sum())
 
     def grow(self, itemset: Itemset, slots: Indexes) -> dict[Itemset, Indexes]:
         """Each itemset that is one item larger, and those of the slots that hold it."""
-        larger: defaultdict[str, list[int]] = defaultdict(list)
-        for slot in slots.tolist():
-            for item in set(self.items[slot]):
-                larger[item].append(slot)
-        return {(*itemset, item): np.array(at) for item, at in larger.items() if not itemset or item > itemset[-1]}
+        if not len(slots):
+            return {}
+        by_kind = slots[np.argsort(self.codes[slots], kind="stable")]
+        larger: defaultdict[str, list[Indexes]] = defaultdict(list)
+        for alike in np.split(by_kind, np.flatnonzero(np.diff(self.codes[by_kind])) + 1):
+            for item in set(self.kinds[self.codes[alike[0]]]):
+                if not itemset or item > itemset[-1]:
+                    larger[item].append(alike)
+        return {(*itemset, item): np.sort(np.concatenate(parts), kind="stable") for item, parts in larger.items()}
 
 
 def _frequent_itemsets(data: _Slots, least: float, bounds: Bounds, hit: set[Bound]) -> dict[Itemset, Indexes]:
     """Smallest first, then best supported, for as long as the tables have room."""
-    room = max(1, bounds.work // len(data.items))
-    crowded = np.array([len(items) > 1 for items in data.items])
+    room = max(1, bounds.work // len(data.codes))
+    crowded = np.array([len(items) > 1 for items in data.kinds])[data.codes]
     found: dict[Itemset, Indexes] = {}
     level = data.grow((), np.flatnonzero(data.confidences))
     while level:
@@ -109,8 +122,10 @@ def mine_patterns(database: Sequence[Sequence[Moment]], min_support: float, boun
         raise ValueError("the support is a share above 0, and each bound is at least 1")
     least = min_support * len(database) * (1 - ROUNDING)
     hit: set[Bound] = set()
+    if not database:
+        return Mined([], frozenset())
     data = _Slots(database)
-    itemsets = _frequent_itemsets(data, least, bounds, hit) if database else {}
+    itemsets = _frequent_itemsets(data, least, bounds, hit)
     if not itemsets:
         return Mined([], frozenset(hit))
     table = Occurrences(list(itemsets.values()), data.confidences, data.origins)

@@ -1,25 +1,28 @@
 """The night in bed, from what the rest of the home does not see.
 
-A rest is a stretch with no trigger outside the bedroom. Rests with short breaks between them form a run, and the night
-is the run that holds most of the small hours. Weakness: it is time in the bedroom, not sleep; a second person or a pet
-moving elsewhere shortens it.
+A rest is a stretch with no trigger outside the bedroom, other than sitting still in a day room. Rests with short breaks
+between them form a run, and the night is the run that holds most of the sleeping hours. Weakness: it is time in the
+bedroom, not sleep; a second person or a pet moving elsewhere shortens it.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from hallwatch.events import Event, Span
+from hallwatch.floorplan.schema import Floorplan
 from hallwatch.routines.clock import HOUR, Day
-from hallwatch.routines.presence import SILENCE_SECONDS, share_covered
+from hallwatch.routines.places import sensors_in
+from hallwatch.routines.presence import SILENCE_SECONDS, edged, share_covered
 
 EVENING = 18 * HOUR
 """No night starts earlier."""
 
 SMALL_HOURS = (24 * HOUR, 30 * HOUR)
-MIN_SMALL_HOURS_SHARE = 0.25
-"""Rests that hold less of midnight to 06:00 than this are naps."""
+SLEEPING_HOURS = (24 * HOUR, 32 * HOUR)
+MIN_SLEEPING_SHARE = 0.2
+"""Rests that hold less of midnight to 08:00 than this are naps."""
 
 REST_SECONDS = 1800.0
 """Less time than this in the bedroom is dressing or tidying."""
@@ -27,7 +30,7 @@ REST_SECONDS = 1800.0
 BREAK_SECONDS = 3600.0
 """Somebody who is up for longer than this has got up, unless it is in the small hours."""
 
-SETTLING_SECONDS = 300.0
+SETTLING_SECONDS = 120.0
 WAKING_SECONDS = 60.0
 """A bedroom sensor that can't see the bed fires only just before a rest, or just after it."""
 
@@ -53,33 +56,37 @@ def _runs(rests: Sequence[Span], small_hours: Span) -> list[list[Span]]:
 
 
 def find_night(
-    day: Day,
-    activations: Sequence[Event],
-    span: Span,
-    bedroom: Collection[str],
-    bathroom: Collection[str],
-    away: Sequence[Span],
+    day: Day, activations: Sequence[Event], span: Span, plan: Floorplan, away: Sequence[Span]
 ) -> Night | None:
     """The night after `day`, as far as it lies in `span`, if it was spent in the bedroom."""
-    evening, small_hours = day.instant(EVENING), day.between(*SMALL_HOURS)
+    bedroom, bathroom = sensors_in(plan, "bedroom"), sensors_in(plan, "bathroom")
+    dayrooms = sensors_in(plan, "living", "kitchen", "office")
+    evening, sleeping = day.instant(EVENING), day.between(*SLEEPING_HOURS)
     in_bedroom = [event.time for event in activations if event.sensor in bedroom]
-    elsewhere = [event.time for event in activations if event.sensor not in bedroom]
+
+    def stirred(start: float, end: float) -> bool:
+        return bisect_left(in_bedroom, start) < bisect_right(in_bedroom, end)
+
     rests = [
-        (start, end)
-        for start, end in pairwise([span[0], *elsewhere, span[1]])
-        if start >= evening and end - start >= REST_SECONDS and share_covered((start, end), away) < 0.5
+        (a.time, b.time)
+        for a, b in pairwise(edged([event for event in activations if event.sensor not in bedroom], span))
+        if b.time - a.time >= REST_SECONDS
+        and a.time >= evening
+        and share_covered((a.time, b.time), away) < 0.5
+        and (stirred(a.time, b.time) or not {a.sensor, b.sensor} <= dayrooms)
     ]
-    run = max(_runs(rests, small_hours), key=lambda run: share_covered(small_hours, run), default=[])
+    run = max(_runs(rests, day.between(*SMALL_HOURS)), key=lambda run: share_covered(sleeping, run), default=[])
     proven = [
         at
         for at, (start, end) in enumerate(run)
-        if bisect_left(in_bedroom, start - SETTLING_SECONDS) < bisect_right(in_bedroom, end + WAKING_SECONDS)
+        if stirred(start - SETTLING_SECONDS, end + WAKING_SECONDS)
+        or (plan.outer_doors and end - start >= SILENCE_SECONDS)  # No door opened, and some beds are out of sight.
     ]
     in_bed = run[proven[0] : proven[-1] + 1] if proven else []
-    if share_covered(small_hours, in_bed) < MIN_SMALL_HOURS_SHARE:
+    if share_covered(sleeping, in_bed) < MIN_SLEEPING_SHARE:
         return None
     start, end = in_bed[0][0], in_bed[-1][1]
-    if end == span[1] and end - in_bedroom[-1] >= SILENCE_SECONDS:
+    if end == span[1] and not stirred(end - SILENCE_SECONDS, end):
         return None
     trips = [event.time for event in activations if event.sensor in bathroom and start < event.time < end]
     visits = sum(later - earlier > TRIP_SECONDS for earlier, later in pairwise([start, *trips]))

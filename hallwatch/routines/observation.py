@@ -9,12 +9,12 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
-from hallwatch.events import ON, Event, Span
-from hallwatch.floorplan.schema import Floorplan, RoomKind
+from hallwatch.events import Event, Span
+from hallwatch.floorplan.schema import Floorplan
 from hallwatch.routines import presence
 from hallwatch.routines.clock import DAY_ENDS, DAY_STARTS, Day
-from hallwatch.routines.model import Kind
 from hallwatch.routines.night import Night, find_night
+from hallwatch.routines.places import Place, activations_in, rooms_of, sensors_in
 
 ERRAND_SECONDS = 180.0
 """Leaving a room for less than this, to fetch something, doesn't end the stay."""
@@ -32,13 +32,6 @@ UNSEEN_SHARE = 0.5
 """A stretch of the day is not judged if the person was out, or the sensors silent, for more of it than this."""
 
 _time = attrgetter("time")
-
-
-class Place(NamedTuple):
-    """Where an episode happens: the room of a `stay`, or the sensor of a `use`."""
-
-    kind: Kind
-    name: str = ""
 
 
 class Episode(NamedTuple):
@@ -67,28 +60,12 @@ class Observation:
         unseen = [*self.absences, *self.silences, *(() if place.kind == "outing" else self.outings)]
         return not unseen or presence.share_covered(self.day.between(start, end), unseen) <= UNSEEN_SHARE
 
-    def during(self, episode: Episode) -> Sequence[Event]:
-        return _within(self.events, episode.start, episode.end)
+    def during(self, start: float, end: float) -> Sequence[Event]:
+        return _within(self.events, start, end)
 
 
 def _within(events: Sequence[Event], start: float, end: float) -> Sequence[Event]:
     return events[bisect_left(events, start, key=_time) : bisect_right(events, end, key=_time)]
-
-
-def rooms_of(floorplan: Floorplan) -> dict[str, str]:
-    """Each sensor's room. A sensor that has none is a place of its own."""
-    return {name: sensor.room or name for name, sensor in floorplan.sensors.items()}
-
-
-def sensors_in(floorplan: Floorplan, kind: RoomKind) -> set[str]:
-    """The movement sensors in rooms of this kind."""
-    rooms = {name for name, room in floorplan.rooms.items() if room.kind == kind}
-    return {name for name in floorplan.movement_sensors() if floorplan.sensors[name].room in rooms}
-
-
-def activations_in(events: Sequence[Event], floorplan: Floorplan) -> list[Event]:
-    moving = set(floorplan.movement_sensors())
-    return [event for event in events if event.state == ON and event.sensor in moving]
 
 
 def _stays(activations: Sequence[Event], floorplan: Floorplan, outings: Sequence[Span]) -> dict[Place, list[Span]]:
@@ -126,11 +103,11 @@ def observe(day: Day, events: Sequence[Event], floorplan: Floorplan) -> Observat
     span = day.span
     events = _within(events, *span)
     activations = activations_in(events, floorplan)
-    bedroom, bathroom = sensors_in(floorplan, "bedroom"), sensors_in(floorplan, "bathroom")
+    bedroom = sensors_in(floorplan, "bedroom")
     outings = presence.outings(activations, floorplan.outer_doors or (), span[1])
     absences = presence.absences(activations, span)
     last_night, night = (
-        find_night(evening, activations, span, bedroom, bathroom, [*outings, *absences])
+        find_night(evening, activations, span, floorplan, [*outings, *absences])
         for evening in (Day(day.date - timedelta(days=1), day.zone), day)
     )
 

@@ -1,8 +1,7 @@
 """The tables that the miner works on: where each frequent itemset occurs, and how surely."""
 
 from collections.abc import Sequence
-from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +39,13 @@ def _carry(inflow: Chances, kept: Chances) -> Chances:
     return inflow
 
 
+def _between(values: NDArray[Any], filler: int) -> NDArray[Any]:
+    """The values, with the filler before, between and after them."""
+    spaced = np.full(2 * len(values) + 1, filler, dtype=values.dtype)
+    spaced[1::2] = values
+    return spaced
+
+
 class Occurrences:
     """All sequences laid end to end in slots, each after one empty slot, and indexed by symbol.
 
@@ -48,26 +54,28 @@ class Occurrences:
     """
 
     def __init__(self, symbols: Sequence[Indexes], confidences: Chances, origins: Indexes) -> None:
-        everywhere = np.arange(len(confidences))
-        sequence = np.searchsorted(origins, everywhere, side="right")
         self.counts = np.array([len(slots) for slots in symbols])
         self.slots = np.concatenate(symbols)
         self.chances = confidences[self.slots]
         self.certain = bool((self.chances == 1).all())
         self.origins = origins
+        own_origins = origins[np.searchsorted(origins, self.slots) - 1]
 
         # A chain is a run of occurrences that a match can slide along when the earlier ones turn out not to be real.
-        last = np.append(np.diff(sequence[self.slots]) != 0, True) | (self.chances == 1)
+        last = np.append(np.diff(own_origins) != 0, True) | (self.chances == 1)
         last[np.cumsum(self.counts) - 1] = True
         self.chain_ends = np.flatnonzero(last)[np.cumsum(last) - last] + 1
         any_real = _carry(self.chances[::-1].copy(), np.where(last, 0, 1 - self.chances)[::-1])[::-1]
 
-        self.following = np.empty((len(symbols), len(confidences)), dtype=np.int32)
+        # An occurrence is the next of its symbol for every slot since the one before, or since its sequence began.
+        shape = len(symbols), len(confidences)
+        rows = np.repeat(np.arange(len(symbols)) * len(confidences), self.counts)
+        ends = rows + self.slots
+        edges = np.column_stack([np.maximum(rows + own_origins, np.append(0, ends[:-1])), ends])
+        runs = np.diff(edges.ravel(), prepend=0, append=shape[0] * shape[1])
+        self.following = _between(np.arange(len(ends), dtype=np.int32), -1).repeat(runs).reshape(shape)
         """For a symbol and a slot, its next occurrence in the same sequence, or -1."""
-        for row, slots, offset in zip(self.following, symbols, accumulate(self.counts, initial=0), strict=False):
-            after = np.searchsorted(slots, everywhere, side="right")
-            row[:] = np.where(np.append(sequence[slots], -1)[after] == sequence, after + offset, -1)
-        self.ahead = np.append(any_real, 0)[self.following]
+        self.ahead = _between(any_real.astype(np.uint8 if self.certain else float), 0).repeat(runs).reshape(shape)
         """For a symbol and a slot, the chance that it really occurs later in the same sequence."""
 
     def start(self) -> Matches:
@@ -81,8 +89,8 @@ class Occurrences:
             shares = ahead.take(matches.slots)
             if not self.certain:
                 shares *= matches.chances
-            columns.append(np.add.reduceat(shares, matches.bounds[:-1]))
-        return np.stack(columns, axis=1)
+            columns.append(np.add.reduceat(shares, matches.bounds[:-1], dtype=np.int32 if self.certain else float))
+        return np.stack(columns, axis=1, dtype=float)
 
     def costs(self, matches: Matches, patterns: Indexes, symbols: Indexes) -> Indexes:
         """The most entries that each extension can need."""

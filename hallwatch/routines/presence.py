@@ -47,11 +47,17 @@ def absences(activations: Sequence[Event], span: Span) -> list[Span]:
     return [(a, b) for a, b in pairwise([span[0], *signs, span[1]]) if b - a >= ABSENCE_SECONDS]
 
 
+def edged(activations: Sequence[Event], span: Span) -> list[Event]:
+    """With an event of no sensor at each end of the span, so that the first and last gaps count too."""
+    return [Event(span[0], "", ""), *activations, Event(span[1], "", "")]
+
+
 def silences(activations: Sequence[Event], span: Span, bedroom: Collection[str]) -> list[Span]:
     """The stretches of hours with no trigger at all, but for those that end by waking in the bedroom."""
-    edged = [Event(span[0], "", ""), *activations, Event(span[1], "", "")]
     return [
-        (a.time, b.time) for a, b in pairwise(edged) if b.time - a.time >= SILENCE_SECONDS and b.sensor not in bedroom
+        (a.time, b.time)
+        for a, b in pairwise(edged(activations, span))
+        if b.time - a.time >= SILENCE_SECONDS and b.sensor not in bedroom
     ]
 
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from hallwatch.events import OFF, ON
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.routines.observation import Episode, Observation, Place, rooms_of
+from hallwatch.routines.observation import Episode, Observation
+from hallwatch.routines.places import Place, rooms_of
 from hallwatch.routines.preprocessing import Change, changes
 
 
@@ -19,7 +20,7 @@ def steps_taken(
         for name, room in rooms_of(floorplan).items()
         if room == place.name and floorplan.sensors[name].kind != "temperature"
     }
-    events = [event for event in day.during(episode) if event.sensor in own and event.state != OFF]
+    events = [event for event in day.during(episode.start, episode.end) if event.sensor in own and event.state != OFF]
     return [change for change in changes(events, noise) if change.number == 1 and change.state != OFF]
 
 

@@ -10,7 +10,8 @@ from hallwatch.floorplan.section import Section
 from hallwatch.routines.clock import Day, clock_text, length_text
 from hallwatch.routines.judging import judge
 from hallwatch.routines.model import WEEKDAYS_OF, RoutineModel
-from hallwatch.routines.observation import Observation, Place, observe, sensors_in
+from hallwatch.routines.observation import Observation, observe
+from hallwatch.routines.places import Place, sensors_in
 from hallwatch.routines.presence import share_covered
 from hallwatch.routines.timetable import WAKING_HOURS
 from hallwatch.routines.trends import MIN_CHANGES, Measure, Trend, find_trend

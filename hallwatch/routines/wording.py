@@ -25,7 +25,7 @@ def label_of(slot: Slot) -> str:
         return ""
     shares: Counter[str] = Counter()
     for day, episode in slot.occurrences:
-        labels = Counter(event.activity for event in day.during(episode))
+        labels = Counter(event.activity for event in day.during(episode.start, episode.end))
         shares.update({label: 1 for label, count in labels.items() if 2 * count > labels.total()})
     for label, count in shares.most_common(1):
         words = label.replace("_", " ").strip().lower()
