@@ -55,7 +55,7 @@ def group_by_firing(
                 partners[name].append(other)
     passages: list[str] = []
     groups = _joined(sensors, placed, partners)
-    while found := [name for group in groups if (name := _passage(group, placed, partners, moves))]:
+    while found := [passage for group in groups if (passage := _passage(group, placed, partners, moves))]:
         passages += found
         groups = _joined(sensors.difference(passages), placed, partners)
     corners = [(group[0], around) for group in groups if (around := _surrounding(group, groups, moves, overlaps))]
