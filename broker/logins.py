@@ -12,6 +12,8 @@ from typing import NamedTuple
 from hallwatch.errors import InputError
 from services.bus.topics import topic_id
 
+SECRET_FILE = "keys/broker"
+"""Apart from Mosquitto's own folder, so that wiping that locks no device out."""
 SECRET_BYTES = 32
 HASH_ROUNDS = 101
 """Mosquitto's own default. Our passwords are 128 random bits, which more rounds would not make harder to guess."""
@@ -31,10 +33,13 @@ class Login(NamedTuple):
 
 
 class Keyring:
-    """The logins that follow from the master secret in `file`, which is made if it is not there."""
+    """The logins that follow from a data folder's master secret, which is made if it is not there."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, data: Path) -> None:
+        file = data / SECRET_FILE
         if not file.exists():
+            for folder in (data, file.parent):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_privately(file, secrets.token_hex(SECRET_BYTES))
         self._secret = file.read_bytes().strip()
         if len(self._secret) < 2 * SECRET_BYTES:
@@ -61,7 +66,7 @@ def write_privately(file: Path, text: str) -> None:
     """Replace a file in one step, with one that only its owner can read."""
     descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix=".draft-")
     try:
-        with open(descriptor, "w", encoding="utf-8") as stream:
+        with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
             stream.write(text)
             stream.flush()
             os.fsync(descriptor)

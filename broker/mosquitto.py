@@ -36,6 +36,21 @@ def find_mosquitto() -> Path | None:
     return Path(found).absolute() if found else None
 
 
+def check_certificate(cert: Path | None, key: Path | None) -> tuple[Path, Path] | None:
+    """The pair, if TLS is asked for and they can be used for it."""
+    if not (cert or key):
+        return None
+    if not (cert and key):
+        raise InputError("TLS needs both a certificate and its key")
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(cert, key, password="")
+    except ssl.SSLError:
+        raise InputError(f"{cert} and {key} are not a PEM certificate and its unencrypted key") from None
+    except OSError as error:
+        raise InputError(f"cannot use {cert} and {key} for TLS: {error.strerror}") from None
+    return cert, key
+
+
 class Listener(NamedTuple):
     host: str
     port: int
@@ -44,15 +59,11 @@ class Listener(NamedTuple):
 
     def claim(self) -> "Listener":
         """Check that this can be listened on. Port 0 becomes one that is free."""
-        if self.tls:
-            try:
-                ssl.create_default_context(ssl.Purpose.CLIENT_AUTH).load_cert_chain(*self.tls, password="")
-            except OSError as error:
-                raise InputError(f"cannot use {self.tls[0]} and {self.tls[1]} for TLS: {error.strerror}") from None
         family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
         try:
             with socket.create_server((self.host, self.port), family=family) as probe:
-                return Listener(*probe.getsockname()[:2], self.tls)
+                host, port, *_ = probe.getsockname()
+                return Listener(host, port, self.tls)
         except OSError as error:
             cause = (error.strerror or str(error)).partition(" (while")[0]
             raise InputError(f"the broker cannot listen on {self.host} port {self.port}: {cause}") from None

@@ -10,7 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from broker import rules
 from broker.access import Roll
 from broker.logins import Keyring, Login, write_privately
-from broker.mosquitto import Listener, Mosquitto, find_mosquitto
+from broker.mosquitto import Listener, Mosquitto, check_certificate, find_mosquitto
 from hallwatch.errors import InputError
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
@@ -28,12 +28,10 @@ _LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class PrivateBroker:
-    """Keeps its files in `data`/broker. Devices and viewers come to `host` and `port`, over TLS if that is given.
+    """Keeps its files in `data`/broker, and its secret in `data`/keys.
 
-    So do the services, unless TLS is on: a certificate names the machine as others know it, so the services then
-    get a plain listener on loopback. `inner` puts theirs somewhere else, such as on a network of containers.
-
-    A broker hands a durable session to whoever gives its client id, so ingest's id must be as secret as its password.
+    Everyone comes to `host` and `port`, unless TLS is on. A certificate names the machine as others know it, so the
+    services then get a plain listener on loopback. `inner` puts theirs elsewhere, such as on a network of containers.
     """
 
     def __init__(
@@ -47,15 +45,11 @@ class PrivateBroker:
         tls_key: Path | None = None,
         inner: Listener | None = None,
     ) -> None:
-        if bool(tls_cert) != bool(tls_key):
-            raise InputError("TLS needs both a certificate and its key")
         self._folder, self._store = data / "broker", store
-        self._listeners = [Listener(host, port, (tls_cert, tls_key) if tls_cert and tls_key else None)]
+        self._listeners = [Listener(host, port, check_certificate(tls_cert, tls_key))]
         if inner or tls_cert:
             self._listeners.append(inner or Listener("127.0.0.1", 0))
-        for folder in (data, self._folder):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._keyring = Keyring(self._folder / "secret")
+        self._keyring = Keyring(data)
         self._agents: frozenset[tuple[str, str]] = frozenset()
         self._roll: Roll | None = None
         self._mosquitto: Mosquitto | None = None
@@ -73,8 +67,6 @@ class PrivateBroker:
         """Returns once it accepts logins."""
         with self._lock:
             self._listeners = [listener.claim() for listener in self._listeners]
-            self._roll = None
-            self.sync()
             self._launch()
 
     def stop(self) -> None:
@@ -86,9 +78,7 @@ class PrivateBroker:
     def sync(self) -> None:
         """Bring the logins into line with the store. A client whose login has gone is disconnected."""
         with self._lock:
-            with self._store.reading() as connection:
-                roll = Roll.read(connection, self._agents)
-            if roll != self._roll:
+            if (roll := self._read()) != self._roll:
                 self._write(roll)
                 if self._mosquitto:
                     self._mosquitto.reload()
@@ -130,8 +120,13 @@ class PrivateBroker:
         assert self._roll
         return self._roll.site(site)
 
+    def _read(self) -> Roll:
+        with self._store.reading() as connection:
+            return Roll.read(connection, self._agents)
+
     def _write(self, roll: Roll) -> None:
         passwords, access = roll.files(self._keyring)
+        self._folder.mkdir(mode=0o700, exist_ok=True)
         write_privately(self._folder / "passwords", passwords)
         write_privately(self._folder / "access", access)
         self._roll = roll
@@ -145,6 +140,7 @@ class PrivateBroker:
 
     def _launch(self) -> None:
         """A file of sessions that was cut short stops Mosquitto from starting. The mesh can do without it."""
+        self._write(self._read())
         sessions = self._folder / "sessions.db"
         while not self._answers(mosquitto := Mosquitto(self._folder, self._listeners)):
             mosquitto.stop()

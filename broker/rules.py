@@ -17,6 +17,11 @@ class Rights(NamedTuple):
     write: tuple[str, ...] = ()
 
 
+def probe(name: str) -> str:
+    """Where a container that is no service of the mesh sends itself a message, to prove that messages flow."""
+    return f"{topics.ROOT}/{topics.MESH}/probe/{name}"
+
+
 def _everywhere(*channels: Callable[[str], str]) -> tuple[str, ...]:
     return tuple(channel(ANY) for channel in channels)
 
@@ -30,15 +35,15 @@ _HEALTH = (topics.health(ANY), topics.agent_health(ANY, ANY))
 
 SERVICES = {
     "ingest": Rights(
-        read=(_READINGS, _HEARTBEATS, topics.progress(ANY), *_REQUESTS, _HANDOVERS, _ANSWERS),
+        read=(_READINGS, _HEARTBEATS, topics.progress(ANY), *_REQUESTS),
         write=(_ORDERS, *_everywhere(topics.steps, topics.status, topics.refresh), _HANDOVERS, _ANSWERS, _READINGS),
     ),
     "agents": Rights(read=(_ORDERS, _HANDOVERS, _TABLES), write=(_ANSWERS, _HANDOVERS, _HEARTBEATS)),
     "monitor": Rights(
-        read=(_ANSWERS, *_everywhere(topics.steps, topics.status, topics.refresh)),
+        read=(_ANSWERS, *_everywhere(topics.steps, topics.refresh)),
         write=(topics.progress(ANY), *_VIEWS),
     ),
-    "miner": Rights(read=(*_everywhere(topics.status, topics.refresh), _TABLES), write=(_TABLES, topics.refresh(ANY))),
+    "miner": Rights(read=(topics.refresh(ANY),), write=(_TABLES, topics.refresh(ANY))),
     "notifier": Rights(
         read=(*_VIEWS, *_everywhere(topics.status, topics.refresh), topics.health(ANY)),
         write=(topics.refresh(ANY), f"{topics.ROOT}/{ANY}/commands/#"),
@@ -47,7 +52,7 @@ SERVICES = {
         read=(*_VIEWS, *_everywhere(topics.steps, topics.status, topics.progress, topics.refresh), *_HEALTH),
         write=(_READINGS, *_REQUESTS),
     ),
-    OPERATOR: Rights(read=(f"{topics.ROOT}/#",), write=_REQUESTS),
+    OPERATOR: Rights(read=(f"{topics.ROOT}/#",), write=(*_REQUESTS, probe(ANY))),
 }
 """The busiest topics come first: Mosquitto goes down the list for every message."""
 

@@ -1,0 +1,55 @@
+# Two images from one base: `agent` (paho, pydantic and the agent's code), and `hallwatch` (the command and Mosquitto).
+#   docker build --tag hallwatch .
+#   docker build --tag hallwatch-agent --target agent .
+ARG BASE=debian:bookworm-slim
+
+FROM ${BASE} AS python
+ENV PYTHONPATH=/opt/hallwatch:/opt/libraries PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1
+RUN apt-get update \
+ && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends ca-certificates python3 tzdata \
+ && apt-get clean && rm -rf /var/lib/apt/lists/* \
+ && useradd --uid 10001 --user-group --no-create-home --home-dir /tmp hallwatch \
+ && install --directory --owner hallwatch --group hallwatch --mode 700 /login
+
+FROM python AS pip
+RUN apt-get update && apt-get install --yes --no-install-recommends python3-pip && apt-get clean
+
+FROM pip AS agent-libraries
+COPY requirements-agent.txt /
+RUN pip install --no-cache-dir --no-deps --only-binary :all: --target /opt/libraries -r /requirements-agent.txt
+
+FROM pip AS code
+COPY . /source
+RUN pip install --no-cache-dir --no-deps --target /opt/hallwatch /source \
+ && mkdir /opt/agent \
+ && cd /opt/hallwatch \
+ && cp --archive --parents hallwatch node_agent services/__init__.py services/bus /opt/agent
+
+FROM python AS agent
+USER 10001:10001
+ENTRYPOINT ["python3", "-m", "node_agent"]
+COPY --from=agent-libraries /opt/libraries /opt/libraries
+COPY --from=code /opt/agent /opt/hallwatch
+
+FROM pip AS libraries
+COPY requirements.txt /
+RUN pip install --no-cache-dir --no-deps --no-compile --only-binary :all: --target /opt/libraries -r /requirements.txt \
+ && cd /opt/libraries \
+ && rm -rf bin \
+ && find numpy scipy sklearn -name tests -prune -exec rm -rf {} + \
+ && python3 -m compileall -q -j 0 /opt/libraries
+
+FROM python AS hallwatch
+# A new volume takes the owner of the folder that it is mounted on, so each one's folder is here: the broker hands
+# every service, and up to 500 agents, its login through a volume of its own.
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends mosquitto mosquitto-clients \
+ && apt-get clean && rm -rf /var/lib/apt/lists/* \
+ && install --directory --owner hallwatch --group hallwatch --mode 700 /data /data/broker /data/keys \
+      $(printf '/logins/%s ' ingest monitor miner agents notifier gateway $(seq 500))
+ENV PATH=/opt/hallwatch/bin:$PATH HALLWATCH_DATA=/data HALLWATCH_MQTT_HOST=0.0.0.0 HALLWATCH_HTTP_HOST=0.0.0.0
+USER 10001:10001
+WORKDIR /data
+ENTRYPOINT ["hallwatch"]
+COPY --from=libraries /opt/libraries /opt/libraries
+COPY --from=code /opt/hallwatch /opt/hallwatch

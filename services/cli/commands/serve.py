@@ -1,0 +1,90 @@
+"""`hallwatch serve`: one part of the mesh, as its container runs it."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hallwatch.errors import InputError
+from services.bus.process import log_as_json, stop_on_signal
+from services.bus.share import EVERY_SITE, Share
+from services.cli.container.layout import SERVICES, SHARING
+from services.cli.settings import DataFolder, Settings
+
+command = typer.Typer(
+    help="Run one part of the mesh, with JSON logs. Parts start in any order; settings are HALLWATCH_* variables.",
+    rich_markup_mode=None,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    no_args_is_help=True,
+)
+
+HealthFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Touched every 5 s while messages flow.")]
+File = Annotated[Path | None, typer.Option(metavar="FILE")]
+
+
+def _service(
+    context: typer.Context,
+    share: Annotated[str, typer.Option(metavar="N/M", help="Which sites to take, as worker N of M.")] = "1/1",
+    broker_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Holds the broker's URL, and is waited for.")
+    ] = None,
+    health_file: HealthFile = None,
+    data: DataFolder = None,
+) -> None:
+    log_as_json(logging.INFO)
+    stop, name, part = stop_on_signal(), str(context.info_name), Share.parse(share)
+    from broker.rules import MAX_WORKERS
+    from services.cli.container.parts import serve_service
+
+    if part != EVERY_SITE and name not in SHARING:
+        raise InputError(f"the {name} serves every site, so it takes no --share")
+    if part.workers > MAX_WORKERS:
+        raise InputError(f"a service has at most {MAX_WORKERS} workers")
+    serve_service(name, Settings.load(data=data), part, broker_file, health_file, stop)
+
+
+for _name in SERVICES:
+    command.command(_name, help=f"Run the {_name} service.")(_service)
+
+
+@command.command()
+def broker(
+    logins: Annotated[Path, typer.Option(metavar="DIR", help="Its subfolders are given the logins.")] = Path("/logins"),
+    site: Annotated[str, typer.Option(help="The site of the agents.")] = "home",
+    agent: Annotated[
+        list[str] | None, typer.Option(metavar="SENSOR", help="One that has its own agent. May be repeated.")
+    ] = None,
+    health_file: HealthFile = None,
+    data: DataFolder = None,
+) -> None:
+    """Run Mosquitto, with logins that follow the sites and accounts."""
+    log_as_json(logging.INFO)
+    stop = stop_on_signal()
+    from services.cli.container.parts import serve_broker
+
+    serve_broker(Settings.load(data=data), logins, [(site, sensor) for sensor in agent or ()], health_file, stop)
+
+
+@command.command()
+def console(
+    floorplan: Annotated[Path, typer.Option(metavar="FILE")],
+    model: File = None,
+    history: File = None,
+    replay: File = None,
+    simulate: Annotated[bool, typer.Option("--simulate", help="Make up the history and the replay.")] = False,
+    speed: Annotated[str, typer.Option(metavar="N|max")] = "max",
+    health_file: HealthFile = None,
+    data: DataFolder = None,
+) -> None:
+    """Add the site, say how to reach it, replay its log if it has one, and print alerts."""
+    log_as_json(logging.WARNING)
+    stop = stop_on_signal()
+    from services.cli.container.console import Inputs, serve_console
+    from services.cli.watching import parse_speed
+
+    settings, inputs = Settings.load(data=data), Inputs(floorplan, model, history, replay)
+    if simulate:
+        inputs = inputs.simulated(settings.data / "example")
+    serve_console(settings, inputs, parse_speed(speed), health_file, stop)

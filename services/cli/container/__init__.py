@@ -1,0 +1,1 @@
+"""What runs in each container of a Compose stack."""

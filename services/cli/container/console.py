@@ -1,0 +1,111 @@
+"""The container that puts a stack's site into the store, says how to reach it, replays its log and prints alerts."""
+
+import hashlib
+import shlex
+import threading
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from broker.logins import Keyring
+from hallwatch.floorplan.file import load_floorplan
+from hallwatch.floorplan.schema import Floorplan
+from hallwatch.logs.writing import write_events
+from hallwatch.model import load_model
+from hallwatch.simulation.resident import run_simulation
+from hallwatch.training import DAY_SECONDS
+from services.bus import topics
+from services.bus.mqtt import MqttBus
+from services.bus.replay import Replay
+from services.cli.commands.demo import LEARNING_DAYS, REPLAYED_DAYS
+from services.cli.container.parts import appears, probe
+from services.cli.enrolment import enrol
+from services.cli.logs import load_log
+from services.cli.output import notice
+from services.cli.running import find_running, note
+from services.cli.settings import Settings
+from services.cli.watching import AlertFeed, alert_printer, play
+from services.store import sites
+from services.store.database import Store
+from services.store.sites import Site
+
+EXAMPLE_SEED = 1
+_EVERYWHERE = ("0.0.0.0", "::", "[::]")
+
+
+class Inputs(NamedTuple):
+    """A site's files. With `replay` it is a replay site, and otherwise live."""
+
+    floorplan: Path
+    model: Path | None = None
+    history: Path | None = None
+    replay: Path | None = None
+
+    def simulated(self, folder: Path) -> "Inputs":
+        """With a made-up history and a log with incidents, which are written to `folder` as CSV."""
+        plan = load_floorplan(self.floorplan)
+        events, incidents = run_simulation(plan, days=LEARNING_DAYS + REPLAYED_DAYS, seed=EXAMPLE_SEED, incidents=True)
+        past = sum(event.time < events[0].time + LEARNING_DAYS * DAY_SECONDS for event in events)
+        folder.mkdir(exist_ok=True)
+        for name, part in (("history.csv", events[:past]), ("replay.csv", events[past:])):
+            with (folder / name).open("w", encoding="utf-8", newline="") as file:
+                write_events(part, file, plan.zone)
+        notice(f"Learning {LEARNING_DAYS} simulated days, then replaying {REPLAYED_DAYS} more with these incidents:")
+        for incident in incidents:
+            notice(f"  {datetime.fromtimestamp(incident.start, plan.zone):%a %Y-%m-%d %H:%M}  {incident.description}")
+        return self._replace(history=folder / "history.csv", replay=folder / "replay.csv")
+
+    def digest(self) -> str:
+        return " ".join(hashlib.sha256(file.read_bytes()).hexdigest() if file else "-" for file in self)
+
+
+def serve_console(
+    settings: Settings, inputs: Inputs, speed: float | None, health_file: Path | None, stop: threading.Event
+) -> None:
+    """Here, the settings' hosts and ports are those that the stack publishes."""
+    plan = load_floorplan(inputs.floorplan)
+    with closing(Store(settings.store_location).migrate()) as store:
+        site = _enrol_once(store, plan, inputs, settings.data / f"{plan.site}.given")
+        if not appears(note(settings.data), stop):
+            return
+        operator = find_running(settings).broker
+        assert operator
+        probe("console", operator, health_file, stop)
+        notice(greeting(settings, site))
+        show = alert_printer(store, as_json=False, with_site=site.live)
+        with closing(MqttBus(operator)) as listening:
+            feed = AlertFeed(listening, topics.ANY if site.live else site.id, show)
+            if inputs.replay:
+                events = load_log([inputs.replay], floorplan=plan).events
+                with closing(MqttBus(operator)) as feeding:
+                    play(Replay(feeding, site.id, events, run=site.run, speed=speed), feed, store, stop)
+            feed.follow(stop)
+
+
+def _enrol_once(store: Store, plan: Floorplan, inputs: Inputs, stamp: Path) -> Site:
+    """A restart must neither undo what `hallwatch site` has changed since, nor start a replay again."""
+    with store.reading() as connection:
+        site = sites.find(connection, plan.site)
+    digest = inputs.digest()
+    if site and stamp.exists() and stamp.read_text(encoding="utf-8") == digest:
+        return site
+    model = load_model(inputs.model) if inputs.model else None
+    history = load_log([inputs.history], floorplan=plan).events if inputs.history else None
+    site = enrol(store, plan, model, history=history, live=not inputs.replay)
+    stamp.write_text(digest, encoding="utf-8")
+    return site
+
+
+def greeting(settings: Settings, site: Site) -> str:
+    page, broker = ("127.0.0.1" if host in _EVERYWHERE else host for host in (settings.http_host, settings.mqtt_host))
+    viewer = Keyring(settings.data).viewer(site.id, site.run)
+    trust = ("--cafile", str(settings.tls_cert)) if settings.tls_cert else ()
+    login = "-u", viewer.username, "-P", viewer.password
+    subscribe = "-h", broker, "-p", str(settings.mqtt_port), *trust, *login, "-t", topics.alerts(topics.ANY, "#")
+    return (
+        f"Page:   {'https' if settings.tls_cert else 'http'}://{page}:{settings.http_port}\n"
+        "Token:  docker compose exec console cat token\n"
+        f"Alerts: {shlex.join(['mosquitto_sub', *subscribe])}\n"
+        "        (without mosquitto_sub on this machine, put `docker compose exec broker` in front)"
+    )

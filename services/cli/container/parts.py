@@ -1,0 +1,119 @@
+"""One part of the mesh as a process of its own: a service, or the broker."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from broker import rules
+from broker.logins import write_privately
+from broker.mosquitto import Listener
+from broker.private import PrivateBroker
+from hallwatch.errors import InputError
+from services.bus.address import Address
+from services.bus.mqtt import MqttBus
+from services.bus.service import Service
+from services.bus.share import Share
+from services.cli import wiring
+from services.cli.container.layout import BROKER_HOST, INNER_PORT, LOGIN_FILE, SERVICES
+from services.cli.running import Running
+from services.cli.settings import Settings
+from services.store.database import Store
+
+log = logging.getLogger(__name__)
+
+LOOK_SECONDS = 0.25
+
+
+def appears(file: Path, stop: threading.Event) -> bool:
+    """Wait for a file that the broker writes, since it may start after us. False if we are stopped first."""
+    if not file.exists():
+        log.info("waiting for the broker to write %s", file)
+    while not file.exists():
+        if stop.wait(LOOK_SECONDS):
+            return False
+    return True
+
+
+def probe(name: str, address: Address, health_file: Path | None, stop: threading.Event) -> None:
+    """From a thread, keep touching the health file for as long as a message to ourselves comes back."""
+    if health_file:
+        echo = Service(name, MqttBus(address))
+        echo.health_topic, echo.health_file = rules.probe(name), health_file
+        threading.Thread(target=echo.run, args=(stop,), name="probe", daemon=True).start()
+
+
+def serve_service(
+    name: str, settings: Settings, share: Share, login: Path | None, health_file: Path | None, stop: threading.Event
+) -> None:
+    if login and not appears(login, stop):
+        return
+    url = login.read_text(encoding="utf-8").strip() if login else settings.broker
+    if not url:
+        raise InputError("say where the broker is: --broker-file FILE, or HALLWATCH_BROKER")
+    address = Address.parse(url, settings.broker_ca)
+    with closing(Store(settings.store_location).migrate()) as store:
+        if name == "gateway":
+            _serve_gateway(store, address, settings, health_file, stop)
+        else:
+            service = wiring.build(name, wiring.connect(name, address, settings, share), store, settings, share)
+            service.health_file = health_file
+            log.info("%s has started", service.name)
+            service.run(stop)
+
+
+def _serve_gateway(
+    store: Store, address: Address, settings: Settings, health_file: Path | None, stop: threading.Event
+) -> None:
+    from services.gateway.server import Gateway
+    from services.gateway.token import admin_token
+
+    gateway = Gateway(
+        store,
+        lambda: wiring.connect("gateway", address, settings),
+        token=admin_token(settings.data),
+        host=settings.http_host,
+        port=settings.http_port,
+        tls_cert=settings.tls_cert,
+        tls_key=settings.tls_key,
+    )
+    gateway.health_file = health_file
+    log.info("gateway has started on %s", gateway.bind().url)
+    gateway.run(stop)
+
+
+def serve_broker(
+    settings: Settings,
+    logins: Path,
+    agents: Sequence[tuple[str, str]],
+    health_file: Path | None,
+    stop: threading.Event,
+) -> None:
+    """Run Mosquitto, and leave each login in a folder of `logins`: a service's by its name, an agent's by number."""
+    with closing(Store(settings.store_location).migrate()) as store:
+        broker = PrivateBroker(
+            settings.data,
+            store,
+            host=settings.mqtt_host,
+            port=settings.mqtt_port,
+            tls_cert=settings.tls_cert,
+            tls_key=settings.tls_key,
+            inner=Listener("0.0.0.0", INNER_PORT),
+        )
+        addresses = {name: broker.service(name) for name in SERVICES}
+        addresses |= {str(number): broker.agent(*agent) for number, agent in enumerate(agents, 1)}
+        broker.start()
+        try:
+            for folder, address in addresses.items():
+                if (logins / folder).is_dir():
+                    write_privately(logins / folder / LOGIN_FILE, replace(address, host=BROKER_HOST).url)
+            operator = broker.service(rules.OPERATOR)
+            page = f"{'https' if settings.tls_cert else 'http'}://gateway:{settings.http_port}"
+            Running(broker=replace(operator, host=BROKER_HOST), page=page).save(settings.data)
+            probe("broker", operator, health_file, stop)
+            log.info("broker has started on port %d", broker.port)
+            broker.run(stop)
+        finally:
+            broker.stop()
