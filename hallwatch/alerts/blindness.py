@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from hallwatch.detectors.base import Finding
-from hallwatch.detectors.scene import MINUTE
+from hallwatch.detectors.scene import MINUTE, Scene
 from hallwatch.detectors.wording import duration
 from hallwatch.messages.alert import Severity
-from hallwatch.messages.controls import Availability
+from hallwatch.messages.controls import Availability, Downtime
 
 BRIEF_SECONDS = 5 * MINUTE
 """A blind time shorter than this, such as a restart, raises no alert and leaves every timer as it was."""
@@ -45,6 +45,27 @@ class Outage:
         kind, severity, _, reason = PARTS[self.part]
         sensor = "" if self.part == "bridge" else self.name
         return Finding(kind, "system", severity, sensor, self.since, reason.format(self.name), context=self.context)
+
+
+def set_availability(control: Availability, outages: list[Outage], scene: Scene) -> None:
+    if control.ok:
+        outages[:] = [outage for outage in outages if not outage.is_about(control)]
+    elif not any(outage.is_about(control) for outage in outages):
+        outages.append(Outage(control.part, control.name, scene.now))
+    note_outages(outages, scene)
+
+
+def note_outages(outages: list[Outage], scene: Scene) -> None:
+    """Tell the detectors what can't be seen. When a long blindness ends, their timers start afresh."""
+    blind_since = min((outage.since for outage in outages if outage.part == "bridge"), default=None)
+    if blind_since is None and scene.is_blind() and scene.now - (scene.blind_since or 0.0) >= BRIEF_SECONDS:
+        scene.resumed = scene.now
+    scene.blind_since = blind_since
+    scene.unavailable = [outage.name for outage in outages if outage.part == "device"]
+
+
+def is_long(downtime: Downtime, now: float) -> bool:
+    return now - downtime.since >= BRIEF_SECONDS
 
 
 def downtime_finding(since: float, now: float) -> Finding:

@@ -3,7 +3,7 @@
 from hallwatch.alerts.ledger import Case
 from hallwatch.detectors.base import Finding
 from hallwatch.detectors.scene import MINUTE, ModeName, Scene
-from hallwatch.messages.controls import Drill
+from hallwatch.messages.controls import Drill, Mode
 
 NORMAL_MARGIN = 1.2
 """After "that was normal", the limit moves this far past what was seen, since no two days are quite alike."""
@@ -13,6 +13,15 @@ MAX_ALLOWANCES = 200
 
 DRILL_SECONDS = 30 * MINUTE
 """A test alert stays open this long: enough to try acknowledging it, and the escalation if nobody does."""
+
+
+def set_mode(control: Mode, scene: Scene) -> None:
+    """Silence while away says nothing, so the timers start afresh when that mode ends."""
+    if scene.mode == "away" and control.mode != "away":
+        scene.resumed = scene.now
+    if control.mode != scene.mode:
+        scene.mode_since = scene.now
+    scene.mode, scene.mode_until = control.mode, None if control.mode == "home" else control.until
 
 
 def is_muted(finding: Finding, mode: ModeName) -> bool:

@@ -3,16 +3,15 @@
 from math import inf
 from typing import TYPE_CHECKING
 
-from pydantic import JsonValue
-
-from hallwatch.alerts.blindness import BRIEF_SECONDS, Outage, downtime_finding
-from hallwatch.alerts.household import allow, drill_finding, is_muted
-from hallwatch.alerts.ledger import Case, Ledger, moment
-from hallwatch.alerts.situation import Situation
+from hallwatch.alerts.blindness import downtime_finding, is_long, note_outages, set_availability
+from hallwatch.alerts.evidence import gather_evidence
+from hallwatch.alerts.household import allow, drill_finding, is_muted, set_mode
+from hallwatch.alerts.ledger import Case, Ledger
+from hallwatch.alerts.situation import Situation, describe_situation
 from hallwatch.alerts.snapshot import Memory, dump_memory, load_memory
-from hallwatch.detectors.base import Finding
 from hallwatch.detectors.catalogue import DETECTORS
 from hallwatch.detectors.layout import Layout
+from hallwatch.detectors.no_movement import NoMovement
 from hallwatch.detectors.scene import DAY, MINUTE
 from hallwatch.detectors.watch import Watch
 from hallwatch.messages.aadp import Step, Verdict
@@ -36,7 +35,7 @@ class Monitor:
         self._configure(model)
 
     def _configure(self, model: "Model") -> None:
-        layout, states = Layout(model.floorplan), self._memory.states
+        layout, states = Layout(model.floorplan, model.detectors.habits), self._memory.states
         detectors = [
             DETECTORS[name](layout, self._scene, learned, states.get(name))
             for name, learned in model.detectors.limits.items()
@@ -50,7 +49,9 @@ class Monitor:
         self._configure(model)
         sensors = model.floorplan.sensors
         self._scene.faulty = {name: why for name, why in self._scene.faulty.items() if name in sensors}
+        self._scene.doubted = [name for name in self._scene.doubted if name in sensors]
         self._memory.outages = [out for out in self._memory.outages if out.part == "bridge" or out.name in sensors]
+        note_outages(self._memory.outages, self._scene)
 
     def snapshot(self) -> str:
         """JSON from which a new monitor carries on exactly as this one would."""
@@ -68,7 +69,7 @@ class Monitor:
             watch.start(time)
             memory.wake = time + self._horizon
         elif memory.wake <= time:
-            self._run_timers(control.since if isinstance(control, Downtime) and _is_long(control, time) else time)
+            self._run_timers(control.since if isinstance(control, Downtime) and is_long(control, time) else time)
         if step.sensor:
             watch.read(time, step.sensor, step.state)
             if memory.wake > time + self._horizon:
@@ -77,9 +78,11 @@ class Monitor:
             self._scene.now = time
             self._obey(control)
             memory.wake = time
-        if verdict is not None and verdict.decides:
-            self._scene.now = time
-            watch.judge(verdict)
+        if verdict is not None:
+            memory.verdict = verdict
+            if verdict.decides:
+                self._scene.now = time
+                watch.judge(verdict)
         if watch.found or memory.cases.running:
             self._scene.now = time
             self._settle()
@@ -102,7 +105,7 @@ class Monitor:
         while memory.wake is not None and (now := memory.wake) <= until:
             scene.now = now
             if scene.mode_until is not None and scene.mode_until <= now:
-                self._set_mode(Mode(mode="home"))
+                set_mode(Mode(mode="home"), scene)
             wake = min(self._watch.expire(now), scene.mode_until or inf, now + DAY)
             for outage in memory.outages:
                 if not outage.reported and outage.due <= now:
@@ -122,7 +125,7 @@ class Monitor:
                 allow(case, scene)
         for detector, finding in found:
             if not is_muted(finding, scene.mode):
-                self._ledger.report(detector, finding, scene.now, self._evidence(finding))
+                self._ledger.report(detector, finding, scene.now, gather_evidence(finding, memory))
         found.clear()
         for case in memory.cases.running:
             memory.wake = min(memory.wake or inf, case.ends)
@@ -135,22 +138,11 @@ class Monitor:
         detector = self._watch.detectors.get(case.detector)
         return detector is None or detector.is_over(case.finding)
 
-    def _evidence(self, finding: Finding) -> dict[str, JsonValue]:
-        scene = self._scene
-        evidence: dict[str, JsonValue] = {}
-        if scene.sensor:
-            time = moment(scene.moved).isoformat()
-            evidence["last_movement"] = {"time": time, "sensor": scene.sensor, "room": scene.room}
-        impaired = scene.faulty or any(outage.part != "battery" for outage in self._memory.outages)
-        if impaired and finding.category != "system":
-            evidence["degraded"] = True
-        return evidence
-
     def _obey(self, control: Control) -> None:
         scene = self._scene
         match control:
             case Mode():
-                self._set_mode(control)
+                set_mode(control, scene)
             case Feedback():
                 for case in self._ledger.behind(control.alert):
                     self._ledger.apply(case, control.action, scene.now, control.by)
@@ -158,43 +150,15 @@ class Monitor:
                         case.normal = True
                         allow(case, scene)
             case Availability():
-                self._set_availability(control)
-            case Downtime() if _is_long(control, scene.now):
+                set_availability(control, self._memory.outages, scene)
+            case Downtime() if is_long(control, scene.now):
                 scene.resumed = scene.now
                 self._watch.found.append(("", downtime_finding(control.since, scene.now)))
             case Drill():
                 self._watch.found.append(("", drill_finding(control, scene.now)))
 
-    def _set_mode(self, control: Mode) -> None:
-        scene = self._scene
-        if scene.mode == "away" and control.mode != "away":
-            scene.resumed = scene.now
-        scene.mode, scene.mode_until = control.mode, None if control.mode == "home" else control.until
-
-    def _set_availability(self, control: Availability) -> None:
-        scene, outages = self._scene, self._memory.outages
-        if control.ok:
-            outages[:] = [outage for outage in outages if not outage.is_about(control)]
-        elif not any(outage.is_about(control) for outage in outages):
-            outages.append(Outage(control.part, control.name, scene.now))
-        blind_since = min((outage.since for outage in outages if outage.part == "bridge"), default=None)
-        if blind_since is None and scene.blind_since is not None and scene.now - scene.blind_since >= BRIEF_SECONDS:
-            scene.resumed = scene.now
-        scene.blind_since = blind_since
-
     def situation(self) -> Situation:
-        scene = self._scene
-        unavailable = {outage.name: "unavailable" for outage in self._memory.outages if outage.part == "device"}
-        return Situation(
-            mode=scene.mode,
-            mode_until=None if scene.mode_until is None else moment(scene.mode_until),
-            last_movement=moment(scene.moved) if scene.sensor else None,
-            sensor=scene.sensor or None,
-            room=scene.room or None,
-            person="home" if scene.sensor else "unknown",
-            faulty=scene.faulty | unavailable,
-        )
-
-
-def _is_long(downtime: Downtime, now: float) -> bool:
-    return now - downtime.since >= BRIEF_SECONDS
+        """How things stand, as of the last step or timer."""
+        no_movement = self._watch.detectors.get(NoMovement.name)
+        silence = no_movement.silence().spell if isinstance(no_movement, NoMovement) else None
+        return describe_situation(self._scene, silence)

@@ -4,9 +4,14 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
-from hallwatch.detectors.scene import ModeName
+from hallwatch.alerts.ledger import moment
+from hallwatch.detectors.scene import MINUTE, ModeName, Scene
+from hallwatch.detectors.waiting import Spell
 
 Whereabouts = Literal["home", "out", "asleep", "unknown"]
+
+SETTLE_SECONDS = 2 * MINUTE
+"""After this long without movement, the way that it ended is taken to say where the person is."""
 
 
 class Situation(BaseModel):
@@ -21,3 +26,28 @@ class Situation(BaseModel):
     room: str | None = None
     person: Whereabouts = Field("unknown", description="A guess from the last movement, the outer doors and the hour.")
     faulty: dict[str, str] = Field({}, description="Sensors that are not believed, each with the reason in a word.")
+
+
+def describe_situation(scene: Scene, silence: Spell | None) -> Situation:
+    return Situation(
+        mode=scene.mode,
+        mode_until=None if scene.mode_until is None else moment(scene.mode_until),
+        last_movement=moment(scene.moved) if scene.sensor else None,
+        sensor=scene.sensor or None,
+        room=scene.room or None,
+        person=_whereabouts(scene, silence),
+        faulty=scene.faulty | dict.fromkeys(scene.unavailable, "unavailable"),
+    )
+
+
+def _whereabouts(scene: Scene, silence: Spell | None) -> Whereabouts:
+    if scene.mode == "away":
+        return "out"
+    if silence is None or not scene.sensor or scene.is_blind() or scene.resumed > scene.moved:
+        return "unknown"
+    if scene.now - scene.moved < SETTLE_SECONDS:
+        return "home"
+    if "door" in silence.traits:
+        return "out"
+    in_bed = "night bedroom" in silence.traits or {"night brief", "maybe bedroom"}.issubset(silence.traits)
+    return "asleep" if in_bed else "home"

@@ -11,6 +11,7 @@ from hallwatch.alerts.ledger import Cases
 from hallwatch.detectors.catalogue import DETECTORS
 from hallwatch.detectors.scene import Scene
 from hallwatch.errors import InputError, explain
+from hallwatch.messages.aadp import Verdict
 
 
 @dataclass(slots=True)
@@ -19,6 +20,8 @@ class Memory:
     scene: Scene = field(default_factory=Scene)
     cases: Cases = field(default_factory=Cases)
     outages: list[Outage] = field(default_factory=list)
+    verdict: Verdict | None = None
+    """The latest, whose route an alert may show."""
     wake: float | None = None
     """When the timers are next looked at; `None` until the clock starts."""
     states: dict[str, Any] = field(default_factory=dict)
@@ -26,7 +29,7 @@ class Memory:
 
 
 @cache
-def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
+def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 

@@ -47,7 +47,7 @@ class Sample(NamedTuple):
     time: float
     context: str
     value: float
-    detail: tuple[float, ...] = ()
+    detail: tuple[Any, ...] = ()
 
 
 class Finding(NamedTuple):
@@ -145,7 +145,7 @@ class Detector(Generic[L, S]):
         allowed = self.scene.allowed.get(f"{self.name}/{context}")
         return learned if allowed is None else max(learned, min(allowed, learned * MAX_LEEWAY))
 
-    def record(self, time: float, context: str, value: float, *detail: float) -> None:
+    def record(self, time: float, context: str, value: float, *detail: object) -> None:
         """Keep a measurement for `learn`. Outside training this does nothing."""
         if self.samples is not None:
             self.samples.append(Sample(time, context, value, detail))

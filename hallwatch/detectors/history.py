@@ -1,19 +1,45 @@
 """A home's past, as detectors learn from it."""
 
-from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
+from math import cos, pi
 
 from hallwatch.detectors.base import AnyDetector, Learned, Sample
-from hallwatch.detectors.layout import Layout
-from hallwatch.detectors.scene import HOUR, WEEK, Scene
+from hallwatch.detectors.layout import Habits, Layout
+from hallwatch.detectors.scene import DAY, HOUR, MINUTE, WEEK, LocalClock, Scene
 from hallwatch.detectors.watch import Watch
-from hallwatch.events import ON, Event, Span
+from hallwatch.events import OFF, ON, Event, Span
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.messages.aadp import Verdict
+from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import TrajectoryModel
+from hallwatch.trajectory.walk import walk
+
+MAX_WEEKS = 12
+"""Habits change, so only the latest weeks count."""
 
 BREAK_SECONDS = 18 * HOUR
-"""A longer silence is an outage or an absence, and says nothing about daily life."""
+STRAY_TRIGGERS = 10
+"""So long with no more than so many activations is an outage or an absence, and says nothing about daily life."""
+
+FOLDS = 3
+"""Days are dealt into this many hands. Each is scored by what the others taught."""
+
+MAX_ROUTE_ACTIVATIONS = 16_000
+"""Mining and judging again is the dearest part of training, so it takes only this many."""
+
+USUAL_MIDNIGHT = 2.5
+"""The middle of the night in most homes, as a local hour."""
+
+NIGHT_HOURS = 10
+"""The width of the window that finds the quietest part of the day."""
+
+MIN_REPEATS = 50
+REARM_SHARE = 0.02
+MAX_REARM_SECONDS = 5 * MINUTE
+"""A sensor's rearm time is a low quantile of the times between its activations, once there are enough of them."""
 
 
 class History:
@@ -22,20 +48,55 @@ class History:
     def __init__(
         self, events: Sequence[Event], floorplan: Floorplan, trajectory: TrajectoryModel, excluded: Sequence[Span] = ()
     ) -> None:
-        self.layout = Layout(floorplan)
+        bare = Layout(floorplan)
         self.trajectory = trajectory
-        self.stretches = _stretches(events, self.layout, excluded)
+        self.stretches = _stretches(events, bare, excluded)
         self.weeks = sum(stretch[-1].time - stretch[0].time for stretch in self.stretches) / WEEK
+        self.activations = [
+            [event for event in stretch if event.state == ON and event.sensor in bare.room_of]
+            for stretch in self.stretches
+        ]
+        """Each stretch with nothing but the activations of movement sensors."""
+        closing = {event.sensor for stretch in self.stretches for event in stretch if event.state == OFF}
+        habits = Habits(
+            shift=_shift(self.activations, bare) if self.weeks * WEEK > DAY else 0.0,
+            rearm=_rearm_times(self.activations),
+            closing=tuple(sorted(closing & bare.room_of.keys())),
+        )
+        self.layout = Layout(floorplan, habits)
         self.samples: dict[str, list[Sample]] = {}
         """What each detector recorded with its built-in limits, by its name."""
 
     def rehearse(self, detectors: Iterable[tuple[type[AnyDetector], Learned]]) -> dict[str, list[Sample]]:
         """Play the history through detectors, and return what each recorded. No timer fires and no verdict comes."""
-        chosen = list(detectors)
-        samples: dict[str, list[Sample]] = {kind.name: [] for kind, _ in chosen}
-        for stretch in self.stretches:
+        return self._play(list(detectors), self.stretches)
+
+    def held_out(self, kind: type[AnyDetector], study: Callable[[list[Sample]], Learned]) -> list[Sample]:
+        """What a detector records of each day's activations, with what `study` makes of other days' samples."""
+        samples = []
+        for hand in range(FOLDS):
+            learned = study([sample for sample in self.samples[kind.name] if fold(sample.time) != hand])
+            days = [day for stretch in self.activations for day in _days(stretch) if fold(day[0].time) == hand]
+            samples += self._play([(kind, learned)], days)[kind.name]
+        return sorted(samples)
+
+    def held_out_verdicts(self) -> tuple[list[Verdict], float]:
+        """DAADA's verdicts on each half of the latest activations, by the other half's patterns; and their weeks."""
+        latest = [event for stretch in self.activations for event in stretch][-MAX_ROUTE_ACTIVATIONS:]
+        halves = latest[: len(latest) // 2], latest[len(latest) // 2 :]
+        verdicts = []
+        for judged, mined in (halves, halves[::-1]) if latest else ():
+            plan, patterns = learn_trajectories(mined, self.layout.floorplan, self.trajectory.settings)
+            verdicts += [verdict for _, verdict in walk(judged, plan, patterns) if verdict and verdict.decides]
+        return verdicts, self.weeks * len(latest) / max(1, sum(map(len, self.activations)))
+
+    def _play(
+        self, detectors: Sequence[tuple[type[AnyDetector], Learned]], stretches: Iterable[Sequence[Event]]
+    ) -> dict[str, list[Sample]]:
+        samples: dict[str, list[Sample]] = {kind.name: [] for kind, _ in detectors}
+        for stretch in stretches:
             scene = Scene()
-            watch = Watch(self.layout, scene, [kind(self.layout, scene, learned) for kind, learned in chosen])
+            watch = Watch(self.layout, scene, [kind(self.layout, scene, learned) for kind, learned in detectors])
             for name, detector in watch.detectors.items():
                 detector.samples = samples[name]
             watch.start(stretch[0].time)
@@ -44,15 +105,55 @@ class History:
         return samples
 
 
+def fold(time: float) -> int:
+    """The hand that a moment's day is dealt to. Days start at noon UTC, which keeps most nights whole."""
+    return int(time / DAY + 0.5) % FOLDS
+
+
+def _days(events: Sequence[Event]) -> list[Sequence[Event]]:
+    days: dict[int, list[Event]] = defaultdict(list)
+    for event in events:
+        days[int(event.time / DAY + 0.5)].append(event)
+    return list(days.values())
+
+
 def _stretches(events: Sequence[Event], layout: Layout, excluded: Sequence[Span]) -> list[Sequence[Event]]:
     moves = [event.time for event in events if event.state == ON and event.sensor in layout.room_of]
     if not moves:
         return []
-    breaks = [*excluded, *((a, b) for a, b in pairwise(moves) if b - a > BREAK_SECONDS)]
+    empty = [(a, b) for a, b in zip(moves, moves[STRAY_TRIGGERS + 1 :], strict=False) if b - a > BREAK_SECONDS]
+    empty += [(a, b) for a, b in pairwise(moves) if b - a > BREAK_SECONDS]
     times = [event.time for event in events]
-    stretches, first = [], 0
-    for start, end in sorted(breaks):
+    stretches, first = [], bisect_left(times, moves[-1] - MAX_WEEKS * WEEK)
+    for start, end in sorted([*excluded, *empty]):
         stretches.append(events[first : bisect_right(times, start)])
-        first = max(first, bisect_right(times, end - 1e-3))
+        first = max(first, bisect_left(times, end))
     stretches.append(events[first:])
     return [stretch for stretch in stretches if len(stretch) > 1]
+
+
+def _shift(activations: Sequence[Sequence[Event]], layout: Layout) -> float:
+    """How much later than usual the quietest hours of the day are centred."""
+    clock = LocalClock(layout)
+    quarters = sorted({event.time // 900 for stretch in activations for event in stretch})
+    busy = Counter(int(clock.hour(quarter * 900) * 4) for quarter in quarters)
+    reach = NIGHT_HOURS * 2
+
+    def bustle(shift: int) -> float:
+        middle = int(USUAL_MIDNIGHT * 4) + shift
+        return sum(busy[(middle + off) % 96] * cos(off / reach * pi / 2) for off in range(1 - reach, reach))
+
+    return min(sorted(range(-48, 48), key=abs), key=bustle) / 4
+
+
+def _rearm_times(activations: Sequence[Sequence[Event]]) -> dict[str, float]:
+    fired = defaultdict(list)
+    for stretch in activations:
+        for event in stretch:
+            fired[event.sensor].append(event.time)
+    gaps = {name: sorted(b - a for a, b in pairwise(times)) for name, times in sorted(fired.items())}
+    return {
+        name: round(min(seconds[int(REARM_SHARE * len(seconds))], MAX_REARM_SECONDS), 1)
+        for name, seconds in gaps.items()
+        if len(seconds) >= MIN_REPEATS
+    }

@@ -1,13 +1,32 @@
 """The floorplan, digested into the look-up tables that detectors use for every reading."""
 
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
+
 from hallwatch.floorplan.schema import Floorplan, RoomKind
+
+SLOW_REARM_SECONDS = 60.0
+"""Until a sensor has shown otherwise it is taken for a battery sensor, which sleeps this long after it fires."""
+
+ENTRANCE_WORDS = ("entr", "porch", "foyer", "lobby")
+"""Where no outer door has a sensor, people leave through a hall that is named like this."""
+
+
+class Habits(BaseModel):
+    """What all detectors share about a home's people and hardware."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    shift: float = Field(0.0, ge=-12, le=12, description="The hours by which this home's night is later than most.")
+    rearm: dict[str, NonNegativeFloat] = Field({}, description="The seconds before each sensor can fire again.")
+    closing: tuple[str, ...] = Field((), description="The sensors that are known to report `OFF`.")
 
 
 class Layout:
     """Which sensors show movement, and the place that each one watches. A sensor with no room is its own place."""
 
-    def __init__(self, floorplan: Floorplan) -> None:
+    def __init__(self, floorplan: Floorplan, habits: Habits | None = None) -> None:
         self.floorplan = floorplan
+        self.habits = habits or Habits()
         self.zone = floorplan.zone
         sensors = {name: floorplan.sensors[name] for name in floorplan.movement_sensors()}
         self.room_of = {name: sensor.room or name for name, sensor in sensors.items()}
@@ -15,6 +34,8 @@ class Layout:
         self.presence = frozenset(name for name, sensor in sensors.items() if sensor.kind == "presence")
         self.contacts = self.outer_doors | {name for name, s in sensors.items() if s.kind in ("door", "contact")}
         """Doors, cupboards and appliances: only a hand sets them off."""
+        self.motion = frozenset(sensors.keys() - self.contacts - self.presence)
+        self.rearm = {name: self.habits.rearm.get(name, SLOW_REARM_SECONDS * (name in self.motion)) for name in sensors}
         self.near = floorplan.adjacency()
         self.kind_of: dict[str, RoomKind] = {}
         self.max_stay: dict[str, float] = {}
@@ -24,6 +45,16 @@ class Layout:
             self.kind_of[name] = (room and room.kind) or "other"
             if room and room.max_stay_minutes:
                 self.max_stay[name] = room.max_stay_minutes * 60
+        self.exits = self.outer_doors or frozenset(
+            name
+            for name, room in self.room_of.items()
+            if self.kind_of[room] == "hall" and any(word in room.lower() for word in ENTRANCE_WORDS)
+        )
+        """The sensors that somebody passes last on the way out."""
+
+    def body_hour(self, hour: float) -> float:
+        """A local hour by the household's own rhythm, in which the middle of the night is at half past two."""
+        return (hour - self.habits.shift) % 24
 
     def hard_limits(self) -> list[float]:
         """Every limit that the user has set, in seconds."""

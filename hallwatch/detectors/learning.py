@@ -36,5 +36,6 @@ def learn_detectors(
     return DetectorModel(
         alerts_per_week=alerts_per_week,
         learned=round(min(1.0, history.weeks / WEEKS_TO_LEARN), 2),
+        habits=history.layout.habits,
         limits={kind.name: kind.learn(history, alerts_per_week * kind.share / shares) for kind in chosen},
     )

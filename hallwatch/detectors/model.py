@@ -4,6 +4,7 @@ from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, field_validat
 
 from hallwatch.detectors.base import Learned
 from hallwatch.detectors.catalogue import DETECTORS
+from hallwatch.detectors.layout import Habits
 
 
 class DetectorModel(BaseModel):
@@ -13,6 +14,7 @@ class DetectorModel(BaseModel):
 
     alerts_per_week: float = Field(gt=0, description="The ceiling on false alerts that the limits were set for.")
     learned: float = Field(ge=0, le=1, description="How far learning has come: 0 with no history, 1 from three weeks.")
+    habits: Habits = Habits()
     limits: dict[str, SerializeAsAny[Learned]]
 
     @field_validator("limits", mode="before")

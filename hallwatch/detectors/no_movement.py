@@ -1,42 +1,177 @@
-"""Nothing has moved for longer than is usual at that place and hour."""
+"""Nothing has moved for longer than is usual after that place, at that hour.
+
+One model (`waiting.py`) covers being out, asleep and motionless, and the alert's kind says which it seems to be:
+`long_absence`, `not_up` or `no_movement`. Weakness: a collapse just inside the front door looks like an outing, and one
+in bed looks like sleep until the usual time of rising has passed.
+"""
 
 from dataclasses import dataclass
 from math import inf
+from typing import TYPE_CHECKING
 
-from hallwatch.detectors.base import Detector, Finding, Learned
-from hallwatch.detectors.scene import HOUR, LONG_AGO
-from hallwatch.detectors.wording import duration, place
+from hallwatch.detectors.base import Detector, Finding
+from hallwatch.detectors.built_in import SILENCE
+from hallwatch.detectors.scene import HOUR, MINUTE
+from hallwatch.detectors.waiting import EDGES, Patience, Spell, Waiting, harm
+from hallwatch.detectors.whereabouts import LONE_SECONDS, describe_silence, has_left, is_night, traits_of
+from hallwatch.detectors.wording import duration, place, time_of_day
+from hallwatch.messages.alert import Severity
+
+if TYPE_CHECKING:
+    from hallwatch.detectors.history import History
+
+SOONEST_SECONDS = 20 * MINUTE
+"""Anybody may keep still this long, anywhere."""
+
+PATIENCE = Patience(SILENCE, harm(150 * MINUTE, 4, SOONEST_SECONDS), price=1500, doubt=0.1)
+"""The harm of lying on the floor grows fastest in the second and third hours."""
+
+MAX_HELD_SECONDS = 90 * MINUTE
+"""A motion sensor that stays on shows movement, but after this long it is more likely stuck."""
+
+MAX_DAYTIME_SECONDS = 6 * HOUR
+"""A longer silence from the morning on, with no sign of leaving, was an outage or an incident, and is not learned."""
+
+HARD_NIGHT = (22.0, 7.0)
+"""The local hours that count as night for the floorplan's hard limits."""
+
+MORNING = (5.0, 13.0)
+"""By the household's rhythm: when a night's silence that goes on means that somebody has not got up."""
 
 
 @dataclass(slots=True)
 class Silence:
-    reported: float = LONG_AGO
+    since: float
+    sensor: str
+    room: str
+    spell: Spell
+    reported: bool = False
 
 
-class NoMovement(Detector[Learned, Silence]):
+@dataclass(slots=True)
+class Held:
+    silence: Silence | None = None
+    """One that stray triggers don't end: an outing, or one that has been reported."""
+
+
+class NoMovement(Detector[Waiting, Held]):
     name = "no_movement"
-    share = 0.5
-    state_type = Silence
+    share = 0.45
+    learned_type = Waiting
+    state_type = Held
+
+    @classmethod
+    def learn(cls, history: "History", budget: float) -> Waiting:
+        from hallwatch.detectors.waiting_fit import Ended, fit_waiting
+
+        ended = [Ended(time, spell, seconds) for time, _, seconds, (spell,) in history.samples[cls.name]]
+        return fit_waiting(
+            [one for one in ended if _is_ordinary(one.spell, one.seconds)], PATIENCE, history.weeks, budget
+        )
+
+    def prepare(self) -> None:
+        limits = self.layout.floorplan.limits
+        self._by_day = (limits.max_still_minutes or inf) * MINUTE
+        self._by_night = (limits.max_still_minutes_at_night or inf) * MINUTE
+        self._soonest = min(SOONEST_SECONDS, self._by_day, self._by_night)
+
+    def held(self) -> Silence | None:
+        silence, scene = self.state.silence, self.scene
+        if silence is None or scene.confirmed > silence.since:
+            return None
+        if not silence.reported and (
+            scene.resumed > silence.since or (scene.moved > silence.since and scene.repeats > 1)
+        ):
+            return None
+        return silence
 
     def _since(self) -> float:
-        return max(self.scene.moved, self.scene.resumed)
+        return max(self.scene.moved, self.scene.stirred, self.scene.resumed)
+
+    def silence(self) -> Silence:
+        scene = self.scene
+        spell = describe_silence(scene, self.layout)
+        if scene.resumed > scene.moved:
+            spell = spell._replace(hour=self.layout.body_hour(self.clock.hour(scene.resumed)))
+        return self.held() or Silence(self._since(), scene.sensor, scene.room, spell)
+
+    def on_quiet_end(self, sensor: str) -> None:
+        seconds = self.scene.now - self._since()
+        leaving = seconds > LONE_SECONDS and has_left(self.scene)
+        if (leaving or (self.samples is not None and seconds > EDGES[0])) and not self.held():
+            silence = self.silence()
+            self.record(silence.since, "", seconds, silence.spell)
+            self.state.silence = silence if leaving else None
 
     def deadline(self) -> float:
-        scene, limits = self.scene, self.layout.floorplan.limits
-        if self.state.reported >= self._since() or scene.mode == "away" or scene.blind_since is not None:
+        scene, held = self.scene, self.held()
+        if scene.mode in ("away", "snooze") or scene.is_blind() or (held and held.reported):
             return inf
-        if scene.door and scene.moved - scene.door_used < 120:
-            return self._since() + 18 * HOUR
-        by_day = 7 <= scene.hour < 20
-        hard = limits.max_still_minutes if by_day else limits.max_still_minutes_at_night
-        return self._since() + min(self.limit(scene.room, (3 if by_day else 11) * HOUR), hard * 60 if hard else inf)
+        if held is None and scene.now < self._since() + self._soonest:
+            return self._since() + self._soonest
+        silence = self.silence()
+        due = min(silence.since + self._limits(silence)[0], self._hard_deadline(silence))
+        moving = (on for sensor, on in scene.lit.items() if sensor in self.layout.motion and sensor not in scene.faulty)
+        return max(due, max(moving, default=-inf) + MAX_HELD_SECONDS)
+
+    def _limits(self, silence: Silence) -> tuple[float, float]:
+        """Somebody may be resting under a broken sensor nearby, so its limit holds if that is longer."""
+        layout, hour = self.layout, silence.spell.hour
+        near = layout.near.get(silence.sensor) or layout.room_of.keys()
+        unseen = [name for name in self.scene.unseen() if name in layout.room_of and name in {*near, silence.sensor}]
+        spells = [silence.spell, *(Spell(traits_of(name, hour, layout), hour) for name in unseen)]
+        limit, usual = max(PATIENCE.limits(spell, self.learned) for spell in spells)
+        return self.limit(_context(silence), limit), usual
+
+    def _hard_deadline(self, silence: Silence) -> float:
+        """Only the daytime part of a silence counts towards the limit by day, and likewise by night."""
+        if "door" in silence.spell.traits and silence.sensor and self.scene.resumed < silence.since:
+            return inf
+        start = silence.since
+        for _ in range(3):
+            hour = self.clock.hour(start + 1)
+            by_day = HARD_NIGHT[1] <= hour < HARD_NIGHT[0]
+            end = start + 1 + (HARD_NIGHT[not by_day] - hour) % 24 * HOUR
+            if (due := start + self._by_day if by_day else min(start, silence.since) + self._by_night) <= end:
+                return max(due, start)
+            start = end
+        return silence.since + self._by_night
 
     def on_deadline(self) -> Finding:
-        scene = self.scene
-        self.state.reported = scene.now
-        where = f", last {place(scene.room)}" if scene.room else ""
-        reason = f"No movement for {duration(scene.now - self._since())}{where}."
-        return Finding(self.name, "care", "high", scene.sensor, self._since(), reason, "stillness", context=scene.room)
+        scene, silence = self.scene, self.silence()
+        self.state.silence, silence.reported = silence, True
+        limit, usual = self._limits(silence)
+        traits, lasted = silence.spell.traits, duration(scene.now - silence.since)
+        last = f"{place(silence.room)} at {time_of_day(silence.since, self.layout)}"
+        norm = f"at this hour usually under {duration(usual)}"
+        if scene.now < silence.since + limit:
+            norm = "that is over the limit set for this home"
+        severity: Severity = "critical" if "brief" in traits else "high"
+        kind, reason = self.name, f"No movement for {lasted}, last {last}; {norm}."
+        if not silence.sensor or scene.resumed >= silence.since:
+            reason = f"No movement has been heard for {lasted}, since watching began or resumed."
+        elif "door" in traits:
+            kind, severity = "long_absence", "medium"
+            reason = (
+                f"Seems to have gone out at {time_of_day(silence.since, self.layout)}, and is not back after {lasted}."
+            )
+        elif (
+            is_night(silence.spell.hour)
+            and MORNING[0] <= self.layout.body_hour(self.clock.hour(scene.now)) < MORNING[1]
+        ):
+            kind, reason = "not_up", f"Not up as usual: no movement for {lasted}, last {last}; {norm}."
+        return Finding(
+            kind, "care", severity, silence.sensor, silence.since, reason, "stillness", None, _context(silence)
+        )
 
     def is_over(self, finding: Finding) -> bool:
-        return self.scene.moved > finding.since
+        return self.scene.confirmed > finding.since
+
+
+def _context(silence: Silence) -> str:
+    where = "out" if "door" in silence.spell.traits else silence.room
+    return f"{where}/{'night' if is_night(silence.spell.hour) else 'day'}"
+
+
+def _is_ordinary(spell: Spell, seconds: float) -> bool:
+    return "door" in spell.traits or seconds < MAX_DAYTIME_SECONDS or not MORNING[0] < spell.hour < MORNING[1] + 2

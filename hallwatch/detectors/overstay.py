@@ -1,41 +1,150 @@
-"""Somebody has been in one place for longer than is usual."""
+"""Somebody keeps moving in one place for longer than is usual there: they may be unable to get up or out.
 
-from dataclasses import dataclass
+A stay is judged by room, because sensors overlap. In a room with several sensors, a stay under just one of them is
+judged as well. A stay ends when movement does, since stillness is `no_movement`'s business; a hard limit from the
+floorplan runs on regardless. Weakness: a second person moving elsewhere ends the stay.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
 from math import inf
+from typing import TYPE_CHECKING
 
-from hallwatch.detectors.base import Detector, Finding, Learned
-from hallwatch.detectors.scene import MINUTE
+from hallwatch.detectors.base import Detector, Finding
+from hallwatch.detectors.built_in import STAY
+from hallwatch.detectors.scene import LONG_AGO, MINUTE
+from hallwatch.detectors.waiting import EDGES, Patience, Spell, Waiting, harm
+from hallwatch.detectors.whereabouts import RESTING, has_left, is_night
 from hallwatch.detectors.wording import duration, place
+
+if TYPE_CHECKING:
+    from hallwatch.detectors.history import History
+
+SOONEST_SECONDS = 20 * MINUTE
+"""A shorter stay is no cause for alarm, even in a hall."""
+
+PATIENCE = Patience(STAY, harm(50 * MINUTE, 6, SOONEST_SECONDS), price=300, doubt=0.1)
+"""Help should be on its way within the hour."""
+
+PAUSE_SECONDS = 12 * MINUTE
+"""After a longer stillness a stay starts afresh."""
+
+STIRRING_SECONDS = 3 * MINUTE
+"""Somebody counts as still moving for this long after a trigger."""
+
+RESTING_STAKES = 0.1
+"""Long stays are what bedrooms and living rooms are for."""
 
 
 @dataclass(slots=True)
 class Visit:
-    room: str = ""
-    entered: float = 0.0
+    sensor: str = ""
+    since: float = LONG_AGO
     reported: bool = False
 
 
-class Overstay(Detector[Learned, Visit]):
+@dataclass(slots=True)
+class Visits:
+    room: str = ""
+    entered: float = LONG_AGO
+    """When the room was entered, whatever the pauses since."""
+    over_limit: bool = False
+    in_room: Visit = field(default_factory=Visit)
+    at_spot: Visit = field(default_factory=Visit)
+
+
+class Overstay(Detector[Waiting, Visits]):
     name = "overstay"
-    share = 0.2
-    state_type = Visit
+    share = 0.1
+    learned_type = Waiting
+    state_type = Visits
+
+    @classmethod
+    def learn(cls, history: "History", budget: float) -> Waiting:
+        from hallwatch.detectors.waiting_fit import Ended, fit_waiting
+
+        ended = [Ended(time, spell, seconds) for time, _, seconds, (spell,) in history.samples[cls.name]]
+        return fit_waiting(ended, PATIENCE, history.weeks, budget)
+
+    def prepare(self) -> None:
+        layout = self.layout
+        watchers = Counter(layout.room_of[name] for name in layout.motion)
+        self._spots = {name for name in layout.motion if watchers[layout.room_of[name]] > 1}
+
+    def on_quiet_end(self, sensor: str) -> None:
+        scene = self.scene
+        if scene.now - max(scene.moved, scene.stirred) > PAUSE_SECONDS:
+            for visit in (self.state.in_room, self.state.at_spot):
+                self._restart(visit, sensor, max(scene.moved, scene.stirred))
 
     def on_move(self) -> None:
-        if self.scene.room != self.state.room:
-            self.state = Visit(self.scene.room, self.scene.now)
+        scene, state = self.scene, self.state
+        last = scene.now - scene.quiet
+        self._restart(state.at_spot, scene.sensor, last)
+        if scene.room != state.room:
+            self._restart(state.in_room, scene.sensor, last)
+            state.room, state.entered, state.over_limit = scene.room, scene.now, False
+
+    def _restart(self, visit: Visit, sensor: str, last_movement: float) -> None:
+        now = self.scene.now
+        if self.samples is not None and last_movement - visit.since > EDGES[0] and (spell := self._spell(visit)):
+            self.record(visit.since, "", min(now, last_movement + STIRRING_SECONDS) - visit.since, spell)
+        visit.sensor, visit.since, visit.reported = sensor, now, False
+
+    def _spell(self, visit: Visit) -> Spell | None:
+        layout = self.layout
+        room = layout.room_of.get(visit.sensor)
+        spot = visit is self.state.at_spot
+        if room is None or visit.sensor in layout.outer_doors or (spot and visit.sensor not in self._spots):
+            return None
+        kind, hour = layout.kind_of[room], layout.body_hour(self.clock.hour(visit.since))
+        own = ("spot:", f"spot:{visit.sensor}") if spot else (f"room:{room}",)
+        resting = kind in (*RESTING, "office")
+        return Spell(("any", "resting" if resting else "brief", kind, *own), hour, RESTING_STAKES if resting else 1.0)
+
+    def _context(self, spell: Spell) -> str:
+        return f"{self.state.room}/{'night' if is_night(spell.hour) else 'day'}"
+
+    def _due(self, visit: Visit) -> float:
+        scene = self.scene
+        since = max(visit.since, scene.resumed)
+        if visit.reported:
+            return inf
+        if scene.now < since + SOONEST_SECONDS:
+            return since + SOONEST_SECONDS
+        held = scene.sensor in scene.lit and scene.sensor in self.layout.motion and scene.sensor not in scene.faulty
+        stirring = inf if held else max(scene.moved, scene.stirred) + STIRRING_SECONDS
+        if stirring < scene.now or (spell := self._spell(visit)) is None:
+            return inf
+        due = since + self.limit(self._context(spell), PATIENCE.limits(spell, self.learned)[0])
+        return due if due <= stirring else inf
+
+    def _hard_deadline(self) -> float:
+        state, scene = self.state, self.scene
+        if state.over_limit or state.room not in self.layout.max_stay or (has_left(scene) and self.layout.outer_doors):
+            return inf
+        return max(state.entered, scene.resumed) + self.layout.max_stay[state.room]
 
     def deadline(self) -> float:
-        room = self.state.room
-        if self.state.reported or self.scene.mode == "away" or self.scene.blind_since is not None:
+        scene, state = self.scene, self.state
+        if scene.mode in ("away", "snooze") or scene.is_blind() or scene.room != state.room:
             return inf
-        usual = self.limit(room, 50 * MINUTE) if self.layout.kind_of.get(room) == "bathroom" else inf
-        return max(self.state.entered, self.scene.resumed) + min(usual, self.layout.max_stay.get(room, inf))
+        return min(self._hard_deadline(), self._due(state.in_room), self._due(state.at_spot))
 
     def on_deadline(self) -> Finding:
-        visit, scene = self.state, self.scene
-        visit.reported = True
-        reason = f"Still {place(visit.room)} after {duration(scene.now - visit.entered)}."
-        return Finding(self.name, "care", "high", scene.sensor, visit.entered, reason, "stillness", context=visit.room)
+        scene, state = self.scene, self.state
+        visit = state.in_room if self._due(state.in_room) <= scene.now else state.at_spot
+        spell = self._spell(visit)
+        if spell is None or self._hard_deadline() <= scene.now:
+            state.over_limit, since, context = True, state.entered, ""
+            norm = f"the limit set for this room is {duration(self.layout.max_stay[state.room])}"
+        else:
+            since, context = visit.since, self._context(spell)
+            norm = f"at this hour usually under {duration(PATIENCE.limits(spell, self.learned)[1])}"
+        state.in_room.reported = state.at_spot.reported = True
+        where = place(state.room)
+        reason = f"{where[0].upper()}{where[1:]} for {duration(scene.now - since)}; {norm}."
+        return Finding(self.name, "care", "high", scene.sensor, since, reason, "stillness", context=context)
 
     def is_over(self, finding: Finding) -> bool:
-        return self.state.entered > finding.since
+        return self.state.entered > finding.since or self.scene.room != self.state.room

@@ -6,9 +6,16 @@ from typing import Any
 
 from hallwatch.detectors.base import AnyDetector, Detector, Finding
 from hallwatch.detectors.layout import Layout
-from hallwatch.detectors.scene import MINUTE, LocalClock, Scene
-from hallwatch.events import ON
+from hallwatch.detectors.scene import LONG_AGO, MINUTE, LocalClock, Scene
+from hallwatch.events import OFF, ON
 from hallwatch.messages.aadp import Verdict
+
+CONFIRM_SECONDS = 5 * MINUTE
+CONFIRM_REPEATS = 4
+"""A draught or the sun sets off one sensor now and then. Two sensors this close, or one this often, is somebody."""
+
+HELD_SECONDS = 4 * MINUTE
+"""Longer than a motion sensor stays on for a single movement."""
 
 Found = tuple[str, Finding]
 """A finding, after the name of its detector."""
@@ -23,6 +30,10 @@ class Watch:
         self.detectors = {detector.name: detector for detector in detectors}
         self.found: list[Found] = []
         self._clock = LocalClock(layout)
+        self._room_of = layout.room_of
+        self._handled = layout.contacts | layout.exits
+        self._telling = layout.outer_doors | layout.presence
+        scene.closing |= dict.fromkeys([*layout.habits.closing, *sorted(layout.presence)], True)
         self._on_reading = self._hooks("on_reading")
         self._on_quiet_end = self._hooks("on_quiet_end")
         self._on_verdict = self._hooks("on_verdict")
@@ -48,26 +59,62 @@ class Watch:
         for name, hook in self._on_reading:
             if finding := hook(sensor, state):
                 self.found.append((name, finding))
-        if state == ON and sensor in self.layout.room_of and sensor not in scene.faulty:
-            self._move(time, sensor)
+        if sensor not in self._room_of:
+            return
+        if state == ON:
+            refire = time - scene.fired.get(sensor, LONG_AGO)
+            scene.fired[sensor] = time
+            if sensor in scene.closing:
+                scene.lit[sensor] = time
+            if not scene.faulty or scene.faulty.get(sensor) != "chattering":
+                self._move(time, sensor, refire)
+        elif state == OFF:
+            scene.closing[sensor] = True
+            lit = scene.lit.pop(sensor, None)
+            if sensor in self._telling or (lit is not None and time - lit > HELD_SECONDS):
+                self._release(time, sensor)
 
-    def _move(self, time: float, sensor: str) -> None:
+    def _release(self, time: float, sensor: str) -> None:
+        """What an `OFF` tells: a door was shut, a long movement has ended, or a room is empty."""
+        scene, layout = self.scene, self.layout
+        if sensor in scene.faulty:
+            return
+        if sensor in layout.motion:
+            scene.stirred = time
+        elif sensor in layout.outer_doors and time - scene.moved < HELD_SECONDS:
+            scene.door, scene.door_used, scene.since_door = sensor, time, 0
+        elif sensor in layout.presence and sensor == scene.sensor:
+            for other in sorted(layout.presence.intersection(scene.lit).difference(scene.faulty)):
+                scene.sensor, scene.room = other, layout.room_of[other]
+
+    def _move(self, time: float, sensor: str, refire: float) -> None:
         scene = self.scene
         quiet = time - scene.moved
         if quiet >= MINUTE:
             for name, hook in self._on_quiet_end:
                 if finding := hook(sensor):
                     self.found.append((name, finding))
-        hooks = self._after[sensor != scene.sensor][quiet > time % MINUTE]
-        scene.quiet, scene.moved, scene.hour = quiet, time, self._clock.hour(time)
-        scene.previous, scene.sensor, scene.room = scene.sensor, sensor, self.layout.room_of[sensor]
-        if sensor in self.layout.outer_doors:
-            scene.door, scene.door_used, scene.since_door = sensor, time, 0
-        else:
-            scene.since_door += 1
-        for name, hook in hooks:
+        moves = sensor != scene.sensor
+        scene.repeats = 1 if moves else scene.repeats + 1
+        if (moves and quiet < CONFIRM_SECONDS and scene.sensor) or scene.repeats >= CONFIRM_REPEATS:
+            scene.confirmed = time
+        scene.quiet, scene.moved, scene.refire, scene.hour = quiet, time, refire, self._clock.hour(time)
+        scene.previous, scene.sensor, scene.room = scene.sensor, sensor, self._room_of[sensor]
+        scene.since_door += 1
+        if sensor in self._handled:
+            self._handle(time, sensor)
+        for name, hook in self._after[moves][quiet > time % MINUTE]:
             if finding := hook():
                 self.found.append((name, finding))
+
+    def _handle(self, time: float, sensor: str) -> None:
+        scene, layout = self.scene, self.layout
+        if sensor in layout.contacts:
+            scene.handled = time
+        if sensor in layout.exits:
+            scene.door, scene.door_used, scene.since_door = sensor, time, 0
+        if sensor in layout.outer_doors:
+            scene.confirmed = time
 
     def judge(self, verdict: Verdict) -> None:
         for name, hook in self._on_verdict:

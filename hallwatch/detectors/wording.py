@@ -1,5 +1,6 @@
 """Phrases that the reasons of alerts share."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from hallwatch.detectors.layout import Layout
@@ -25,3 +26,8 @@ def time_of_day(time: float, layout: Layout) -> str:
 def place(room: str) -> str:
     """Such as `in the bathroom`, or `at M004` for a place that is known only by a code."""
     return f"at {room}" if any(letter.isdigit() for letter in room) else f"in the {room.replace('_', ' ')}"
+
+
+def listing(rooms: Iterable[str]) -> str:
+    """Each room once, in the order given."""
+    return ", ".join(room.replace("_", " ") for room in dict.fromkeys(rooms))

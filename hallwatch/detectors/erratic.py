@@ -1,0 +1,113 @@
+"""Movement that doesn't follow the home's paths: a stranger, somebody lost, or sensors that are being tampered with.
+
+Each step from one sensor to the next adds log(chance if sensors fired at random / chance in this home), given the last
+two sensors and how long the step took. The sum never drops below zero (Page's CUSUM), so ordinary steps wear it down
+and only a run of odd ones reaches the limit. Weakness: visitors make odd steps too, and nothing is known at first.
+"""
+
+from bisect import bisect
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from math import log
+from typing import TYPE_CHECKING
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from hallwatch.detectors.base import Detector, Finding, Learned, Sample
+from hallwatch.detectors.calibration import Tail, peaks, tail_limit
+from hallwatch.detectors.scene import MINUTE
+from hallwatch.detectors.wording import duration
+
+if TYPE_CHECKING:
+    from hallwatch.detectors.history import History
+
+PACES = (12.0, 60.0)
+"""In seconds. Steps are told apart as quick, slower than the first, and slower than the second."""
+
+BACK_OFF = 6.0
+"""How many steps a coarser estimate is worth to a finer one."""
+
+MAX_STEP = 3.5
+"""One odd step, such as a stray trigger, counts for no more than this."""
+
+WARM_SECONDS = 45.0
+"""A sensor that fired this recently may have a second person under it, or be chattering: a step to it is not odd."""
+
+MIN_STEPS = 500
+"""With less history than this, every path is new."""
+
+TAIL = Tail(limit=26, scale=2.5, floor=10)
+
+
+class Paths(Learned):
+    steps: dict[str, dict[str, PositiveInt]] = Field(default_factory=dict)
+    """For each pace and sensor, how often each sensor came next."""
+    limit: PositiveFloat = TAIL.limit
+
+
+@dataclass(slots=True)
+class Run:
+    score: float = 0.0
+    began: float = 0.0
+    steps: int = 0
+
+
+class Erratic(Detector[Paths, Run]):
+    name = "erratic_movement"
+    share = 0.08
+    learned_type = Paths
+    state_type = Run
+
+    @classmethod
+    def learn(cls, history: "History", budget: float) -> Paths:
+        def study(samples: list[Sample]) -> Paths:
+            steps: dict[str, Counter[str]] = defaultdict(Counter)
+            for (origin, sensor), count in sorted(Counter((one.context, *one.detail) for one in samples).items()):
+                steps[origin][sensor] = count
+            return Paths(steps=dict(steps) if len(samples) >= MIN_STEPS else {})
+
+        limit = tail_limit(peaks(history.held_out(cls, study)), history.weeks, budget, TAIL)
+        return study(history.samples[cls.name]).model_copy(update={"limit": limit})
+
+    def prepare(self) -> None:
+        self._oddness: dict[str, dict[str, float]] = {}
+        self._arrivals: Counter[str] = Counter()
+        for following in self.learned.steps.values():
+            self._arrivals.update(following)
+
+    def _work_out(self, origin: str) -> dict[str, float]:
+        """The oddness of each step from a pace and sensor. A sensor that is new to the model has none."""
+        arrivals, steps = self._arrivals, self.learned.steps
+        any_pace: Counter[str] = Counter()
+        for pace in range(len(PACES) + 1):
+            any_pace.update(steps.get(f"{pace}{origin[1:]}", {}))
+        chances = dict.fromkeys(arrivals if any_pace else (), 1 / (len(arrivals) or 1))
+        for counts in (arrivals, any_pace, Counter(steps.get(origin, {}))):
+            total = counts.total() + BACK_OFF
+            chances = {name: (counts[name] + BACK_OFF * chance) / total for name, chance in chances.items()}
+        self._oddness[origin] = {name: min(MAX_STEP, -log(len(chances) * chance)) for name, chance in chances.items()}
+        return self._oddness[origin]
+
+    def on_movement(self) -> Finding | None:
+        scene, state = self.scene, self.state
+        origin = f"{bisect(PACES, scene.quiet)}{scene.previous}"
+        known = self._oddness.get(origin)
+        oddness = (self._work_out(origin) if known is None else known).get(scene.sensor, 0.0)
+        if oddness > 0 and (scene.refire < WARM_SECONDS or scene.faulty or scene.unavailable or scene.doubted):
+            oddness = 0.0
+        if state.score == 0:
+            state.began, state.steps = scene.now, 0
+        state.score = score = max(0.0, state.score + oddness)
+        state.steps += 1
+        if self.samples is not None:
+            self.record(scene.now, origin, score, scene.sensor)
+        if oddness <= 0 or score <= self.learned.limit or score <= self.limit("", self.learned.limit):
+            return None
+        state.score = min(score, 2 * self.learned.limit)
+        reason = (
+            f"{state.steps} movements in {duration(scene.now - state.began)} jumped between places "
+            "in an order that is hardly ever seen here."
+        )
+        return Finding(
+            self.name, "security", "medium", scene.sensor, state.began, reason, "commotion", 20 * MINUTE, "", score
+        )

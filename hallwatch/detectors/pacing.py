@@ -1,0 +1,115 @@
+"""Somebody walks up and down the same path, as people with dementia do when they are agitated.
+
+A sensor is on a streak while the person keeps coming back to it about as soon as it can fire again. Each return adds
+−log of the chance that a streak there goes on, which is small by the cooker and large in a passage. The score is the
+sum over the two best streaks. Opening anything, or standing under one sensor, shows a purpose and ends them.
+Weakness: two people busy in two rooms look the same to slow sensors, and a path that passes one sensor is not seen.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from math import log
+from typing import TYPE_CHECKING
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from hallwatch.detectors.base import Detector, Finding, Learned, Sample
+from hallwatch.detectors.calibration import Tail, peaks, tail_limit
+from hallwatch.detectors.scene import MINUTE
+from hallwatch.detectors.wording import duration, listing
+
+if TYPE_CHECKING:
+    from hallwatch.detectors.history import History
+
+LAP_SECONDS = 70.0
+"""A slow walker is back within this long of a sensor's waking."""
+
+STANDING_REPEATS = 4
+MIN_LAPS = 4
+MIN_SECONDS = 6 * MINUTE
+"""Fetching and carrying is over sooner."""
+
+PRIOR_RETURNS = 20.0
+FAST_SENSOR_GOES_ON = 0.85
+SLOW_SENSOR_GOES_ON = 0.4
+"""The built-in chance that a streak goes on, for sensors that rearm at once and after a minute, and its weight."""
+
+TAIL = Tail(limit=20, scale=1.8, floor=9)
+
+
+class PacingLimits(Learned):
+    surprise: dict[str, NonNegativeFloat] = Field(default_factory=dict)
+    limit: PositiveFloat = TAIL.limit
+
+
+@dataclass(slots=True)
+class Streaks:
+    returns: dict[str, int] = field(default_factory=dict)
+    began: dict[str, float] = field(default_factory=dict)
+    quickest: dict[str, float] = field(default_factory=dict)
+    """The shortest lap of each streak: it tells a fast sensor before anything has been learned."""
+
+
+class Pacing(Detector[PacingLimits, Streaks]):
+    name = "pacing"
+    share = 0.08
+    learned_type = PacingLimits
+    state_type = Streaks
+
+    @classmethod
+    def learn(cls, history: "History", budget: float) -> PacingLimits:
+        def study(samples: list[Sample]) -> PacingLimits:
+            reached = Counter(sample.context for sample in samples)
+            went_on = Counter(sample.context for sample in samples if sample.value > 2)
+            chances = {
+                name: (went_on[name] + PRIOR_RETURNS * _goes_on(rearm)) / (reached[name] + PRIOR_RETURNS)
+                for name, rearm in history.layout.habits.rearm.items()
+            }
+            return PacingLimits(surprise={name: round(-log(chance), 3) for name, chance in chances.items()})
+
+        scores = peaks(sample for sample in history.held_out(cls, study) if not sample.context)
+        limit = tail_limit(scores, history.weeks, budget, TAIL)
+        return study(history.samples[cls.name]).model_copy(update={"limit": limit})
+
+    def prepare(self) -> None:
+        self._lap = {name: self.layout.rearm[name] + LAP_SECONDS for name in self.layout.motion | self.layout.presence}
+
+    def on_movement(self) -> None:
+        scene, state = self.scene, self.state
+        sensor = scene.sensor
+        if sensor not in self._lap or scene.repeats >= STANDING_REPEATS:
+            state.returns.clear()
+        elif scene.refire > self._lap[sensor] or sensor not in state.returns:
+            state.returns[sensor], state.began[sensor], state.quickest[sensor] = 0, scene.now, self._lap[sensor]
+        elif scene.repeats == 1:
+            state.returns[sensor] = returns = state.returns[sensor] + 1
+            if scene.refire < state.quickest[sensor]:
+                state.quickest[sensor] = scene.refire
+            if self.samples is not None and returns >= 2:
+                self.record(scene.now, sensor, returns)
+
+    def on_minute(self) -> Finding | None:
+        scene, state = self.scene, self.state
+        streaks = [
+            (returns * self._surprise(name), name)
+            for name, returns in state.returns.items()
+            if returns >= MIN_LAPS and scene.now - scene.fired[name] <= self._lap.get(name, 0.0)
+        ]
+        if len(streaks) < 2:
+            return None
+        (second, other), (first, best) = sorted(streaks)[-2:]
+        since, score = max(state.began[best], state.began[other]), first + second
+        self.record(scene.now, "", score)
+        if scene.now - since < MIN_SECONDS or score <= self.limit("", self.learned.limit):
+            return None
+        rooms = listing(self.layout.room_of[name] for name in (best, other))
+        reason = f"Walking up and down ({rooms}) for {duration(scene.now - since)} without a stop, which is not usual."
+        return Finding(self.name, "care", "medium", best, since, reason, "commotion", 20 * MINUTE, value=score)
+
+    def _surprise(self, sensor: str) -> float:
+        known = self.learned.surprise.get(sensor)
+        return -log(_goes_on(self.state.quickest[sensor])) if known is None else known
+
+
+def _goes_on(rearm: float) -> float:
+    return FAST_SENSOR_GOES_ON + (SLOW_SENSOR_GOES_ON - FAST_SENSOR_GOES_ON) * min(1.0, rearm / MINUTE)

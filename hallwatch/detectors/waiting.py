@@ -1,0 +1,139 @@
+"""How long to wait before something that goes on, such as a silence or a stay, deserves an alert.
+
+A spell has traits (its room, whether an outer door was just used, and so on). The rate at which it ends is
+
+    log hazard(d, h) = sum over its traits of  by_length(d) + by_hour(h)
+
+per unit of log duration, where d is how long it has lasted and h is the hour that it has reached. So a night's sleep
+ends at the usual time of rising whenever it began. Multiplying the steps gives S(d), the chance that an ordinary spell
+lasts longer than d, far beyond the longest one seen.
+
+The limit is the d with the least  harm(d) + price × S(d).  One price for the whole home spends the false-alert budget
+where it buys most: minutes in the bathroom, rather than hours of an outing.
+"""
+
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from math import exp, inf, log
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
+
+from hallwatch.detectors.base import Learned
+from hallwatch.detectors.scene import DAY, HOUR, MINUTE
+
+EDGE_MINUTES = (
+    *(2, 4, 7, 10, 15, 20, 25, 30, 35, 40, 45, 50, 55, 60, 70, 80, 90, 100, 115, 130, 150, 170),
+    *(200, 240, 280, 320, 360, 420, 480, 540, 600, 660, 720, 780, 840, 960, 1080),
+)
+EDGES = tuple(minutes * MINUTE for minutes in EDGE_MINUTES)
+"""The durations at which S is worked out. Every learned limit is one of them."""
+
+LENGTH_KNOTS = 7
+"""`by_length` is a line through this many points, evenly spaced in log duration from the first edge to the last."""
+
+HOUR_KNOTS = 12
+"""`by_hour` is a line through one point every two hours."""
+
+USUAL_CHANCE = 0.02
+"""What an alert calls usual is the duration that all but this share of such spells stay under."""
+
+UNKNOWN_SHIFTS = (-2.0, 0.0, 1.5)
+"""In hours. A home with no history may keep early, usual or late hours."""
+
+MAX_WEIGHT = 10.0
+"""Far beyond any fitted value. It keeps a damaged model from overflowing."""
+
+Curve = Annotated[
+    tuple[Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)], ...],
+    Field(min_length=LENGTH_KNOTS + HOUR_KNOTS, max_length=LENGTH_KNOTS + HOUR_KNOTS),
+]
+"""One trait's points: `by_length`, then `by_hour`."""
+
+FLAT = (0.0,) * (LENGTH_KNOTS + HOUR_KNOTS)
+
+
+class Bin(NamedTuple):
+    middle: float
+    """In hours."""
+    width: float
+    """In log duration."""
+    knot: int
+    part: float
+    """How far the middle lies from `knot` towards the next."""
+
+
+def _bin(start: float, end: float) -> Bin:
+    middle = (start * end) ** 0.5
+    knot, part = divmod(log(middle / EDGES[0]) / log(EDGES[-1] / EDGES[0]) * (LENGTH_KNOTS - 1), 1)
+    return Bin(middle / HOUR, log(end / start), int(knot), part)
+
+
+BINS = tuple(_bin(start, end) for start, end in pairwise(EDGES))
+
+
+class Waiting(Learned):
+    """What a home has taught about one sort of spell."""
+
+    curves: dict[str, Curve] = Field(default_factory=dict)
+    """For each trait, what to add to its built-in curve."""
+    price: float | None = Field(None, gt=0, description="A false alert's cost, in units of a late alert's harm.")
+
+
+class Spell(NamedTuple):
+    """A silence or a stay, as it stands when it begins."""
+
+    traits: tuple[str, ...]
+    hour: float
+    """By the household's rhythm."""
+    stakes: float = 1.0
+    """How much likelier than usual it is that such a spell is an emergency."""
+
+
+class Patience(NamedTuple):
+    """What holds for one sort of spell in any home."""
+
+    curves: Mapping[str, Curve]
+    harms: tuple[float, ...]
+    price: float
+    """For a home with no history, and `BUILT_IN_BUDGET`."""
+    doubt: float
+    """The share of a home's spells that follow the built-in curves rather than its own: the day unlike any other."""
+
+    def chances(self, spell: Spell, curves: Mapping[str, Curve]) -> list[float]:
+        """S at each edge after the first, for a spell that has reached the first edge."""
+        if not curves:
+            shifted = [_survival(spell.traits, spell.hour + shift, self.curves) for shift in UNKNOWN_SHIFTS]
+            return [sum(column) / len(column) for column in zip(*shifted, strict=True)]
+        anywhere = _survival(spell.traits, spell.hour, self.curves)
+        here = _survival(spell.traits, spell.hour, self.curves, curves)
+        return [own + self.doubt * (common - own) for own, common in zip(here, anywhere, strict=True)]
+
+    def limits(self, spell: Spell, learned: Waiting) -> tuple[float, float]:
+        """The seconds after which to alert, and those that such a spell usually stays under."""
+        chances, price = self.chances(spell, learned.curves), (learned.price or self.price) / spell.stakes
+        costs = [late + price * chance for late, chance in zip(self.harms, chances, strict=True)]
+        last = costs.index(min(costs))
+        usual = next((at for at in range(last) if chances[at] <= USUAL_CHANCE), last)
+        return EDGES[1 + last], EDGES[1 + usual]
+
+
+def harm(too_late: float, steepness: float, soonest: float) -> tuple[float, ...]:
+    """The harm of an alert at each edge after the first: an S from 0 to 1, halfway at `too_late`, on a gentle slope."""
+    return tuple(
+        1 / (1 + (too_late / edge) ** steepness) + edge / DAY if edge >= soonest else inf for edge in EDGES[1:]
+    )
+
+
+def _survival(traits: Iterable[str], hour: float, *tables: Mapping[str, Curve]) -> list[float]:
+    curves = [table[trait] for trait in traits for table in tables if trait in table]
+    points = [sum(column) for column in zip(FLAT, *curves, strict=True)]
+    by_hour = [*points[LENGTH_KNOTS:], points[LENGTH_KNOTS]]
+    chances, spent = [], 0.0
+    for middle, width, knot, part in BINS:
+        position = (hour + middle) * HOUR_KNOTS / 24
+        at, on = int(position // 1) % HOUR_KNOTS, position % 1
+        rate = points[knot] + (points[knot + 1] - points[knot]) * part
+        spent += width * exp(rate + by_hour[at] + (by_hour[at + 1] - by_hour[at]) * on)
+        chances.append(exp(-spent))
+    return chances

@@ -1,0 +1,119 @@
+"""Fits the curves of `waiting.py` to a home's spells, and sets the price. Only training imports this."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hallwatch.detectors.calibration import BUILT_IN_BUDGET
+from hallwatch.detectors.history import FOLDS, fold
+from hallwatch.detectors.waiting import BINS, EDGES, HOUR_KNOTS, LENGTH_KNOTS, Curve, Patience, Spell, Waiting
+
+Array = NDArray[np.float64]
+
+LEVEL_SPREAD = 0.1
+LENGTH_SPREAD = 0.2
+HOUR_SPREAD = 0.2
+"""How far one trait's log hazard is expected to stray from the built-in curve: as a whole, by length, and by hour."""
+
+SWEEPS = 4
+"""Rounds of Newton steps, one trait at a time. More change no limit by much."""
+
+
+TESTED_ALERTS = 6.0
+"""The model is checked at the price where it expects this many alerts in the history: enough to count."""
+
+PRIOR_ALERTS = 4.0
+PRIOR_SURPRISE = 1.5
+"""Out of sample, limits are passed this many times as often as the model expects. That belief is worth so many."""
+
+PRIOR_WEEKS = 0.3
+"""The built-in price counts for this much history."""
+
+PRICES = np.geomspace(0.1, 1e5, 61)
+
+
+class Ended(NamedTuple):
+    """A spell of the history."""
+
+    time: float
+    spell: Spell
+    seconds: float
+
+
+def fit_waiting(ended: Sequence[Ended], patience: Patience, weeks: float, budget: float) -> Waiting:
+    """The curves, and the price at which days that they have not seen raise `budget` alerts a week."""
+    built_in = patience.price * BUILT_IN_BUDGET / budget
+    if len({fold(one.time) for one in ended}) < FOLDS:
+        return Waiting(price=built_in)
+    others = [fit_curves([one for one in ended if fold(one.time) != hand], patience.curves) for hand in range(FOLDS)]
+    chances = np.array([patience.chances(one.spell, others[fold(one.time)]) for one in ended])
+    harms = np.outer([one.spell.stakes for one in ended], patience.harms)
+    seconds, edges = np.array([one.seconds for one in ended]), np.array(EDGES[1:])
+    expected, seen = np.zeros((2, len(PRICES)))
+    for at, price in enumerate(PRICES):
+        last = (harms + price * chances).argmin(axis=1)
+        expected[at], seen[at] = chances[np.arange(len(last)), last].sum(), (seconds > edges[last]).sum()
+    test = np.abs(expected - max(TESTED_ALERTS, budget * weeks)).argmin()
+    surprise = (seen[test] + PRIOR_SURPRISE * PRIOR_ALERTS) / (expected[test] + PRIOR_ALERTS)
+    fitted = np.interp(-budget, -expected * surprise / weeks, np.log(PRICES))
+    trust = weeks / (weeks + PRIOR_WEEKS)
+    price = float(f"{np.exp(trust * fitted + (1 - trust) * np.log(built_in)):.3g}")
+    return Waiting(curves=fit_curves(ended, patience.curves), price=price)
+
+
+def _precision() -> Array:
+    """The prior on a curve: neighbouring points move together."""
+    lengths, hours = np.arange(LENGTH_KNOTS), np.arange(HOUR_KNOTS)
+    apart = np.abs(hours[:, None] - hours)
+    spread = np.zeros((LENGTH_KNOTS + HOUR_KNOTS,) * 2)
+    spread[:LENGTH_KNOTS, :LENGTH_KNOTS] = LEVEL_SPREAD**2 + LENGTH_SPREAD**2 * 0.6 ** np.abs(
+        lengths[:, None] - lengths
+    )
+    spread[LENGTH_KNOTS:, LENGTH_KNOTS:] = HOUR_SPREAD**2 * 0.4 ** np.minimum(apart, HOUR_KNOTS - apart)
+    return np.asarray(np.linalg.inv(spread), dtype=np.float64)
+
+
+def fit_curves(spells: Sequence[Ended], built_in: Mapping[str, Curve]) -> dict[str, Curve]:
+    """The most probable additions to the built-in curves: a Poisson regression with a row for each bin of a spell."""
+    edges = np.array(EDGES)
+    seconds = np.array([one.seconds for one in spells])
+    owner, step = np.nonzero(seconds[:, None] > edges[:-1])
+    ended = seconds[owner] <= edges[step + 1]
+    exposure = np.log(np.minimum(seconds[owner], edges[step + 1]) / edges[step])
+    design = _design(np.array([one.spell.hour for one in spells])[owner], step)
+    members = defaultdict(list)
+    for index, one in enumerate(spells):
+        for trait in one.spell.traits:
+            members[trait].append(index)
+    rows = {trait: np.flatnonzero(np.isin(owner, members[trait])) for trait in members}
+    blocks = {trait: design[rows[trait]] for trait in sorted(rows, key=lambda trait: (-len(rows[trait]), trait))}
+    rate = np.zeros(len(owner))
+    for trait, block in blocks.items():
+        if trait in built_in:
+            rate[rows[trait]] += block @ built_in[trait]
+    precision = _precision()
+    curves = {trait: np.zeros(design.shape[1]) for trait in blocks}
+    for _ in range(SWEEPS):
+        for trait, block in blocks.items():
+            at = rows[trait]
+            expected = exposure[at] * np.exp(rate[at])
+            slope = block.T @ (ended[at] - expected) - precision @ curves[trait]
+            change = np.linalg.solve((block.T * expected) @ block + precision, slope)
+            change /= max(1.0, np.abs(change).max())
+            curves[trait] += change
+            rate[at] += block @ change
+    return {trait: tuple(round(float(point), 2) + 0.0 for point in curve) for trait, curve in curves.items()}
+
+
+def _design(hours: Array, step: NDArray[np.intp]) -> Array:
+    middle, _, knot, part = np.array(BINS)[step].T
+    hour_knot, hour_part = np.divmod((hours + middle) * HOUR_KNOTS / 24, 1)
+    design, row = np.zeros((len(step), LENGTH_KNOTS + HOUR_KNOTS)), np.arange(len(step))
+    design[row, knot.astype(int)] = 1 - part
+    design[row, knot.astype(int) + 1] = part
+    design[row, LENGTH_KNOTS + hour_knot.astype(int) % HOUR_KNOTS] = 1 - hour_part
+    design[row, LENGTH_KNOTS + (hour_knot.astype(int) + 1) % HOUR_KNOTS] = hour_part
+    return design

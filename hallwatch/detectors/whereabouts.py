@@ -1,0 +1,89 @@
+"""What the last movements say about a silence: whether the person went out, went to bed, or is somewhere unseen."""
+
+from hallwatch.detectors.layout import Layout
+from hallwatch.detectors.scene import MINUTE, Scene
+from hallwatch.detectors.waiting import Spell
+
+LEAVING_SECONDS = 45.0
+LEAVING_MOVEMENTS = 3
+"""Sensors by the door still see somebody who is on the way out, for this long and this often."""
+
+LATELY_SECONDS = 5 * MINUTE
+"""A door used this shortly before a silence makes an outing likelier, though somebody has moved indoors since."""
+
+SETTLED_SECONDS = MINUTE
+LONE_SECONDS = 10 * MINUTE
+"""A trigger after this much quiet, with none after it, is somebody stirring rather than going anywhere."""
+
+SLOW_SECONDS = 20.0
+CROSSING_SECONDS = 25.0
+"""A sensor that sleeps longer than the first may miss somebody who returns to it within the second of its waking."""
+
+NIGHT = (21.0, 5.5)
+"""By the household's rhythm."""
+
+NIGHT_TRIP_STAKES = 12.0
+"""Trips out of bed are a few of a day's hundred silences, yet a large share of falls, and nobody is about to help."""
+
+OUTING_STAKES = 0.3
+"""Most silences that follow an outer door are outings."""
+
+RESTING = ("bedroom", "living")
+
+
+def is_night(body_hour: float) -> bool:
+    return body_hour >= NIGHT[0] or body_hour < NIGHT[1]
+
+
+def has_left(scene: Scene) -> bool:
+    """Whether the last movements were those of somebody going out."""
+    return scene.moved - scene.door_used <= LEAVING_SECONDS and scene.since_door <= LEAVING_MOVEMENTS
+
+
+def describe_silence(scene: Scene, layout: Layout) -> Spell:
+    """The silence that follows the last movement. Traits with a colon are particular to one home."""
+    hour = layout.body_hour(scene.hour)
+    if scene.sensor not in layout.room_of or scene.resumed > scene.moved:
+        return Spell(("any", "door"), hour)
+    if has_left(scene):
+        last = "door then" if scene.since_door else "door last"
+        return Spell(("any", "door", last, f"door:{scene.door}"), hour, OUTING_STAKES)
+    traits, kind = list(traits_of(scene.sensor, hour, layout)), layout.kind_of[layout.room_of[scene.sensor]]
+    place = traits[1]
+    if scene.moved - scene.door_used < LATELY_SECONDS:
+        traits.append("door lately")
+    if scene.quiet > LONE_SECONDS:
+        traits.append("lone")
+    if layout.room_of.get(scene.previous) == scene.room and scene.quiet > SETTLED_SECONDS:
+        traits.append(f"settled {place}")
+    traits += sorted({f"maybe {other}" for other in _kinds_asleep(scene, layout) if other != kind})
+    return Spell(tuple(traits), hour, NIGHT_TRIP_STAKES if "night brief" in traits else 1.0)
+
+
+def traits_of(sensor: str, hour: float, layout: Layout) -> tuple[str, ...]:
+    """The traits of a silence that follow from its place and hour alone."""
+    if sensor in layout.exits:
+        return ("any", "door")
+    room = layout.room_of[sensor]
+    kind = layout.kind_of[room]
+    place = kind if kind in RESTING else "brief"
+    if sensor in layout.presence and place == "brief" and kind not in ("bathroom", "hall"):
+        place = "living"
+    traits = ["any", place, f"sensor:{sensor}", f"room:{room}"]
+    if kind not in RESTING:
+        traits.append(kind)
+    if is_night(hour):
+        traits += [f"night {place}", f"night:{room}"]
+    return tuple(traits)
+
+
+def _kinds_asleep(scene: Scene, layout: Layout) -> set[str]:
+    """The kinds of resting room whose slow sensor would have missed somebody who went straight back there."""
+    return {
+        kind
+        for sensor, rearm in layout.rearm.items()
+        if rearm > SLOW_SECONDS
+        and (kind := layout.kind_of[layout.room_of[sensor]]) in RESTING
+        and sensor in scene.fired
+        and scene.moved - scene.fired[sensor] < rearm + CROSSING_SECONDS
+    }
