@@ -63,7 +63,12 @@ class Keyring:
 
 
 def write_privately(file: Path, text: str) -> None:
-    """Replace a file in one step, with one that only its owner can read."""
+    """Replace a file in one step, with one that only its owner can read.
+
+    A file that already has the text is left alone, so that a restart works on a full disk.
+    """
+    if file.exists() and file.read_bytes() == text.encode():
+        return
     descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix=".draft-")
     try:
         with os.fdopen(descriptor, "w", encoding="utf-8") as stream:

@@ -67,6 +67,7 @@ class PrivateBroker:
         """Returns once it accepts logins."""
         with self._lock:
             self._listeners = [listener.claim() for listener in self._listeners]
+            self._write(self._read())
             self._launch()
 
     def stop(self) -> None:
@@ -136,11 +137,11 @@ class PrivateBroker:
             if self._mosquitto and not self._mosquitto.alive:
                 log.warning("Mosquitto has died; starting it again")
                 self._mosquitto.stop()
+                self._write(self._roll or self._read())  # Its folder may have been wiped.
                 self._launch()
 
     def _launch(self) -> None:
         """A file of sessions that was cut short stops Mosquitto from starting. The mesh can do without it."""
-        self._write(self._read())
         sessions = self._folder / "sessions.db"
         while not self._answers(mosquitto := Mosquitto(self._folder, self._listeners)):
             mosquitto.stop()
