@@ -149,7 +149,7 @@ class EntryWatch(Detector[Entries, Entry]):
 
     def _finding(self, kind: str, sensor: str, reason: str, context: str, value: float) -> Finding:
         entry = self.state
-        finding = Finding(kind, "security", "high", sensor, entry.began, reason, "intrusion", ALERT_SECONDS, context)
+        finding = Finding(kind, "security", "high", sensor, entry.began, reason, "commotion", ALERT_SECONDS, context)
         return finding._replace(value=value, evidence={"door": entry.door, "sensors": list(entry.sensors)})
 
     @classmethod

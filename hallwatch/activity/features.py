@@ -107,9 +107,15 @@ class Window:
         return -1
 
 
-def standard_width(floorplan: Floorplan) -> int:
-    """How many numbers f.standard has in this home."""
-    return TIMING_FEATURES + WINDOW_FEATURES + 2 * len(floorplan.sensors)
+def capped(standard: list[float], seconds: float) -> list[float]:
+    """f.standard, with no time since a sensor was heard longer than `seconds`."""
+    since = (len(standard) + TIMING_FEATURES + WINDOW_FEATURES) // 2
+    return standard[:since] + [elapsed if elapsed < seconds else seconds for elapsed in standard[since:]]
+
+
+def standard_width(sensors: int) -> int:
+    """How many numbers f.standard has in a home with so many sensors."""
+    return TIMING_FEATURES + WINDOW_FEATURES + 2 * sensors
 
 
 def standard_features(events: Iterable[Event], floorplan: Floorplan) -> Iterator[tuple[Event, list[float]]]:

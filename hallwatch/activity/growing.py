@@ -10,7 +10,7 @@ from hallwatch.activity.forest import LEAF, Forest, Leaf, pack
 
 
 def export_classifier(fitted: Any) -> Forest:
-    """A `RandomForestClassifier`, whose classes are 0, 1, 2 and so on. Its votes are `predict_proba` times the trees."""
+    """A `RandomForestClassifier`, with classes 0, 1, 2 and so on. Its votes are `predict_proba` times the trees."""
 
     def shares(tree: Any) -> Callable[[int, int], Leaf]:
         values = tree.value[:, 0].tolist()

@@ -13,7 +13,7 @@ from hallwatch.floorplan.schema import Floorplan, RoomKind, Sensor
 OUTER_DOOR = "outer door"
 
 REPEAT_SECONDS = 60.0
-"""A sensor counts once in this time, and its `OFF` never. Fast sensors then look like the battery ones of most homes."""
+"""A sensor counts once in this time, and its `OFF` never. Fast sensors then look like slow ones."""
 
 
 @cache

@@ -14,60 +14,56 @@ WARM_UP_EVENTS = MEMORY_EVENTS
 """After a restart, this many past readings restore the answers, unless the person has been in one room for them all."""
 
 
-class Vote:
-    """Asks a forest. Classes of one name, such as the parts of `Other`, vote together."""
+class _Classifying:
+    """Asks a forest about a window. Classes of one name, such as the parts of `Other`, vote together."""
 
-    def __init__(self, classifier: Classifier) -> None:
+    def __init__(self, classifier: Classifier, home: Floorplan) -> None:
+        self._window = VisitWindow(home)
+        self._forest = classifier.forest
         self.names = sorted({activity.name for activity in classifier.activities})
         self._name_of = [self.names.index(activity.name) for activity in classifier.activities]
-        self._forest = classifier.forest
+        self.current: str | None = None
+        self.standard: list[float] = []
+        """f.standard of the window that `current` was named from."""
 
-    def winner(self, features: list[float]) -> int:
-        """A position in `names`."""
+    def _classify(self) -> None:
+        self.standard = self._window.standard()
         totals = [0.0] * len(self.names)
-        for name, votes in zip(self._name_of, self._forest.votes(features), strict=True):
+        for name, votes in zip(self._name_of, self._forest.votes(self._window.extended(self.standard)), strict=True):
             totals[name] += votes
-        return totals.index(max(totals))
+        self.current = self.names[totals.index(max(totals))]
 
 
-class Recogniser:
+class Recogniser(_Classifying):
     """For the home that the model was trained in. Only the floorplan's time zone is used: the model has the rest."""
 
     def __init__(self, model: ActivityModel, floorplan: Floorplan) -> None:
-        self._window = VisitWindow(model.home(floorplan.timezone))
-        self._vote = Vote(model)
-        self.current: str | None = None
+        super().__init__(model, model.home(floorplan.timezone))
 
     def warm_up(self, events: Iterable[Event]) -> None:
         """Take in past readings, naming only the last. Far quicker than observing each."""
         if sum(map(self._window.push, events)):
-            self.current = _name(self._window, self._vote)
+            self._classify()
 
     def observe(self, event: Event) -> str | None:
         """The activity as of this reading. An unknown sensor changes nothing; None until a known one is heard."""
         if self._window.push(event):
-            self.current = _name(self._window, self._vote)
+            self._classify()
         return self.current
 
 
-class PortableRecogniser:
+class PortableRecogniser(_Classifying):
     """For a home that the model has not seen. The floorplan must give its rooms' kinds and its outer doors."""
 
     def __init__(self, model: ActivityModel, floorplan: Floorplan) -> None:
         if model.portable is None:
             raise InputError("only a model that was trained on a labelled log can name activities in another home")
+        super().__init__(model.portable, standard_home(floorplan.timezone))
         self._translator = Translator(floorplan)
-        self._window = VisitWindow(standard_home(floorplan.timezone))
-        self._vote = Vote(model.portable)
-        self.current: str | None = None
 
     def observe(self, event: Event) -> str | None:
         """The activity as of this reading. None until the first movement."""
         if translated := self._translator.translate(event):
             self._window.push(translated)
-            self.current = _name(self._window, self._vote)
+            self._classify()
         return self.current
-
-
-def _name(window: VisitWindow, vote: Vote) -> str:
-    return vote.names[vote.winner(window.extended(window.standard()))]

@@ -7,7 +7,7 @@ touched there and where they were before say more about the activity, at any rat
 from contextlib import suppress
 from math import isfinite
 
-from hallwatch.activity.features import TIMING_FEATURES, WINDOW_FEATURES, Window
+from hallwatch.activity.features import Window, capped
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import MOVEMENT_KINDS, Floorplan
 
@@ -97,9 +97,7 @@ class VisitWindow(Window):
         A forest grown on these never asks for the weekday, and compares times since a reading only with values under
         `FRESH_SECONDS`, so it gives the same answers on `extended`.
         """
-        standard = self.standard()
-        since = TIMING_FEATURES + WINDOW_FEATURES + len(self.sensors)
-        return self.extended([0, *standard[1:since], *[min(seconds, FRESH_SECONDS) for seconds in standard[since:]]])
+        return self.extended([0, *capped(self.standard(), FRESH_SECONDS)[1:]])
 
 
 class _Visit:

@@ -11,6 +11,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime, tzinfo
 from math import ceil
 from random import Random
+from statistics import mode
 
 from hallwatch.errors import InputError
 from hallwatch.events import OFF, ON, Event
@@ -31,7 +32,7 @@ _MAX_READINGS_FACTOR = 20
 def simulate_like(
     events: Sequence[Event], floorplan: Floorplan, *, days: float, seed: int, incidents: bool = False
 ) -> list[Event]:
-    """`days` of readings that start when `events` do. With `incidents`, 20 anomalies a week are planted and labelled."""
+    """`days` of readings that start when `events` do. `incidents` plants 20 labelled anomalies a week."""
     real = [event for event in events if event.sensor in floorplan.sensors]
     if len(real) <= ORDER or real[-1].time == real[0].time:
         raise InputError(f"a log to imitate needs more than {ORDER} readings, at different times")
@@ -52,39 +53,52 @@ def _time_of_day(time: float, zone: tzinfo) -> int:
     return local.hour * 3600 + local.minute * 60 + local.second
 
 
-def _states(real: Sequence[Event]) -> list[int]:
-    """A number for the chain's state after each reading: the last three, with their labels, and what is on."""
+def _lit(real: Sequence[Event]) -> list[int]:
+    """The sensors that are on after each reading, a bit for each. Those that never say `OFF` have no bit."""
     bits = {sensor: 1 << n for n, sensor in enumerate({event.sensor: 0 for event in real if event.state == OFF})}
-    numbers: dict[Hashable, int] = {}
-    last: tuple[tuple[str, ...], ...] = ()
-    states, on = [], 0
+    lit, on = [], 0
     for event in real:
         bit = bits.get(event.sensor, 0)
         on = on | bit if event.state == ON else on & ~bit
+        lit.append(on)
+    return lit
+
+
+def _states(real: Sequence[Event], lit: Sequence[int]) -> list[int]:
+    """A number for the chain's state after each reading: the last three, with their labels, and what is on."""
+    numbers: dict[Hashable, int] = {}
+    last: tuple[tuple[str, ...], ...] = ()
+    states = []
+    for event, on in zip(real, lit, strict=True):
         last = (*last[1 - ORDER :], event[1:])
         states.append(numbers.setdefault((last, on), len(numbers)))
     return states
 
 
 def _wander(real: Sequence[Event], zone: tzinfo, random: Random) -> Iterator[Event]:
-    """Readings without end. A silence of a day or more is an outage, and loses its whole days."""
-    states = _states(real)
+    """Readings without end. A silence of a day or more is an outage, and loses its whole days.
+
+    Where the real log ends, the chain goes on from the next time of day at which the home was at rest.
+    """
+    lit = _lit(real)
+    states, clocks = _states(real, lit), [_time_of_day(event.time, zone) for event in real]
+    rest = mode(lit)
+    last = len(lit) - 1 - lit[::-1].index(rest)
+    restarts = sorted((clocks[at], at) for at in range(last + 1) if at == 0 or lit[at - 1] == rest)
     moments: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
-    for position, event in enumerate(real):
-        moments[states[position]].append((_time_of_day(event.time, zone), position))
-    for alike in moments.values():
-        alike.sort()
+    for at in sorted(range(last), key=clocks.__getitem__):
+        moments[states[at]].append((clocks[at], at))
     position, now = 0, real[0].time
     while True:
         yield real[position]._replace(time=round(now, 6))
         alike, clock = moments[states[position]], _time_of_day(now, zone)
         first = bisect_left(alike, (clock - SAME_TIME_SECONDS, 0))
-        end = bisect_right(alike, (clock + SAME_TIME_SECONDS, len(real)))
+        end = bisect_right(alike, (clock + SAME_TIME_SECONDS, last))
         if first < end:
             position = alike[random.randrange(first, end)][1]
-        if position + 1 < len(real):
+        if position < last:
             now += (real[position + 1].time - real[position].time) % _DAY_SECONDS
             position += 1
-        else:  # The real log ends here: start it again, at its own time of day.
-            now += (_time_of_day(real[0].time, zone) - clock) % _DAY_SECONDS or _DAY_SECONDS
-            position = 0
+        else:
+            then, position = restarts[bisect_right(restarts, (clock, last)) % len(restarts)]
+            now += (then - clock) % _DAY_SECONDS or _DAY_SECONDS
