@@ -8,27 +8,8 @@ from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.aadp import Order, Step
 from hallwatch.messages.controls import Control
+from hallwatch.tracking.company import PASSAGE_SECONDS, Company, Jumps, Track
 from hallwatch.trajectory.model import MAX_STAYS
-
-COMPANY_SECONDS = 120.0
-"""A place that has been silent this long, while another one moves, no longer holds a second person."""
-
-RETURNS_FOR_COMPANY = 2
-"""Jumps back to a place just left before it counts as a second person. One is as likely a stray trigger."""
-
-
-@dataclass(slots=True)
-class Track:
-    """One person, and the trajectory that they are on."""
-
-    sensor: str
-    arrived: float
-    seen: float
-    started: float
-    stays: int = 1
-    previous: int = 0
-    origin: int = 0
-    overdue: bool = False
 
 
 @dataclass(slots=True)
@@ -38,9 +19,7 @@ class TrackerState:
     seq: int = 0
     clock: float | None = None
     tracks: list[Track] = field(default_factory=list)
-    jumped_from: str = ""
-    jumped_at: float = 0.0
-    returns: int = 0
+    jumps: Jumps = field(default_factory=Jumps)
 
 
 class Tracker:
@@ -61,14 +40,14 @@ class Tracker:
         self.sensors = frozenset(floorplan.sensors)
         self._moving = frozenset(floorplan.movement_sensors())
         self._functional = frozenset(name for name in self._moving if floorplan.sensors[name].role == "functional")
-        self._near = floorplan.adjacency()
+        self._company = Company(floorplan)
         self._patience = {name: patience.get(name, inf) for name in self._moving}
 
     def adopt(self, floorplan: Floorplan, version: str, patience: Mapping[str, float]) -> None:
         """Change to another model. Trajectories start afresh, so that no two versions judge one route."""
         self._configure(floorplan, version, patience)
         self.state.tracks.clear()
-        self.state.jumped_from = ""
+        self.state.jumps = Jumps()
 
     def handle(self, event: Event) -> list[Step]:
         """The ticks due before a reading, then the reading. One from the past counts as happening now.
@@ -110,11 +89,11 @@ class Tracker:
             deadline = self._deadline(track)
             if track.overdue or deadline > time:
                 continue
-            if track is state.tracks[-1]:
+            if track is state.tracks[-1] or max(track.arrived, deadline - PASSAGE_SECONDS) < track.seen:
                 state.seq += 1
                 steps.append(Step(state.seq, deadline, order=self._order(track, deadline, "", False, False)))
                 track.overdue = True
-            else:  # Somebody moved elsewhere since, so this may be nobody at all.
+            else:  # It fell silent while somebody moved elsewhere, so it may be nobody at all.
                 state.tracks.remove(track)
         return steps
 
@@ -124,8 +103,7 @@ class Tracker:
     def _follow(self, sensor: str, time: float) -> Order | None:
         tracks = self.state.tracks
         if len(tracks) > 1:
-            tracks[:-1] = [track for track in tracks[:-1] if time - track.seen <= COMPANY_SECONDS]
-            self._bring_forward(sensor)
+            self._company.bring_forward(tracks, sensor, time)
         if not tracks:
             tracks.append(Track(sensor, time, time, time))
             return None
@@ -133,35 +111,11 @@ class Tracker:
         if track.sensor == sensor:
             track.seen = time
             return None
-        gap = sensor not in self._near[track.sensor]
-        if gap and self._is_company(track, sensor, time):
+        gap = sensor not in self._company.near[track.sensor]
+        if gap and self._company.is_somebody_else(tracks, self.state.jumps, sensor, time):
             tracks.append(Track(sensor, time, time, time))
             return None
         return self._move(track, sensor, time, gap)
-
-    def _bring_forward(self, sensor: str) -> None:
-        """Make the track that best explains a trigger the latest: one at that sensor, else one next to it."""
-        tracks = self.state.tracks
-        near = self._near[sensor]
-        tracks.sort(key=lambda track: track.seen)
-        best = max(reversed(tracks), key=lambda track: (track.sensor == sensor, track.sensor in near))
-        tracks.remove(best)
-        tracks.append(best)
-
-    def _is_company(self, track: Track, sensor: str, time: float) -> bool:
-        """Whether this jump is one more bounce between two places that both keep firing."""
-        state = self.state
-        back = (
-            bool(state.jumped_from)
-            and time - state.jumped_at <= COMPANY_SECONDS
-            and (sensor == state.jumped_from or sensor in self._near[state.jumped_from])
-        )
-        state.returns = state.returns + 1 if back else 0
-        state.jumped_from, state.jumped_at = track.sensor, time
-        if state.returns < RETURNS_FOR_COMPANY:
-            return False
-        state.jumped_from, state.returns = "", 0
-        return True
 
     def _move(self, track: Track, sensor: str, time: float, gap: bool) -> Order:
         closes = track.stays > 1 and (track.sensor in self._functional or track.stays >= MAX_STAYS)
