@@ -32,7 +32,6 @@ class Moment(NamedTuple):
 
     items: Itemset
     confidence: float = 1.0
-    time: float = 0.0
 
 
 def _number(state: str) -> float | None:
@@ -82,8 +81,8 @@ def moments(found: Sequence[Change], confidences: Mapping[str, float]) -> list[M
     for change in found:
         together[change.time].append(change)
     return [
-        Moment(tuple(sorted(c.item for c in group)), min(confidences.get(c.sensor, 1.0) for c in group), time)
-        for time, group in together.items()
+        Moment(tuple(sorted(c.item for c in group)), min(confidences.get(c.sensor, 1.0) for c in group))
+        for group in together.values()
     ]
 
 
