@@ -27,13 +27,13 @@ class Log:
     """One home's history.
 
     `events` are sorted by time; those of one instant keep the file's order. `contacts` are the sensors whose states
-    were spelt open and closed. `passed_over` are the entries of a folder that might be logs but were not read.
+    were spelt open and closed. `notes` say what else was left out, such as a folder within the folder.
     """
 
     events: list[Event]
     contacts: frozenset[str] = frozenset()
     skipped: tuple[Skipped, ...] = ()
-    passed_over: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     @property
     def skipped_count(self) -> int:
@@ -41,4 +41,4 @@ class Log:
 
     def notices(self) -> list[str]:
         """What the user should hear about, one line each."""
-        return [*map(str, self.skipped), *(f"{path}: not read; name it if it is a log" for path in self.passed_over)]
+        return [*map(str, self.skipped), *self.notes]

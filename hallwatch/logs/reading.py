@@ -1,58 +1,146 @@
-"""Reads logs."""
+"""Reads one home's history from any supported files. docs/logs.md lists the forms and the rules."""
 
-import bz2
-import gzip
-import lzma
-from collections.abc import Sequence
-from datetime import datetime
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import tzinfo
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
-from hallwatch.events import OFF, ON, Event
-from hallwatch.logs.log import DateOrder, Log, Skipped
+from hallwatch.errors import InputError
+from hallwatch.logs.batch import Batch, quoted
+from hallwatch.logs.delimited import read_delimited
+from hallwatch.logs.jsonlines import is_json_lines, read_json_lines
+from hallwatch.logs.layouts import read_table
+from hallwatch.logs.log import DateOrder, Log
+from hallwatch.logs.merging import merge
+from hallwatch.logs.mit import is_mit, read_mit
+from hallwatch.logs.names import Choices, parse_columns
+from hallwatch.logs.opening import ZIP_MAGIC, find_files, read_bytes, reading, split_lines, unzip
+from hallwatch.logs.ordering import settle_date_orders
+from hallwatch.logs.roles import NotALogError, Roles, find_roles
+from hallwatch.logs.table import Table
+from hallwatch.logs.text import decode
+from hallwatch.logs.times import find_zone
+from hallwatch.logs.workbook import read_workbook
 
 __all__ = ["Log", "read_log"]
+
+SQLITE_MAGIC = b"SQLite format 3\0"
+HOMES_SHOWN = 5
+
+Part = Batch | tuple[Table, Roles]
+"""A table's times are read last, because another file may be what settles the order of day and month."""
 
 
 def read_log(
     paths: Path | str | Sequence[Path | str],
     *,
     timezone: str | None = None,
-    columns: str | None = None,
+    columns: str | Choices | None = None,
     date_order: DateOrder | None = None,
 ) -> Log:
-    zone = ZoneInfo(timezone or "UTC")
-    given = [Path(paths)] if isinstance(paths, Path | str) else [Path(p) for p in paths]
-    files = [
-        f for p in given for f in (sorted(p.iterdir()) if p.is_dir() else [p]) if f.suffix != ".png" and not f.is_dir()
-    ]
-    events, contacts, skipped = [], set(), []
-    for file in files:
-        opener = {".xz": lzma.open, ".gz": gzip.open, ".bz2": bz2.open}.get(file.suffix, open)
-        with opener(file, "rt", encoding="utf-8-sig") as stream:
-            lines = stream.read().splitlines()
-        head, bad, spans = lines[0], [], []
-        for number, line in enumerate(lines, 1):
-            row = line.split("," if "," in head else None)
-            try:
-                if head.startswith("id,"):
-                    row = [row[2], row[1], ON]
-                elif "," not in head or head.startswith("date,time"):
-                    row[:2] = [f"{row[0]} {row[1]}"]
-                moment = datetime.fromisoformat(row[0])
-                state = row[2].upper()
-            except (ValueError, IndexError):
-                bad += [number] * (number > 1)
-                continue
-            if state in ("OPEN", "CLOSE", "CLOSED"):
-                contacts.add(row[1])
-                state = ON if state == "OPEN" else OFF
-            if row[4:] == ["begin"]:
-                spans.append(row[3])
-            label = row[3] if len(row) > 3 else spans[-1] if spans else ""
-            if row[4:] == ["end"] and row[3] in spans:
-                spans.remove(row[3])
-            events.append(Event(moment.replace(tzinfo=moment.tzinfo or zone).timestamp(), row[1], state, label))
-        if bad:
-            skipped.append(Skipped(str(file), tuple(bad)))
-    return Log(sorted(events, key=lambda event: event.time), frozenset(contacts), tuple(skipped))
+    """Reads files, or folders of them, as one log. Raises `InputError` for whatever is unreadable or ambiguous.
+
+    Times without an offset are in `timezone`, else UTC. `columns` says which column is which, as in
+    `"time=When,sensor=Device,state=Value"`. `date_order` says whether 01/02/2024 has the day or the month first.
+    """
+    zone, choices = find_zone(timezone), parse_columns(columns)
+    given = [Path(paths)] if isinstance(paths, Path | str) else [Path(path) for path in paths]
+    files, passed_over = find_files(given)
+    with _collector_paused():
+        batches = _read_files(files, zone, choices, date_order)
+        _check_one_home(batches, choices.get("home"))
+        log = merge(batches, (f"{path}: not read; name it if it is a log" for path in passed_over))
+    if not log.events:
+        raise InputError(f"{', '.join(map(str, given))}: no events in this log")
+    return log
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes millions of objects and no cycles; looking for cycles among them would double the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _read_files(files: list[Path], zone: tzinfo, choices: Choices, date_order: DateOrder | None) -> list[Batch]:
+    parts = [part for file in files for part in _read_file(file, zone, choices)]
+    orders = iter(settle_date_orders([part for part in parts if isinstance(part, tuple)], date_order))
+    home = choices.get("home")
+    return [part if isinstance(part, Batch) else read_table(*part, zone, next(orders), home) for part in parts]
+
+
+def _read_file(path: Path, zone: tzinfo, choices: Choices) -> list[Part]:
+    name = str(path)
+    with reading(name):
+        if path.is_file() and _starts_with(path, SQLITE_MAGIC):
+            from hallwatch.logs.recorder import read_recorder
+
+            return [read_recorder(path)]
+    data = read_bytes(path)
+    if not data.startswith(ZIP_MAGIC) or (members := unzip(data, name)) is None:
+        return _read_content(data, name, path, zone, choices)
+    for member, content in members.items():
+        if content.startswith((ZIP_MAGIC, b"\x1f\x8b")):
+            raise InputError(f"{member}: packed within an archive; unpack {name} first")
+    return [part for member, content in members.items() for part in _read_content(content, member, None, zone, choices)]
+
+
+def _starts_with(path: Path, magic: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(magic)) == magic
+
+
+def _read_content(data: bytes, name: str, path: Path | None, zone: tzinfo, choices: Choices) -> list[Part]:
+    if data.startswith(SQLITE_MAGIC):
+        from hallwatch.logs.recorder import read_unpacked_recorder
+
+        return [read_unpacked_recorder(data, name)]
+    if data.startswith(ZIP_MAGIC):
+        return _with_roles(read_workbook(data, name, choices), choices)
+    lines = split_lines(decode(data, name), name)
+    if is_mit(lines):
+        return [read_mit(lines, name, path, zone)]
+    return _with_roles(
+        [read_json_lines(lines, name) if is_json_lines(lines) else read_delimited(lines, name, choices)], choices
+    )
+
+
+def _with_roles(tables: list[Table], choices: Choices) -> list[Part]:
+    """A sheet with no times is passed over, so long as another sheet is a log."""
+    parts: list[Part] = []
+    refusals = []
+    for table in tables:
+        if not any(map(any, table.columns)):
+            parts.append(Batch(table.name, garbled=table.garbled))
+            continue
+        try:
+            parts.append((table, find_roles(table, choices)))
+        except NotALogError as refusal:
+            refusals.append(refusal)
+            parts.append(Batch(table.name, notes=[f"{table.name}: not read, because it holds no times"]))
+    if refusals and all(isinstance(part, Batch) for part in parts):
+        raise refusals[0]
+    return parts
+
+
+def _check_one_home(batches: list[Batch], wanted: str | None) -> None:
+    files = {home: batch.name for batch in reversed(batches) for home in batch.homes}
+    homes = sorted(files)
+    listing = ", ".join(map(quoted, homes[:HOMES_SHOWN])) + (", ..." if len(homes) > HOMES_SHOWN else "")
+    if wanted is not None and wanted not in files:
+        raise InputError(f"--columns: no home {wanted!r} in this log, which names {listing or 'none'}")
+    if wanted is None and len(homes) > 1:
+        raise InputError(
+            f"{files[homes[1]]}: the log holds {len(homes)} homes ({listing}), which must not be mixed; "
+            f"give one home's files, or pick one with --columns home=NAME"
+        )
+    for batch in batches:
+        if wanted is not None and batch.homes and wanted not in batch.homes:
+            batch.fill([])
+            batch.garbled.clear()

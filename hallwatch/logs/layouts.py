@@ -1,0 +1,166 @@
+"""A table's three layouts: a row for each reading, a row for each interval, and a column for each sensor."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, tzinfo
+from functools import cache
+from itertools import compress, pairwise
+
+from hallwatch.events import OFF, ON
+from hallwatch.logs.batch import Batch, quoted
+from hallwatch.logs.formulas import unguard
+from hallwatch.logs.log import DateOrder
+from hallwatch.logs.names import CACHED_STATES, plain
+from hallwatch.logs.roles import Columns, Roles
+from hallwatch.logs.states import switch_state
+from hallwatch.logs.table import Table
+from hallwatch.logs.times import DAY_SECONDS, UNREADABLE, Clock, newest_first
+
+MAX_NAME_LENGTH = 120
+"""The longest name that a floorplan can hold."""
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_SECONDS = re.compile(r"\d{1,7}([.,]\d+)?")
+
+
+def time_cells(table: Table, columns: Columns) -> list[str]:
+    if len(columns) != 2:
+        return _joined(table, columns)
+    days, clocks = (table.columns[column] for column in columns)
+    midnight = {day: day.strip().removesuffix(" 00:00:00") + " " for day in set(days)}
+    return list(map(str.__add__, map(midnight.__getitem__, days), clocks))
+
+
+def read_table(table: Table, roles: Roles, zone: tzinfo, order: DateOrder | None, home: str | None) -> Batch:
+    """The table's readings; only those of `home`, if one is given and the table names homes."""
+    homes = _texts(table, roles.home)
+    if home is not None and roles.home:
+        _keep_rows(table, [name == home for name in homes])
+    clock = Clock(UTC if re.search(r"(\b|_)utc\b", table.title(roles.time[-1]), re.I) else zone, order)
+    stamps = time_cells(table, roles.time)
+    times = clock.read(stamps)
+    batch = Batch(table.name, garbled=table.garbled)
+    sensors = _texts(table, roles.sensor)
+    nameless = {name for name in set(sensors) if roles.sensor and not _is_name(name)}
+    if nameless or UNREADABLE in times:
+        good = [time != UNREADABLE and name not in nameless for time, name in zip(times, sensors, strict=True)]
+        for row in (row for row, readable in enumerate(good) if not readable and not table.is_filler(row)):
+            cell, role = (stamps[row], "time") if times[row] == UNREADABLE else (sensors[row], "sensor's name")
+            batch.garbled[table.lines[row]] = f"{quoted(cell)} is not a {role}"
+        _keep_rows(table, good)
+        times, sensors = list(compress(times, good)), list(compress(sensors, good))
+        homes = homes if home is not None else list(compress(homes, good))
+    if newest_first(times):
+        for column in (times, sensors, table.lines, *table.columns):
+            column.reverse()
+    batch.homes = set(homes) - {""}
+    batch.lines, batch.times, batch.sensors, batch.labels = table.lines, times, sensors, _texts(table, roles.activity)
+    if not roles.sensor:
+        _spread_sensor_columns(batch, table, roles.state)
+        return batch
+    batch.states = _states(table, roles.state)
+    if roles.end or roles.duration:
+        _spread_intervals(batch, _ends(batch, table, roles, clock))
+    elif plain(table.title(roles.sensor[-1])) == "entityid":
+        _mark_home_assistant(batch)
+    elif any(plain(table.title(column)) in CACHED_STATES for column in roles.state):
+        batch.polled = set(sensors)
+        batch.keep(list(map(bool, batch.states)))
+    return batch
+
+
+def _is_name(text: str) -> bool:
+    return 0 < len(text) <= MAX_NAME_LENGTH and not _CONTROL.search(text)
+
+
+def _keep_rows(table: Table, wanted: Sequence[bool]) -> None:
+    for column in (table.lines, *table.columns):
+        column[:] = compress(column, wanted)  # type: ignore[assignment]
+
+
+def _joined(table: Table, columns: Columns) -> list[str]:
+    if len(columns) == 1:
+        return table.columns[columns[0]]
+    if not columns:
+        return [""] * len(table.lines)
+    return list(map(" ".join, zip(*(table.columns[column] for column in columns), strict=True)))
+
+
+def _texts(table: Table, columns: Columns) -> list[str]:
+    cells = _joined(table, columns)
+    tidy = {cell: unguard(cell.strip()) for cell in set(cells)}
+    return list(map(tidy.__getitem__, cells))
+
+
+def _states(table: Table, columns: Columns) -> list[str]:
+    if not columns:
+        return [ON] * len(table.lines)
+    options = [_state_cells(table, column) for column in columns]
+    return options[0] if len(options) == 1 else [next(filter(None, row), "") for row in zip(*options, strict=True)]
+
+
+def _state_cells(table: Table, column: int) -> list[str]:
+    """In Zigbee2MQTT's field `contact`, true is closed."""
+    cells = table.columns[column]
+    if plain(table.title(column)) != "contact":
+        return cells
+    return [{"true": "closed", "false": "open"}.get(cell.strip().lower(), cell) for cell in cells]
+
+
+def _mark_home_assistant(batch: Batch) -> None:
+    """An export opens with every entity's state at the start of the period, which is no movement."""
+    batch.polled = set(batch.sensors)
+    batch.states = [state or "unknown" for state in batch.states]
+    start = min(batch.times, default=0.0)
+    opening = {batch.sensors[row]: batch.states[row] for row, time in enumerate(batch.times) if time == start}
+    if len(opening) > max(1, len(batch.polled) / 2):
+        batch.seeds = {(start, sensor) for sensor, state in opening.items() if switch_state(state) == ON}
+
+
+def _ends(batch: Batch, table: Table, roles: Roles, clock: Clock) -> list[float | None]:
+    """When each interval ends, or None if it has not yet."""
+    cells = [cell.strip() for cell in table.columns[(roles.end or roles.duration)[-1]]]
+    if roles.end:
+        ends = list(map(clock.not_before, clock.read(time_cells(table, roles.end)), batch.times))
+        if len(roles.end) == 2 and roles.end[0] == roles.time[0]:  # One date serves both, so it may pass midnight.
+            ends = [end + DAY_SECONDS if end < start else end for start, end in zip(batch.times, ends, strict=True)]
+    else:
+        lengths = (float(cell.replace(",", ".")) if _SECONDS.fullmatch(cell) else UNREADABLE for cell in cells)
+        ends = [round(start + length, 6) for start, length in zip(batch.times, lengths, strict=True)]
+    return [end if cell else None for cell, end in zip(cells, ends, strict=True)]
+
+
+def _spread_intervals(batch: Batch, ends: Sequence[float | None]) -> None:
+    readings = []
+    switch = cache(switch_state)
+    rows = zip(batch.lines, batch.times, ends, batch.sensors, batch.states, batch.labels, strict=True)
+    for line, start, end, sensor, state, label in rows:
+        if end is not None and end < start:
+            batch.garbled[line] = "its end is unreadable, or before its start"
+            continue
+        readings.append((line, start, sensor, state, label))
+        if end is not None and switch(state) == ON:
+            readings.append((line, end, sensor, OFF, label))
+    batch.fill(readings)
+
+
+def _spread_sensor_columns(batch: Batch, table: Table, columns: Columns) -> None:
+    """A column with an OFF in it is a series of snapshots, where only changes count. Any other lists activations."""
+    lines, times, labels = batch.lines, batch.times, batch.labels
+    rows = sorted(range(len(times)), key=times.__getitem__)
+    found = []
+    for column in columns:
+        sensor, cells = unguard(table.title(column)), table.columns[column]
+        if not _is_name(sensor):
+            batch.notes.append(f"{table.name}: left out column {column + 1}, whose title cannot name a sensor")
+            continue
+        filled = [row for row in rows if cells[row].strip()]
+        if len(filled) == len(rows) or any(switch_state(cell) == OFF for cell in set(cells)):
+            batch.polled.add(sensor)
+            filled[1:] = [row for before, row in pairwise(filled) if cells[row] != cells[before]]
+        found += [(row, sensor, cells[row]) for row in filled]
+    opening = [(sensor, cell) for row, sensor, cell in found if row == rows[0]]
+    if len(opening) > 1:
+        batch.seeds = {(times[rows[0]], sensor) for sensor, cell in opening if switch_state(cell) == OFF}
+    found.sort(key=lambda reading: reading[0])
+    batch.fill([(lines[row], times[row], sensor, cell, labels[row]) for row, sensor, cell in found])

@@ -1,0 +1,65 @@
+"""What people call the columns of a log, and the `--columns` option for when they call them something else."""
+
+import re
+from collections.abc import Mapping
+
+from hallwatch.errors import InputError
+
+CACHED_STATES = ("occupancy", "presence", "contact")
+"""Zigbee2MQTT's fields, which every message repeats whether or not they changed."""
+
+NAMES = {
+    "time": (
+        *("timestamp", "lastchanged", "datetime", "eventtime", "time", "ts", "localtime", "date", "when", "epoch"),
+        *("unixtime", "unix", "lastupdated", "lastchangedts", "lastupdatedts", "createdat", "recordedat", "t"),
+    ),
+    "start": ("start", "starttime", "started", "startedat", "begin", "begintime", "from", "ontime", "on", "startdate"),
+    "end": ("end", "endtime", "ended", "endedat", "stop", "stoptime", "finish", "to", "until", "offtime", "off"),
+    "duration": ("durations", "durationsec", "durationseconds", "duration", "seconds"),
+    "sensor": (
+        *("entityid", "sensor", "sensorname", "sensorid", "entity", "device", "devicename", "deviceid"),
+        *("friendlyname", "name", "topic", "item", "locationname", "location", "room", "place", "zone", "id"),
+    ),
+    "room": ("room", "place", "location", "area"),
+    "state": (
+        *("state", "value", "message", "status", "reading", "sensorstate", "sensorvalue", "newstate", "val"),
+        *("payload", "event", "action", *CACHED_STATES),
+    ),
+    "activity": ("activity", "label", "activitylabel", "activityname", "annotation"),
+    "home": (
+        *("home", "homeid", "house", "houseid", "household", "householdid", "site", "siteid", "flat", "apartment"),
+        *("patient", "patientid", "participant", "participantid", "subject", "subjectid"),
+    ),
+}
+"""For each role, its names as `plain` spells them, the most telling first."""
+
+KNOWN_NAMES = frozenset(name for names in NAMES.values() for name in names)
+CHOOSABLE = ("time", "sensor", "state", "activity", "start", "end", "duration", "home")
+EXAMPLE = "--columns time=When,sensor=Device,state=Value"
+
+Choices = Mapping[str, str]
+"""Role to column, by name or by number from 1; `Date+Time` joins two. For `home`, the one home to read."""
+
+
+def plain(name: str) -> str:
+    """A column's name without its case, punctuation, or a unit or zone: `Time Stamp (UTC)` is `timestamp`."""
+    return re.sub(r"\(.*\)|\[.*\]|[_ ](utc|ms|local)$|[\W_]", "", name.strip().lower())
+
+
+def parse_columns(columns: str | Choices | None) -> Choices:
+    """Reads `time=When,sensor=2`, or the roles in the columns' order, as in `date,time,-,sensor,state`."""
+    if not columns:
+        return {}
+    if not isinstance(columns, str):
+        pairs = list(columns.items())
+    elif "=" in columns:
+        pairs = [(role, column) for role, _, column in (part.partition("=") for part in columns.split(","))]
+    else:
+        pairs = [(role, str(number)) for number, role in enumerate(columns.split(","), 1) if role.strip(" -_")]
+    choices: dict[str, str] = {}
+    for given, column in sorted(pairs, key=lambda pair: plain(pair[0]) != "date"):
+        role = next((role for role in CHOOSABLE if plain(given) in NAMES[role]), None)
+        if role is None or not column.strip():
+            raise InputError(f"--columns: cannot use {given!r}; the roles are {', '.join(CHOOSABLE)}, as in {EXAMPLE}")
+        choices[role] = f"{choices[role]}+{column.strip()}" if role in choices else column.strip()
+    return choices

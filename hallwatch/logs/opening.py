@@ -1,0 +1,121 @@
+"""From the paths that a user gives to the bytes of each log, within limits."""
+
+import importlib
+import io
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from hallwatch.errors import InputError
+
+MAX_BYTES = 256 << 20
+"""Of one file, unpacked: about five million rows, or five years of a busy home."""
+MAX_LINES = 10_000_000
+MAX_LINE_BYTES = 1 << 20
+MAX_MEMBERS = 10_000
+"""Files in one zip archive."""
+
+MIT_FILE = "activities_data.csv"
+ZIP_MAGIC = b"PK\x03\x04"
+
+_COMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ\x00": "lzma"}
+_LOG_NAME = re.compile(r".*\.(csv|tsv|txt|log|dat|jsonl|ndjson|xlsx|db|sqlite3?|zip)(\.\d+)?(\.(gz|bz2|xz))?", re.I)
+_CLUTTER = re.compile(r"(\.|~\$|__|readme|licen[cs]e).*|.*(\.(png|jpe?g|svg|pdf|md|html|ya?ml|ini)|-wal|-shm)", re.I)
+
+
+def find_files(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
+    """The files to read, and the entries of folders that are passed over though they might be logs.
+
+    Folders within a folder are not entered, because they are as likely to be other homes as other months.
+    """
+    files: list[Path] = []
+    passed_over: list[Path] = []
+    for path in paths:
+        if not path.is_dir():
+            files.append(path)
+        elif (path / MIT_FILE).is_file():
+            files.append(path / MIT_FILE)
+        else:
+            entries = sorted(entry for entry in path.iterdir() if not _CLUTTER.fullmatch(entry.name))
+            logs = dict.fromkeys(entry for entry in entries if entry.is_file() and _LOG_NAME.fullmatch(entry.name))
+            if not logs:
+                hint = f"; name one of its entries, such as {entries[0]}" if entries else ""
+                raise InputError(f"{path}: no log files in this folder{hint}")
+            files += logs
+            passed_over += [entry for entry in entries if entry not in logs]
+    return files, passed_over
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turns the failure to open or unpack a file into a message that names it."""
+    from lzma import LZMAError
+
+    try:
+        yield
+    except (OSError, EOFError, LZMAError, zlib.error) as error:
+        raise InputError(f"{name}: {getattr(error, 'strerror', None) or f'damaged or cut short ({error})'}") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file's content, unpacked if it is gzip, bzip2 or xz, whatever it is called."""
+    with reading(str(path)), path.open("rb") as file:
+        start = file.peek(8)
+        for magic, module in _COMPRESSORS.items():
+            if start.startswith(magic):
+                with importlib.import_module(module).open(file) as unpacked:
+                    return _read_within_limit(unpacked, str(path))
+        return _read_within_limit(file, str(path))
+
+
+def _read_within_limit(stream: IO[bytes], name: str) -> bytes:
+    data = io.BytesIO()
+    while chunk := stream.read(1 << 20):
+        data.write(chunk)
+        if data.tell() > MAX_BYTES:
+            raise _too_large(name)
+    return data.getvalue()
+
+
+def _too_large(name: str) -> InputError:
+    return InputError(f"{name}: larger than {MAX_BYTES >> 20} MiB unpacked; split it into several files")
+
+
+def unzip(data: bytes, name: str) -> dict[str, bytes] | None:
+    """The logs in a zip archive by name, or None if the archive is a workbook. Either is held to the limits."""
+    import zipfile
+
+    try:
+        with reading(name), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            members = archive.infolist()
+            if len(members) > MAX_MEMBERS:
+                raise InputError(f"{name}: more than {MAX_MEMBERS:,} files in one archive")
+            if sum(member.file_size for member in members) > MAX_BYTES:
+                raise _too_large(name)
+            if "xl/workbook.xml" in archive.namelist():
+                return None
+            logs = [
+                m for m in members if _LOG_NAME.fullmatch(base := Path(m.filename).name) and not _CLUTTER.match(base)
+            ]
+            if len({Path(member.filename).parent for member in logs}) > 1:
+                raise InputError(f"{name}: holds several folders, which may be several homes; unpack it and name one")
+            if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in logs):
+                raise InputError(f"{name}: packed by an unusual method; unpack it first")
+            return {f"{name}/{member.filename}": archive.open(member).read(member.file_size) for member in logs}
+    except (zipfile.BadZipFile, RuntimeError) as error:
+        raise InputError(f"{name}: cannot be unpacked ({error})") from None
+
+
+def split_lines(text: str, name: str) -> list[str]:
+    """The lines of a text, however they end."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"{name}: more than {MAX_LINES:,} lines; split it into several files")
+    lines = text.split("\n")
+    if len(longest := max(lines, key=len)) > MAX_LINE_BYTES:
+        raise InputError(f"{name}, line {lines.index(longest) + 1}: longer than {MAX_LINE_BYTES >> 20} MiB")
+    return lines
