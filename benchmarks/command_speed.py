@@ -1,0 +1,71 @@
+"""Whole commands, start-up included: `detect` beside river, `train` at two sizes, and `--help`.
+
+python -m benchmarks.command_speed [--data FOLDER]
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from datetime import UTC
+from pathlib import Path
+
+from benchmarks.homes import DAY, Home, data_option, homes
+from hallwatch.events import Event
+from hallwatch.logs.writing import write_events
+
+HALLWATCH = Path(sys.executable).with_name("hallwatch")
+
+
+def seconds(*command: object, repeats: int = 1) -> float:
+    """The least wall time of several runs."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        subprocess.run(list(map(str, command)), check=True, capture_output=True)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def unlabelled(events: Sequence[Event], file: Path) -> Path:
+    with file.open("w", newline="") as stream:
+        write_events([event._replace(activity="") for event in events], stream, UTC)
+    return file
+
+
+def repeated(home: Home, times: int) -> list[Event]:
+    """The log again and again, shifted by whole weeks."""
+    shift = ((home.events[-1].time - home.events[0].time) // (7 * DAY) + 1) * 7 * DAY
+    return [event._replace(time=event.time + n * shift) for n in range(times) for event in home.events]
+
+
+def main() -> None:
+    data = data_option(__doc__)
+    detecting, training = [], []
+    with tempfile.TemporaryDirectory() as scratch:
+        log, model = Path(scratch, "log.csv"), Path(scratch, "model")
+        for number, home in enumerate(homes(data)):
+            seconds(HALLWATCH, "train", unlabelled(home.first(21), log), "-o", model)
+            for events in (home.events, home.first(1))[: 1 if number else 2]:
+                unlabelled(events, log)
+                ours = seconds(HALLWATCH, "detect", log, "--model", model, "--json", repeats=3)
+                theirs = seconds(sys.executable, "-m", "benchmarks.river_peer", log, repeats=2)
+                rates = f"{len(events) / theirs:,.0f} | {len(events) / ours:,.0f} | {theirs / ours:.1f}×"
+                detecting.append(f"| {home.name} | {len(events):,} | {rates} |")
+            for times in (1, 10)[: 1 if number else 2]:
+                events = repeated(home, times)
+                taken = seconds(HALLWATCH, "train", unlabelled(events, log), "-o", model)
+                days = (events[-1].time - events[0].time) / DAY
+                training.append(
+                    f"| {home.name}{f' × {times}' * (times > 1)} | {days:.0f} | {len(events):,} | {taken:.1f} |"
+                )
+    print("| `detect` on | Events | river, events/s | Hallwatch, events/s | Ratio |\n|---|---|---|---|---|")
+    print(*detecting, sep="\n")
+    print("\n| `train` on | Days | Events | Seconds |\n|---|---|---|---|")
+    print(*training, sep="\n")
+    print(f"\n`hallwatch --help`: {seconds(HALLWATCH, '--help', repeats=5):.3f} s")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""A mesh with each service in a process of its own, as in containers, on a private Mosquitto."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import psutil
+
+from broker.private import PrivateBroker
+from services.bus import topics
+from services.bus.mqtt import MqttBus
+from services.bus.payloads import SiteStatus
+from services.cli.settings import Settings
+from services.store.database import Store
+
+SERVICES = ("ingest", "monitor", "miner", "agents")
+
+
+class Deployment:
+    def __init__(self, data: Path) -> None:
+        self.data = data
+        self.store = Store(Settings(data=data).store_location).migrate()
+        self.broker = PrivateBroker(data, self.store)
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+
+    def serve(self, name: str) -> None:
+        settings = {
+            "HALLWATCH_DATA": str(self.data),
+            "HALLWATCH_BROKER": self.broker.service(name).url,
+            "HALLWATCH_HTTP_PORT": "0",
+        }
+        command = ("node_agent", "--packed") if name == "agents" else ("services.cli", "serve", name)
+        with (self.data / f"{name}.log").open("a") as log:
+            self.processes[name] = subprocess.Popen(
+                [sys.executable, "-m", *command], env=os.environ | settings, stdout=log, stderr=log
+            )
+
+    def bus(self, login: str = "operator") -> MqttBus:
+        return MqttBus(self.broker.service(login)).connect()
+
+    def wait_for(self, sites: Collection[str], condition: Callable[[SiteStatus], bool], seconds: float = 300) -> None:
+        waiting, deadline = set(sites), time.monotonic() + seconds
+        with closing(self.bus()) as bus:
+            bus.subscribe(topics.status(topics.ANY))
+            while waiting:
+                if time.monotonic() > deadline:
+                    sys.exit(f"{len(waiting)} sites never got there; the services' logs are in {self.data}")
+                for message in bus.receive(0.2):
+                    if message.payload and condition(SiteStatus.model_validate_json(message.payload)):
+                        waiting.discard(topics.split(message.topic)[0])
+
+    def parents(self) -> list[psutil.Process]:
+        """The broker, then each service."""
+        return [psutil.Process(pid) for pid in (self.broker.pid, *(p.pid for p in self.processes.values()))]
+
+    def family(self) -> list[psutil.Process]:
+        """With their children, such as the training process."""
+        return [member for parent in self.parents() for member in (parent, *parent.children(recursive=True))]
+
+
+@contextmanager
+def deployed(data: Path, services: Sequence[str] = SERVICES) -> Iterator[Deployment]:
+    deployment = Deployment(data)
+    deployment.broker.start()
+    try:
+        for name in services:
+            deployment.serve(name)
+        yield deployment
+    finally:
+        for process in deployment.processes.values():
+            process.terminate()
+        for process in deployment.processes.values():
+            process.wait()
+        deployment.broker.stop()
+
+
+def resident_mib(processes: Sequence[psutil.Process]) -> float:
+    total = 0
+    for process in processes:
+        try:
+            total += process.memory_info().rss
+        except psutil.NoSuchProcess:
+            continue
+    return total / 2**20
+
+
+def percentile(values: Sequence[float], share: float) -> float:
+    return sorted(values)[min(len(values) - 1, int(share * len(values)))]

@@ -1,0 +1,84 @@
+"""The load of `many_homes`: devices that publish on schedule whether or not the mesh keeps up, and a subscriber."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import cycle
+from random import Random
+
+from benchmarks import estate
+from benchmarks.deployment import Deployment
+from hallwatch.messages.controls import Mode
+from services.bus import topics
+from services.bus.wire import Bus
+from services.store import commands, sites
+
+BEAT_SECONDS = 0.002
+FLOOD_SECONDS = 30
+FLOOD_PER_SECOND = 3000
+DRAIN_SECONDS = 5
+
+
+class Load:
+    def __init__(self, mesh: Deployment, homes: Sequence[str], *, flooder: str, seconds: int, random: Random) -> None:
+        self.sent: dict[str, list[float]] = {site: [] for site in homes}
+        """For each home, when each of its readings was due. A reading's id is its place in that list."""
+        self.heard: dict[tuple[str, str], float] = {}
+        self.flood = 0.0, 0.0
+        self._mesh, self._homes, self._flooder, self._seconds = mesh, homes, flooder, seconds
+        self._sensors = {
+            site: cycle([event.sensor for event in estate.readings(number, 2, later=True)])
+            for number, site in enumerate(homes)
+        }
+        self._away: dict[int, list[str]] = {}
+        for site in homes:
+            self._away.setdefault(random.randrange(1, max(2, seconds - 15)), []).append(site)
+
+    def run(self) -> Iterator[None]:
+        """Yields once a second."""
+        with self._mesh.store.writing() as connection:
+            for site in self._homes:
+                sites.change(connection, site, trained=None)
+        with closing(self._mesh.bus("gateway")) as devices, closing(self._mesh.bus()) as phone:
+            phone.subscribe(topics.alerts(topics.ANY, topics.ANY), qos=1)
+            self._listen(phone, time.time() + DRAIN_SECONDS)
+            start = time.time()
+            middle = start + self._seconds / 2
+            self.flood = middle, middle + min(FLOOD_SECONDS, self._seconds / 4)
+            for second in range(self._seconds):
+                self._plant(second)
+                self._one_second(devices, phone, start + second)
+                yield
+            end = time.time() + DRAIN_SECONDS
+            while time.time() < end or devices.unconfirmed:
+                devices.receive(0)
+                self._listen(phone, time.time() + BEAT_SECONDS)
+
+    def _plant(self, second: int) -> None:
+        if homes := self._away.get(second):
+            with self._mesh.store.writing() as connection:
+                for site in homes:
+                    commands.submit(connection, site, Mode(mode="away", until=time.time() + 3600))
+
+    def _one_second(self, devices: Bus, phone: Bus, start: float) -> None:
+        gap = 1 / len(self._homes)
+        for index, site in enumerate(self._homes):
+            due, sent = start + index * gap, self.sent[site]
+            if due > time.time() or index % 20 == 0:
+                devices.receive(0)
+                self._listen(phone, due)
+            devices.publish(
+                topics.readings(site, next(self._sensors[site])), f'{{"state":"ON","id":{len(sent)}}}', qos=1
+            )
+            sent.append(due)
+            for _ in range(round(FLOOD_PER_SECOND * gap) if self.flood[0] <= due <= self.flood[1] else 0):
+                devices.publish(topics.readings(self._flooder, "hall"), "ON")
+
+    def _listen(self, phone: Bus, until: float) -> None:
+        while True:
+            for message in phone.receive(max(0.0, until - time.time())):
+                alert = json.loads(message.payload)
+                self.heard.setdefault((alert["site"], alert["id"]), time.time())
+            if time.time() >= until:
+                return

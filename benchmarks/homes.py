@@ -1,0 +1,37 @@
+"""The logs that the speed benchmarks run on."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from hallwatch.events import Event
+from hallwatch.logs.reading import read_log
+from hallwatch.simulation.examples import example_floorplan
+from hallwatch.simulation.resident import simulate
+
+DAY = 86_400
+
+
+class Home(NamedTuple):
+    name: str
+    events: list[Event]
+
+    def first(self, days: float) -> list[Event]:
+        return [event for event in self.events if event.time < self.events[0].time + days * DAY]
+
+
+def data_option(description: str | None) -> Path | None:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, help="the folder of real homes' logs")
+    return parser.parse_args().data
+
+
+def homes(data: Path | None) -> Iterator[Home]:
+    """About seven weeks each: two simulated sites, and with `data` a real flat of fast sensors and one of slow ones."""
+    if data:
+        yield Home("casas-flat", read_log(data / "casas-flat").events)
+        last = sorted((data / "tihm").iterdir())[-1]
+        yield Home(f"tihm {last.stem}", read_log(last).events)
+    for name in ("flat", "office"):
+        yield Home(f"simulated {name}", simulate(example_floorplan(name), days=49, seed=7))

@@ -1,0 +1,105 @@
+"""A care provider's deployment: live homes at about 200 times their real rate, with incidents, retraining and a flood.
+
+python -m benchmarks.many_homes [--homes 1000] [--seconds 600] [--models FOLDER]
+
+The broker, every service, the training process, the load and this harness all share the machine. Each home gets one
+reading a second and one planted incident: it is set to `away` and somebody walks in. An alert's delay runs from when
+the reading that raised it was due to be sent until a subscriber has it.
+"""
+
+import argparse
+import gc
+import random
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from sqlalchemy import select
+
+from benchmarks import estate
+from benchmarks.deployment import SERVICES, Deployment, deployed, percentile, resident_mib
+from benchmarks.estate_load import Load
+from hallwatch.messages.controls import ModelChange
+from services.store import alerts, journal, schema, sites
+
+
+def enrol_all(mesh: Deployment, count: int, folder: Path) -> list[str]:
+    """Each home also has its history in the store, so that the miner has something to retrain it on."""
+    for number, model in enumerate(estate.models(count, folder)):
+        with mesh.store.writing() as connection:
+            sites.add(connection, estate.name(number), estate.PLAN, model=model)
+            journal.set_history(connection, estate.name(number), estate.readings(number, estate.LEARNING_DAYS + 0.5))
+    return [estate.name(number) for number in range(count)]
+
+
+def audit(mesh: Deployment, load: Load) -> dict[str, object]:
+    """Compare what was sent and heard with what was stored."""
+    delays: dict[bool, list[float]] = defaultdict(list)
+    lost = doubled = unheard = retrained = degraded = 0
+    caught = set()
+    with mesh.store.reading() as connection:
+        for site, sent in load.sent.items():
+            rows = connection.execute(select(*schema.journal.c["time", "receipt"]).where(schema.journal.c.site == site))
+            taken = [
+                (round(at, 6), int(receipt.split("|")[2])) for at, receipt in rows if receipt and "mid" not in receipt
+            ]
+            lost += len(sent) - len({number for _, number in taken})
+            doubled += len(taken) - len({number for _, number in taken})
+            retrained += sum(isinstance(control, ModelChange) for _, control in journal.controls(connection, site)) > 1
+            causes = dict(taken)
+            for alert in alerts.openings(connection, site):
+                heard, cause = load.heard.get((site, alert.id)), causes.get(round(alert.time.timestamp(), 6))
+                unheard += heard is None
+                degraded += alert.kind == "agent_down"
+                caught |= {site} if alert.kind == "intrusion" else set()
+                if heard and cause is not None:
+                    delays[load.flood[0] <= sent[cause] <= load.flood[1]].append(heard - sent[cause])
+    every = delays[False] + delays[True]
+    return {
+        "Readings sent": f"{sum(map(len, load.sent.values())):,}",
+        "Readings lost, and stored twice": f"{lost}, {doubled}",
+        "Planted incidents alerted": f"{len(caught):,} of {len(load.sent):,}",
+        "Alerts stored but not heard": unheard,
+        "Agents taken for dead": degraded,
+        "Homes retrained and changed over meanwhile": retrained,
+        "Alerts raised by a reading": f"{len(every):,}",
+        "Reading to alert: median, p99": f"{percentile(every, 0.5) * 1000:.0f} ms, {percentile(every, 0.99) * 1000:.0f} ms",
+        "The same p99, while another site floods": f"{percentile(delays[True] or [0.0], 0.99) * 1000:.0f} ms ({len(delays[True])} alerts)",
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--homes", type=int, default=1000)
+    parser.add_argument("--seconds", type=int, default=600)
+    parser.add_argument("--models", type=Path, help="keep the trained models here, for the next run")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, deployed(Path(scratch), services=()) as mesh:
+        names = enrol_all(mesh, options.homes + 1, options.models or Path(scratch, "models"))
+        load = Load(mesh, names[:-1], flooder=names[-1], seconds=options.seconds, random=random.Random(1))
+        for service in (*SERVICES, "notifier", "gateway"):
+            mesh.serve(service)
+        start = time.monotonic()
+        mesh.wait_for(names, lambda status: status.ready and all(status.agents.values()) and status.seq > 0)
+        print(f"every home was being watched after {time.monotonic() - start:.0f} s", file=sys.stderr)
+        gc.freeze()
+        family = dict(zip(("broker", *mesh.processes), mesh.parents(), strict=True))
+        before = {name: sum(process.cpu_times()[:2]) for name, process in family.items()}
+        peak = max(resident_mib(mesh.family()) for _ in load.run())
+        used = {
+            name: (sum(process.cpu_times()[:2]) - before[name]) / options.seconds for name, process in family.items()
+        }
+        figures = {
+            "Homes, seconds": f"{options.homes:,}, {options.seconds}",
+            **audit(mesh, load),
+            "Peak resident memory, all processes": f"{peak:,.0f} MiB",
+            "Memory at the end": ", ".join(f"{name} {resident_mib([p]):.0f}" for name, p in family.items()) + " MiB",
+            "Share of a core": ", ".join(f"{name} {share:.0%}" for name, share in used.items()),
+        }
+    print("| Many homes | |\n|---|---|", *(f"| {name} | {value} |" for name, value in figures.items()), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
