@@ -28,10 +28,8 @@ class Batch:
 
     def fill(self, readings: Sequence[tuple[int, float, str, str, str]]) -> None:
         """Replaces the columns, from rows of line, time, sensor, state and label."""
-        self.lines, self.times, self.sensors, self.states, self.labels = (
-            [reading[column] for reading in readings]
-            for column in range(5)  # type: ignore[misc]
-        )
+        columns = zip(*readings, strict=True) if readings else [()] * 5
+        self.lines, self.times, self.sensors, self.states, self.labels = columns
 
     def keep(self, wanted: Sequence[bool]) -> None:
         """Drops the readings that are not wanted."""

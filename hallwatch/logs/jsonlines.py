@@ -38,7 +38,7 @@ def _cells(record: dict[str, Any], places: dict[str, int]) -> list[str]:
     cells = [""] * len(places)
     pairs = list(record.items())
     for key, value in pairs:
-        if isinstance(value, dict) and record.get(key) is value:
+        if record.get(key) is value and isinstance(value, dict):
             pairs += [pair for pair in value.items() if pair[0] not in record]
         elif not isinstance(value, dict | list):
             place = places.setdefault(key, len(places))

@@ -51,7 +51,9 @@ def read_table(table: Table, roles: Roles, zone: tzinfo, order: DateOrder | None
         times, sensors = list(compress(times, good)), list(compress(sensors, good))
         homes = homes if home is not None else list(compress(homes, good))
     if newest_first(times):
-        for column in (times, sensors, table.lines, *table.columns):
+        times.reverse()
+        table.lines.reverse()
+        for column in (sensors, *table.columns):
             column.reverse()
     batch.homes = set(homes) - {""}
     batch.lines, batch.times, batch.sensors, batch.labels = table.lines, times, sensors, _texts(table, roles.activity)
@@ -74,8 +76,8 @@ def _is_name(text: str) -> bool:
 
 
 def _keep_rows(table: Table, wanted: Sequence[bool]) -> None:
-    for column in (table.lines, *table.columns):
-        column[:] = compress(column, wanted)  # type: ignore[assignment]
+    table.lines = list(compress(table.lines, wanted))
+    table.columns = [list(compress(column, wanted)) for column in table.columns]
 
 
 def _joined(table: Table, columns: Columns) -> list[str]:

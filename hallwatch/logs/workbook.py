@@ -22,7 +22,7 @@ def read_workbook(data: bytes, name: str, choices: Choices) -> list[Table]:
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
             for sheet in book.worksheets:
                 if sheet.sheet_state == "visible":
-                    sheet.reset_dimensions()  # type: ignore[attr-defined]  # Some programs state the size wrongly.
+                    sheet.reset_dimensions()  # Some programs state the size wrongly.
                     title = f"{name}, sheet {sheet.title!r}"
                     tables.append(make_table(title, _rows(sheet.iter_rows(values_only=True), title), choices))
     except InputError:
