@@ -15,7 +15,7 @@ WALKING_SECONDS = 10.0
 """Somebody who reached a sensor this recently is likely to be on their way to the next."""
 
 PASSAGE_SECONDS = 120.0
-"""A REGULAR sensor that has been silent this long, while another one fires, holds nobody. Battery sensors' blind time."""
+"""A REGULAR sensor that has been silent this long, while another one fires, holds nobody. Most re-arm sooner."""
 
 SITTING_SECONDS = 600.0
 """The same for any other sensor, where somebody may be sitting still."""
@@ -68,7 +68,7 @@ class Company:
         tracks.append(tracks.pop(best))
 
     def _claim(self, track: Track, sensor: str, time: float) -> int:
-        """How well a track explains a trigger; 0 for not at all. A walker comes before somebody who was there already."""
+        """How well a track explains a trigger; 0 for not at all. A walker comes before somebody already there."""
         walking = track.previous and time - track.arrived <= WALKING_SECONDS
         if track.sensor == sensor:
             return 5 if walking else 3

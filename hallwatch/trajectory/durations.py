@@ -18,6 +18,9 @@ GRADES = 20
 _RISING = [((GRADES - grade) / GRADES, grade / GRADES, 0.0) for grade in range(GRADES + 1)]
 _FALLING = [(0.0, (GRADES - grade) / GRADES, grade / GRADES) for grade in range(GRADES + 1)]
 
+MEMBERSHIPS = (*_RISING, *_FALLING[1:])
+"""All that `fuzzify` can give."""
+
 
 def fuzzify(seconds: float, rule: Rule) -> Membership:
     """A duration's memberships.

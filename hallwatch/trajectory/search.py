@@ -9,9 +9,10 @@ full from the lowest bound up, until no row that is left could beat the best so 
 """
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from hallwatch.messages.aadp import Membership, Route
-from hallwatch.trajectory.durations import differ
+from hallwatch.trajectory.durations import MEMBERSHIPS, differ
 from hallwatch.trajectory.model import MAX_STAYS, Row, TrajectorySettings
 from hallwatch.trajectory.similarity import deviations, visits
 from hallwatch.trajectory.slips import MAX_SLIPS, recount
@@ -20,7 +21,10 @@ FARTHEST = 1.0
 """Line 1 of Algorithm 5: the score when no row is any nearer."""
 
 MAX_REMEMBERED = 512
-"""Answers, and counts for a stay, that an index keeps. A home's common routes fit, in well under a MiB."""
+"""Answers that an index keeps. A home's common routes fit, in well under a MiB."""
+
+_CODES = {membership: code for code, membership in enumerate(MEMBERSHIPS, 2)}
+"""A row's duration at a visit, in a byte. 0 is for a row without that visit; 1 for a membership written by hand."""
 
 Match = tuple[float, Route]
 """An un-similarity, and the route of the row that gave it."""
@@ -44,12 +48,14 @@ class RowIndex:
         self._spans = [span(row) for row in ordered]
         """Each row's share of twice the divisor. Falling, so among equal deviations the first row is the nearest."""
         self._visits = [visits(route) for route in self._routes]
-        self._holders: dict[str, list[int]] = {}
-        for number, named in enumerate(self._visits):
-            for name in named:
-                self._holders.setdefault(name, []).append(number)
+        self._codes: dict[str, bytearray] = {}
+        """For each visit, a byte for each row."""
+        for row, named in enumerate(self._visits):
+            for name, membership in named.items():
+                if name not in self._codes:
+                    self._codes[name] = bytearray(len(ordered))
+                self._codes[name][row] = _CODES.get(membership, 1)
         self._longer: dict[int, int] = {}
-        self._alike: dict[tuple[str, Membership | None], int] = {}
         self._answers: dict[tuple[tuple[str, Membership], ...], Match] = {}
 
     def match(self, route: Route) -> Match:
@@ -101,16 +107,15 @@ class RowIndex:
         if length not in self._longer:
             self._longer[length] = int.from_bytes(bytes(max(length, len(route)) for route in self._routes))
         bounds = self._longer[length]
-        for stay in stays:
-            alike = self._alike.get(stay)
-            bounds -= self._count_alike(*stay) if alike is None else alike
+        tolerance = self._settings.duration_tolerance
+        for name, membership in stays:
+            if name in self._codes:
+                bounds -= int.from_bytes(self._codes[name].translate(_alike(membership, tolerance)))
         return bounds.to_bytes(len(self._routes))
 
-    def _count_alike(self, name: str, membership: Membership | None) -> int:
-        alike, tolerance = bytearray(len(self._routes)), self._settings.duration_tolerance
-        for row in self._holders.get(name, ()):
-            alike[row] = membership is None or not differ(membership, self._visits[row][name], tolerance)
-        if len(self._alike) >= MAX_REMEMBERED:
-            self._alike.clear()
-        self._alike[name, membership] = counts = int.from_bytes(alike)
-        return counts
+
+@lru_cache(maxsize=1024)
+def _alike(membership: Membership | None, tolerance: float) -> bytes:
+    """Translates a row's code to 1 if its duration may be like this one, and else to 0."""
+    graded = (membership is None or not differ(membership, other, tolerance) for other in _CODES)
+    return bytes([0, 1, *graded]).ljust(256, b"\0")
