@@ -1,4 +1,4 @@
-"""Every login against every kind of topic, on the real Mosquitto. The topics are spelt out, not taken from the rules."""
+"""Every login against every kind of topic, on the real Mosquitto. The topics are spelt out apart from the rules."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -54,7 +54,7 @@ def busy(tmp_path_factory):
     with hosted(tmp_path_factory.mktemp("data")) as host:
         for name in SERVICES:
             with closing(MqttBus(host.broker.service(name)).connect()) as bus:
-                assert all([send(bus, topic, retain=True) for topic in WRITES[name] | health(name)])
+                assert all(send(bus, topic, retain=True) for topic in WRITES[name] | health(name))
         yield host
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from broker.rules import MAX_WORKERS
 from hallwatch.errors import InputError
 from services.bus.process import log_as_json, stop_on_signal
 from services.bus.share import EVERY_SITE, Share
@@ -35,13 +36,12 @@ def _service(
 ) -> None:
     log_as_json(logging.INFO)
     stop, name, part = stop_on_signal(), str(context.info_name), Share.parse(share)
-    from broker.rules import MAX_WORKERS
-    from services.cli.container.parts import serve_service
-
     if part != EVERY_SITE and name not in SHARING:
         raise InputError(f"the {name} serves every site, so it takes no --share")
     if part.workers > MAX_WORKERS:
         raise InputError(f"a service has at most {MAX_WORKERS} workers")
+    from services.cli.container.parts import serve_service
+
     serve_service(name, Settings.load(data=data), part, broker_file, health_file, stop)
 
 
