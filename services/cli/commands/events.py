@@ -1,5 +1,7 @@
 """`hallwatch events`: any supported log as sorted CSV."""
 
+import gc
+import io
 import sys
 from zoneinfo import ZoneInfo
 
@@ -15,6 +17,9 @@ def command(
     date_order: DateOrder = None,
 ) -> None:
     """Print any supported log as sorted CSV: timestamp,sensor,state[,activity]."""
+    gc.disable()  # The events live until the command ends, so there is nothing to collect.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # The output is a log, and logs are UTF-8 in any locale.
     plan = None
     if floorplan:
         from hallwatch.floorplan.file import load_floorplan  # Pydantic is slow to import, and seldom needed here.
