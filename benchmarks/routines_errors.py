@@ -59,8 +59,8 @@ def by_classifier(training: Sequence[Run], run: Run) -> Verdict:
         for other in (*training, run)
     )
     labels = ["wrong" if other.wrong else "correct" for other in training]
-    chance = EpisodeClassifier(examples, labels, {}).chances([tested])[0]["wrong"]
-    return chance, chance > 0.5
+    [scores] = EpisodeClassifier(examples, labels, {}).scores([tested])
+    return scores["wrong"] - scores["correct"], scores["wrong"] > scores["correct"]
 
 
 def score(runs: Sequence[Run], method: Callable[[Sequence[Run], Run], Verdict]) -> tuple[float, float]:

@@ -1,6 +1,5 @@
 """Recognising the labelled episodes of the two MIT homes, leaving one day out."""
 
-import csv
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -49,20 +48,15 @@ Method = Callable[[Sequence[Labelled], Sequence[Labelled]], list[str]]
 
 
 def load(data: Path, subject: str) -> list[Labelled]:
-    """A switch turned off after the episode has ended is left out: it belongs to the future."""
+    """Whatever is listed after the episode has ended is left out: it belongs to the future."""
     found = []
-    for episode in read_episodes(data / "mit" / subject / "activities_data.csv"):
-        if episode.label in TABLE_7[subject]:
+    for episode in read_episodes(data / "mit" / subject):
+        if episode.activity in TABLE_7[subject]:
             start = datetime.fromtimestamp(episode.start, UTC)
-            events = [e._replace(time=e.time - episode.start) for e in sorted(episode.events) if e.time <= episode.end]
+            events = [event for event in episode.events if event.time <= episode.end]
             example = Example(start.hour * HOUR + start.minute, episode.end - episode.start, changes(events, {}))
-            found.append(Labelled(episode.label, start.date(), example))
+            found.append(Labelled(episode.activity, start.date(), example))
     return found
-
-
-def tags_of(data: Path, subject: str) -> dict[str, list[str]]:
-    with (data / "mit" / subject / "sensors.csv").open(encoding="utf-8", newline="") as file:
-        return {row[0]: [row[1].strip(), f"{row[1].strip()} {row[2].strip()}"] for row in csv.reader(file) if row}
 
 
 def as_published(
@@ -87,9 +81,12 @@ def nearest_episode(training: Sequence[Labelled], tested: Sequence[Labelled]) ->
     return [matcher.recognise(episode.items) for episode in tested]
 
 
-def best(training: Sequence[Labelled], tested: Sequence[Labelled], tags: dict[str, list[str]]) -> list[str]:
+def best(training: Sequence[Labelled], tested: Sequence[Labelled]) -> list[str]:
+    """A sensor's name, such as `kitchen-drawer-84`, tells its room and what it is on."""
+    sensors = {change.sensor for episode in (*training, *tested) for change in episode.example.changes}
+    tags = {name: [name.partition("-")[0], name.rpartition("-")[0]] for name in sensors}
     classifier = EpisodeClassifier([e.example for e in training], [e.label for e in training], tags)
-    return [max(chances, key=chances.__getitem__) for chances in classifier.chances([e.example for e in tested])]
+    return [max(scores, key=scores.__getitem__) for scores in classifier.scores([e.example for e in tested])]
 
 
 def leaving_one_day_out(episodes: Sequence[Labelled], method: Method) -> float:
@@ -113,7 +110,7 @@ def recognition_table(data: Path) -> Iterator[str]:
         methods: dict[str, Method] = {
             "the paper's, confidence 1": as_published,
             "Levenshtein, nearest episode": nearest_episode,
-            "`EpisodeClassifier`": partial(best, tags=tags_of(data, subject)),
+            "`EpisodeClassifier`": best,
         }
         for name, method in methods.items():
             figures = f"{leaving_one_day_out(episodes, method):.3f} | {on_the_training_set(episodes, method):.3f}"

@@ -33,4 +33,5 @@ def table(data: Path) -> Iterator[str]:
     yield f"| Moment | Labelled nights | Found | Within {CLOSE_MINUTES} min | Median error, min |"
     yield "|---|---|---|---|---|"
     for moment, found in errors.items():
-        yield f"| {moment} | {labelled} | {len(found)} | {sum(e <= CLOSE_MINUTES for e in found)} | {median(found):.1f} |"
+        close = sum(error <= CLOSE_MINUTES for error in found)
+        yield f"| {moment} | {labelled} | {len(found)} | {close} | {median(found):.1f} |"

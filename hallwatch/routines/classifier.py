@@ -1,76 +1,103 @@
 """Names whole episodes, given labelled ones: our best recogniser, for research on logs that are already cut up.
 
 It sees what sequence alignment can't: when an episode starts, how long it takes, and how long each thing is in use.
-Extremely randomised trees and a logistic regression are fitted to those features, and their chances averaged. Known
-weakness: it needs the episodes' bounds, which a live home doesn't give; `hallwatch.activity` needs none.
+It is kernel ridge regression on the labels. Two episodes are alike if they use the same things, more so at the same
+hour, and more so if they take as long:
+
+    k(a, b) = (0.3 + cos(things)^p) * (1 + w * bell(hours apart / h)) / (1 + w) * (1 + bell(log ratio of lengths)) / 2
+
+Each fit picks p, w, h and the ridge by leave-one-out error on its own training episodes. Known weaknesses: it needs
+the episodes' bounds, which a live home doesn't give (`hallwatch.activity` needs none), and its time is cubic.
 """
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from math import cos, log1p, sin, tau
+from itertools import product
+from math import log1p, sqrt
 from typing import NamedTuple
 
-from sklearn.ensemble import ExtraTreesClassifier, VotingClassifier
+import numpy as np
+from numpy.typing import NDArray
 from sklearn.feature_extraction import DictVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
 
 from hallwatch.events import OFF, ON
 from hallwatch.routines.clock import HOUR
 from hallwatch.routines.preprocessing import Change
 
-TREES = 200
-"""Enough for the vote to settle on a few hundred episodes."""
+MAX_EXAMPLES = 3000
+"""A fit inverts square matrices of this side."""
 
-HARMONICS = (1, 2, 3)
-"""Cycles a day. Three let a linear model tell three meals apart."""
+BASE_LIKENESS = 0.3
+"""Of episodes that share no sensor, so that their hour and length still count."""
 
 
 class Example(NamedTuple):
-    """An episode: its start as a time of day in minutes, its length, and its changes, timed from its start."""
+    """An episode: its start as a time of day in minutes, its length, and its changes."""
 
     minute: float
     seconds: float
     changes: Sequence[Change]
 
 
-def features(example: Example, tags: Mapping[str, Sequence[str]]) -> dict[str, float]:
-    """Counts and times are on a log scale, so that all features are of about one size."""
-    counts: Counter[str] = Counter()
-    in_use: dict[str, float] = {}
+class _Settings(NamedTuple):
+    power: float
+    hour_weight: float
+    hours: float
+    ridge: float
+
+
+_CANDIDATES = [_Settings(*values) for values in product((1, 2), (0.5, 2), (1, 2.5), (0.3, 1))]
+
+
+def _things(example: Example, tags: Mapping[str, Sequence[str]]) -> dict[str, float]:
+    """What was used, how often, for how long, and what was left on: a damped vector of length 1."""
+    amounts: Counter[str] = Counter()
+    minutes: dict[str, float] = {}
     since: dict[str, float] = {}
     for time, sensor, state, _ in example.changes:
         if state != OFF:
-            counts.update(f"{name} {state}" for name in (sensor, *tags.get(sensor, ())))
+            amounts.update(f"count {name} {state}" for name in (sensor, *tags.get(sensor, ())))
         if state == ON:
             since.setdefault(sensor, time)
         elif state == OFF and sensor in since:
-            in_use[sensor] = in_use.get(sensor, 0) + time - since.pop(sensor)
-    used = [change.sensor for change in example.changes if change.state != OFF]
-    turn = tau * example.minute / (24 * HOUR)
-    return {
-        **{f"count {name}": log1p(count) for name, count in counts.items()},
-        **{f"share {name}": count / len(used) for name, count in counts.items()},
-        **{f"minutes {sensor}": log1p(seconds / 60) for sensor, seconds in in_use.items()},
-        **{f"left on {sensor}": 1.0 for sensor in since},
-        **{f"{wave.__name__} {n}": wave(n * turn) for n in HARMONICS for wave in (sin, cos)},
-        "turn": turn,
-        "length": log1p(max(0.0, example.seconds) / 60),
-        "uses": log1p(len(used)),
-        "sensors": log1p(len(set(used))),
-    }
+            minutes[f"minutes {sensor}"] = minutes.get(f"minutes {sensor}", 0) + (time - since.pop(sensor)) / 60
+    weights = {name: log1p(amount) for name, amount in {**amounts, **minutes}.items()}
+    weights |= {f"left on {sensor}": 1.0 for sensor in since}
+    total = sum(weights.values())
+    return {name: sqrt(weight / total) for name, weight in weights.items()}
 
 
 class EpisodeClassifier:
     """`tags` are what sensors have in common, such as their room and the kind of thing they are on."""
 
     def __init__(self, examples: Sequence[Example], labels: Sequence[str], tags: Mapping[str, Sequence[str]]) -> None:
-        self._tags = tags
-        voters = [("trees", ExtraTreesClassifier(TREES, random_state=0)), ("line", LogisticRegression(max_iter=1000))]
-        self._model = make_pipeline(DictVectorizer(sparse=False), VotingClassifier(voters, voting="soft"))
-        self._model.fit([features(example, tags) for example in examples], list(labels))
+        if not 0 < len(examples) <= MAX_EXAMPLES:
+            raise ValueError(f"the classifier learns from 1 to {MAX_EXAMPLES} episodes")
+        self._tags, self._labels = tags, sorted(set(labels))
+        self._columns = DictVectorizer(sparse=False).fit([_things(example, tags) for example in examples])
+        self._known = self._describe(examples)
+        targets = np.array([[label == name for name in self._labels] for label in labels], dtype=float)
+        fits = []
+        for settings in _CANDIDATES:
+            inverse = np.linalg.inv(self._kernel(self._known, settings) + settings.ridge * np.eye(len(examples)))
+            weights = inverse @ targets
+            left_out_errors = weights / np.diag(inverse)[:, None]
+            fits.append((float(np.square(left_out_errors).sum()), settings, weights))
+        _, self._settings, self._weights = min(fits, key=lambda fit: fit[0])
 
-    def chances(self, examples: Sequence[Example]) -> list[dict[str, float]]:
-        """For each episode, the chance of each label."""
-        rows = self._model.predict_proba([features(example, self._tags) for example in examples])
-        return [dict(zip(self._model.classes_.tolist(), row, strict=True)) for row in rows.tolist()]
+    def _describe(self, examples: Sequence[Example]) -> NDArray[np.float64]:
+        """A row each: the hour, the log of the length, and then the things."""
+        timing = [(example.minute / HOUR, log1p(max(0.0, example.seconds) / 60)) for example in examples]
+        return np.hstack([timing, self._columns.transform([_things(example, self._tags) for example in examples])])
+
+    def _kernel(self, rows: NDArray[np.float64], settings: _Settings) -> NDArray[np.float64]:
+        hours_apart = (rows[:, :1] - self._known[:, 0] + 12) % 24 - 12
+        hour = 1 + settings.hour_weight * np.exp(-np.square(hours_apart / settings.hours) / 2)
+        length = 1 + np.exp(-np.square(rows[:, 1:2] - self._known[:, 1]) / 2)
+        things = BASE_LIKENESS + (rows[:, 2:] @ self._known[:, 2:].T) ** settings.power
+        return np.asarray(things * hour * length / (2 + 2 * settings.hour_weight))
+
+    def scores(self, examples: Sequence[Example]) -> list[dict[str, float]]:
+        """For each episode, each label's score: near 1 for the right one, and near 0 for the others."""
+        rows = self._kernel(self._describe(examples), self._settings) @ self._weights
+        return [dict(zip(self._labels, row, strict=True)) for row in rows.tolist()]

@@ -54,7 +54,7 @@ def test_the_classifier_tells_the_same_steps_apart_by_time_of_day():
         return Example(minute, 600, [Change(0, "fridge", ON, 1), Change(5, "fridge", OFF, 1)])
 
     classifier = EpisodeClassifier([meal(m) for m in (470, 490, 1070, 1090)], ["am", "am", "pm", "pm"], {})
-    assert [chances["am"] > 0.5 for chances in classifier.chances([meal(480), meal(1080)])] == [True, False]
+    assert [scores["am"] > 0.5 for scores in classifier.scores([meal(480), meal(1080)])] == [True, False]
 
 
 @pytest.mark.parametrize("module", [recognition, timing])
