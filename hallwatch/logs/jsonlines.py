@@ -20,7 +20,7 @@ def read_json_lines(lines: list[str], name: str) -> Table:
     rows = []
     for number, line in enumerate(lines, 1):
         try:
-            record = _decode(line)
+            record = _decode(line.rstrip(", "))
         except (ValueError, RecursionError):
             record = None
         if isinstance(record, dict):
@@ -40,7 +40,7 @@ def _cells(record: dict[str, Any], places: dict[str, int]) -> list[str]:
     for key, value in pairs:
         if record.get(key) is value and isinstance(value, dict):
             pairs += [pair for pair in value.items() if pair[0] not in record]
-        elif not isinstance(value, dict | list):
+        elif value is not None and not isinstance(value, dict | list):
             place = places.setdefault(key, len(places))
             if place == len(cells):
                 cells.append("")

@@ -160,3 +160,8 @@ def test_every_real_log_reads(real_data):
     assert {name: len(read_log(real_data / name).events) for name in counts} == counts
     for file in [*real_data.glob("tihm/*.csv"), *real_data.glob("casas-scripted/*/*.csv")]:
         assert len(read_log(file).events) == len(set(file.read_text().splitlines())) - 1, file
+
+
+def test_a_null_is_no_sensor(read):
+    log = read(f'{{"ts":{T},"sensor":"hall","state":"on"}},\n{{"ts":{T},"sensor":null,"state":"on"}}\n')
+    assert (log.events, log.skipped[0].lines) == (EVENTS[:1], (2,))
