@@ -2,7 +2,7 @@
 
 Nodes are in depth-first order, so a split's left child is the next node and its right child is `jump` nodes on. Every
 step goes forward: whatever a model file holds, a walk ends. A leaf's `jump` is instead the number of its entry in
-`leaves`, which many leaves share. A random forest's leaves hold class shares; an isolation forest's, a path length.
+the `leaf_` arrays, which many leaves share. A random forest's leaves hold class shares; an isolation forest's, a path length.
 """
 
 import sys
@@ -19,11 +19,16 @@ from pydantic import Field, model_validator
 
 from hallwatch.floorplan.section import Section
 
+MAX_TREES = 1000
+
 LEAF = -1
 """The `feature` of a node that has no children."""
 
 Leaf = tuple[tuple[int, float], ...]
 """What a leaf adds to each of the forest's outputs."""
+
+_Node = tuple[int, float, Any, Any]
+"""A feature, a threshold and two children; or `LEAF`, nothing, and the range of its outputs and weights."""
 
 
 def pack(code: str, numbers: Iterable[float]) -> str:
@@ -55,7 +60,7 @@ class Forest(Section):
 
     width: int = Field(ge=1)
     outputs: int = Field(ge=1, le=2**16)
-    roots: tuple[int, ...] = Field(min_length=1)
+    roots: tuple[int, ...] = Field(min_length=1, max_length=MAX_TREES)
     feature: str
     threshold: str
     jump: str
@@ -87,19 +92,25 @@ class Forest(Section):
         return self
 
     @cached_property
-    def _trees(self) -> tuple[Sequence[int], Sequence[float], Sequence[int], list[Leaf]]:
+    def _trees(self) -> tuple[list[_Node], Sequence[int], Sequence[float]]:
+        """Linked tuples, which Python walks over twice as fast as arrays. What the leaves add stays packed."""
         feature, threshold, jump, sizes, outputs, weights = self._decode()
-        bounds = pairwise(accumulate(sizes, initial=0))
-        return feature, threshold, jump, [tuple(zip(outputs[a:b], weights[a:b], strict=True)) for a, b in bounds]
+        leaves = [(LEAF, 0.0, start, end) for start, end in pairwise(accumulate(sizes, initial=0))]
+        nodes: dict[int, _Node] = {}
+        for at in reversed(range(len(feature))):
+            asked, step = feature[at], jump[at]
+            nodes[at] = leaves[step] if asked == LEAF else (asked, threshold[at], nodes[at + 1], nodes[at + step])
+        return [nodes[root] for root in self.roots], outputs, weights
 
     def votes(self, features: Sequence[float]) -> list[float]:
         """Each output's sum over the trees. Features are rounded to single precision, as scikit-learn rounds them."""
         values = array("f", features).tolist()
-        feature, threshold, jump, leaves = self._trees
+        roots, outputs, weights = self._trees
         totals = [0.0] * self.outputs
-        for node in self.roots:
-            while (asked := feature[node]) >= 0:
-                node += 1 if values[asked] <= threshold[node] else jump[node]
-            for output, weight in leaves[jump[node]]:
-                totals[output] += weight
+        for asked, threshold, left, right in roots:
+            while asked >= 0:
+                asked, threshold, left, right = left if values[asked] <= threshold else right
+            while left < right:
+                totals[outputs[left]] += weights[left]
+                left += 1
         return totals

@@ -30,6 +30,9 @@ DISCOVERED_PER_ROOM = 3
 BALANCE = 0.25
 """A window weighs its label's share to the power of minus this. At 0 rare activities go unsaid; at 1, oversaid."""
 
+LEAVES_PER_SENSOR = 10
+"""Or per label, if those are more. A few sensors can't draw many distinctions, and small trees save memory."""
+
 _NO_LABEL = frozenset({"", "other", "other_activity", "other activity"})
 
 
@@ -41,7 +44,7 @@ class Effort(NamedTuple):
     leaves: int
 
 
-FOR_LABELS = Effort(windows=30_000, trees=40, leaves=400)
+FOR_LABELS = Effort(windows=30_000, trees=30, leaves=300)
 FOR_DISCOVERED = Effort(windows=4_000, trees=10, leaves=120)
 """Discovered activities are simple regions, which a small forest follows well."""
 FOR_OTHER_HOMES = Effort(windows=10_000, trees=20, leaves=60)
@@ -62,13 +65,20 @@ def learn_activities(events: Sequence[Event], floorplan: Floorplan) -> ActivityM
         return None
     events = [event for event in events if event.sensor in floorplan.sensors]
     labels = known_labels(events)
-    own = _classifier(lesson_from(events, floorplan, labels), FOR_LABELS if labels else FOR_DISCOVERED)
+    own = _classifier(lesson_from(events, floorplan, labels), effort_for(floorplan, labels))
     return ActivityModel(
         activities=own.activities,
         forest=own.forest,
         sensors={name: Sensor(kind=sensor.kind, room=sensor.room) for name, sensor in floorplan.sensors.items()},
         portable=_portable(events, floorplan, labels),
     )
+
+
+def effort_for(floorplan: Floorplan, labels: dict[str, Activity]) -> Effort:
+    if not labels:
+        return FOR_DISCOVERED
+    leaves = LEAVES_PER_SENSOR * max(len(floorplan.sensors), len(labels))
+    return FOR_LABELS._replace(leaves=min(FOR_LABELS.leaves, leaves))
 
 
 def known_labels(events: Sequence[Event]) -> dict[str, Activity]:
@@ -82,7 +92,7 @@ def lesson_from(events: Sequence[Event], floorplan: Floorplan, labels: dict[str,
     from hallwatch.activity.discovery import discover, setting_of
 
     window, rows, said, settings = VisitWindow(floorplan), [], [], []
-    for event in _sample(events, window, labels, FOR_LABELS if labels else FOR_DISCOVERED):
+    for event in _sample(events, window, labels, effort_for(floorplan, labels)):
         rows.append(window.for_training())
         said.append(labels.get(event.activity))
         if said[-1] is None:
