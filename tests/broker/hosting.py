@@ -62,9 +62,9 @@ def send(bus, topic, payload="x", **options):
     return not bus.failure
 
 
-def writable(address, candidates):
+def writable(address, candidates, payload="x"):
     with closing(MqttBus(address).connect()) as bus:
-        return {topic for topic in candidates if send(bus, topic)}
+        return {topic for topic in candidates if send(bus, topic, payload)}
 
 
 def retained(address):

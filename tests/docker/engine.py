@@ -4,11 +4,13 @@ import os
 import shutil
 import subprocess
 import tempfile
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
 CHECKOUT = Path(__file__).parents[2]
+IMAGE = f"hallwatch:{version('hallwatch')}"
 PUBLIC_BASE = "debian:bookworm-slim"
 BOOTSTRAPPED_BASE = "hallwatch-test-debian:bookworm"
 TEST_BASE = "hallwatch-test-base"

@@ -60,17 +60,16 @@ class Stack:
         containers = json.loads(run("docker", "inspect", *self.compose("ps", "--all", "--quiet").stdout.split()).stdout)
         return {each["Config"]["Labels"]["com.docker.compose.service"]: each for each in containers}
 
-    def model(self, site, file):
-        """Copy out the model that the miner has trained."""
+    def model(self, site):
+        """The model that the miner has trained, as JSON; empty until there is one."""
         script = (
             "import sys; from services.cli.running import open_store; from services.cli.settings import Settings\n"
             "from services.store import sites\n"
             "with open_store(Settings()).reading() as connection:\n"
-            "    site = sites.get(connection, sys.argv[1])\n"
-            "    print(sites.model(connection, site.id, site.model).model_dump_json())"
+            "    if version := sites.get(connection, sys.argv[1]).model:\n"
+            "        print(sites.model(connection, sys.argv[1], version).model_dump_json())"
         )
-        file.write_text(self.console("python3", "-c", script, site))
-        return file
+        return self.console("python3", "-c", script, site)
 
 
 @contextmanager
@@ -87,7 +86,8 @@ def started(compose, base, file, *, build=False, **variables):
 def detected(hallwatch, stack, folder, site="home"):
     """What `detect` makes of a simulated stack's replay, with the model that the stack learned."""
     (folder / "replay.csv").write_text(stack.console("cat", "example/replay.csv"))
-    done = hallwatch("detect", folder / "replay.csv", "--model", stack.model(site, folder / "model.json"), "--json")
+    (folder / "model.json").write_text(stack.model(site))
+    done = hallwatch("detect", folder / "replay.csv", "--model", folder / "model.json", "--json")
     assert done.stdout, done.stderr
     return openings(done.stdout)
 

@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from broker.rules import MAX_WORKERS
+from broker import rules
 from hallwatch.errors import InputError
 from services.bus.process import log_as_json, stop_on_signal
 from services.bus.share import EVERY_SITE, Share
 from services.cli.container.layout import SERVICES, SHARING
+from services.cli.options import SiteId
 from services.cli.settings import DataFolder, Settings
 
 command = typer.Typer(
@@ -38,8 +39,8 @@ def _service(
     stop, name, part = stop_on_signal(), str(context.info_name), Share.parse(share)
     if part != EVERY_SITE and name not in SHARING:
         raise InputError(f"the {name} serves every site, so it takes no --share")
-    if part.workers > MAX_WORKERS:
-        raise InputError(f"a service has at most {MAX_WORKERS} workers")
+    if part.workers > rules.MAX_WORKERS:
+        raise InputError(f"a service has at most {rules.MAX_WORKERS} workers")
     from services.cli.container.parts import serve_service
 
     serve_service(name, Settings.load(data=data), part, broker_file, health_file, stop)
@@ -88,3 +89,18 @@ def console(
     if simulate:
         inputs = inputs.simulated(settings.data / "example")
     serve_console(settings, inputs, parse_speed(speed), health_file, stop)
+
+
+@command.command()
+def logins(site_id: SiteId = None, data: DataFolder = None) -> None:
+    """Print a site's logins to the private broker: a name, a password and the topics that it opens."""
+    from broker.logins import SECRET_FILE, Keyring
+    from services.cli.running import choose_site, open_store
+
+    settings = Settings.load(data=data)
+    site = choose_site(open_store(settings), site_id)
+    if not (settings.data / SECRET_FILE).is_file():
+        raise InputError(f"no private broker has run from {settings.data}; under Compose, ask the console")
+    keyring = Keyring(settings.data)
+    print(*keyring.device(site.id, site.run), "writes", *rules.device(site.id).write)
+    print(*keyring.viewer(site.id, site.run), "reads", *rules.viewer([site.id]).read)

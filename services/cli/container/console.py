@@ -107,5 +107,6 @@ def greeting(settings: Settings, site: Site) -> str:
         f"Page:   {'https' if settings.tls_cert else 'http'}://{page}:{settings.http_port}\n"
         "Token:  docker compose exec console cat token\n"
         f"Alerts: {shlex.join(['mosquitto_sub', *subscribe])}\n"
-        "        (without mosquitto_sub on this machine, put `docker compose exec broker` in front)"
+        "        (without mosquitto_sub on this machine, put `docker compose exec broker` in front)\n"
+        "Logins: docker compose exec console hallwatch serve logins"
     )
