@@ -82,9 +82,9 @@ class Company:
         if len(tracks) > 1:
             return not self._claim(track, sensor, time)
         jumps.left = {name: left for name, left in jumps.left.items() if time - left <= self._silence[name]}
-        back = sensor in jumps.left or any(
-            name in near and time - left <= PASSAGE_SECONDS for name, left in jumps.left.items()
-        )
+        lately = {name for name, left in jumps.left.items() if time - left <= PASSAGE_SECONDS}
+        far = near.isdisjoint(self.near[track.sensor])  # Else one missed trigger explains it, unless it comes quickly.
+        back = sensor in (jumps.left if far else lately) or not near.isdisjoint(lately)
         jumps.returns = jumps.returns + 1 if back else 0
         jumps.left[track.sensor] = time
         if jumps.returns < RETURNS_FOR_COMPANY:

@@ -64,11 +64,11 @@ def learn_rule(stays: Sequence[float]) -> Rule:
     return round(low / below, 3), round(low, 3), round(high, 3), round(high * above, 3)
 
 
-def learn_overstay(stays: Sequence[float], rule: Rule) -> float | None:
-    """Never less than the rule's wholly long, so that a rule set by hand is respected."""
+def learn_overstay(stays: Sequence[float], rule: Rule, mined: float) -> float | None:
+    """`mined` is the longest stay here in any pattern. Never under wholly long, so a rule set by hand is respected."""
     if len(stays) < MIN_STAYS:
         return None
-    return round(max(OVERSTAY_FACTOR * _quantile(stays, 1 - OVERSTAY_TAIL), rule[3]), 3)
+    return round(max(OVERSTAY_FACTOR * max(_quantile(stays, 1 - OVERSTAY_TAIL), mined), rule[3]), 3)
 
 
 def learn_pace(stays: Sequence[float]) -> tuple[float, float] | None:

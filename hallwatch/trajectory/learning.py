@@ -38,13 +38,14 @@ def learn_trajectories(
     activities = list(_activities(_moves(triggers, plan), rules))
     mined = mine_patterns(activities, settings)[:MAX_PATTERNS]
     paces = {} if settings.literal else _paces(activities, mined)
+    longest = {stay.sensor: stay.seconds for stay in sorted({stay for route, _ in mined for stay in route})}
     kept = compress_patterns(mined, asides, settings)
     tables = {
         name: Table(
             sensor=name,
             functional=sensors[name].role == "functional",
             rule=rules[name],
-            overstay_seconds=learn_overstay(lengths[name], rules[name]),
+            overstay_seconds=learn_overstay(lengths[name], rules[name], longest.get(name, 0.0)),
             pace={before: paces[before] for before in _leading_to(name, rows) if before in paces},
             trained=bool(kept),
             settings=settings,
