@@ -64,10 +64,14 @@ def audit(mesh: Deployment, load: Load) -> dict[str, object]:
         "Alerts stored but not heard": unheard,
         "Agents taken for dead": degraded,
         "Homes retrained and changed over meanwhile": retrained,
-        "Alerts raised by a reading": f"{len(every):,}",
-        "Reading to alert: median, p99": f"{percentile(every, 0.5) * 1000:.0f} ms, {percentile(every, 0.99) * 1000:.0f} ms",
-        "The same p99, while another site floods": f"{percentile(delays[True] or [0.0], 0.99) * 1000:.0f} ms ({len(delays[True])} alerts)",
+        "Reading to alert": _spread(every),
+        "The same, while another site floods": _spread(delays[True]),
     }
+
+
+def _spread(delays: list[float]) -> str:
+    median, tail = (percentile(delays or [0.0], share) * 1000 for share in (0.5, 0.99))
+    return f"median {median:.0f} ms, p99 {tail:.0f} ms, of {len(delays):,} alerts"
 
 
 def main() -> None:

@@ -54,7 +54,8 @@ def compare(home: Home) -> str:
             if alerts.openings(connection, site.id) != engine.detect(events, model):
                 sys.exit(f"{home.name}: the mesh's alerts are not those of detect")
     theirs = relay_rate(events)
-    return f"| {home.name} | {len(model.trajectory.tables)} | {len(events):,} | {theirs:,.0f} | {ours:,.0f} | {ours / theirs:.1f}× |"
+    rates = f"{theirs:,.0f} | {ours:,.0f} | {ours / theirs:.1f}×"
+    return f"| {home.name} | {len(model.trajectory.tables)} | {len(events):,} | {rates} |"
 
 
 def main() -> None:

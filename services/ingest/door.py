@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from pydantic import ValidationError
 
 from hallwatch.errors import InputError, explain
+from hallwatch.logs.states import GARBLED, UNAVAILABLE, switch_state, understand
 from services.bus import topics
 from services.bus.payloads import MAX_READING_BYTES, Reading
 from services.bus.wire import Message
@@ -43,7 +44,9 @@ class Door:
             if len(self._receipts) > RECEIPTS:
                 del self._receipts[next(iter(self._receipts))]
 
-    def admit(self, sensor: str, message: Message, known: Collection[str]) -> tuple[str, str] | None:
+    def admit(
+        self, sensor: str, message: Message, known: Collection[str], moving: Collection[str]
+    ) -> tuple[str, str] | None:
         """The reading's state and receipt, or None for one that was already taken."""
         self._charge(sensor if sensor in known else STRANGERS)
         if sensor not in known:
@@ -51,7 +54,7 @@ class Door:
         if message.retained:
             raise self._refusal("retained", "a retained state is not a new reading")
         reading = self._parse(message.payload)
-        if (state := live_state(reading.state)) is None:
+        if (state := _state(reading.state, switch=sensor in moving)) is None:
             raise self._refusal("malformed", f"{reading.state!r} is not a state")
         name = reading.time if reading.id is None else reading.id
         receipt = f"{sensor}|{state}|{name}" if name is not None else f"{sensor}|{state}|mid {message.mid}"
@@ -99,6 +102,10 @@ class Door:
         return InputError(explanation)
 
 
-def live_state(given: bool | float | str) -> str | None:
-    word = str(given).strip().upper()
-    return {"TRUE": "ON", "OPEN": "ON", "FALSE": "OFF", "CLOSED": "OFF"}.get(word, word) or None
+def _state(given: bool | float | str, *, switch: bool) -> str | None:
+    """As a log would be read. A sensor that shows movement is only ever on or off."""
+    text = str(given)
+    if switch or isinstance(given, bool):
+        return switch_state(text)
+    meaning = understand({text: 1, "0.5": 1})[text]  # Beside a fraction, 0 and 1 are measurements too.
+    return None if meaning in (GARBLED, UNAVAILABLE) else meaning

@@ -122,7 +122,7 @@ class IngestService(Service):
     def _reading(self, intake: Intake, rest: list[str], message: Message) -> None:
         sensor = topics.sensor_name(rest[0])
         try:
-            admitted = intake.door.admit(sensor, message, intake.tracker.sensors)
+            admitted = intake.door.admit(sensor, message, intake.tracker.sensors, intake.agents)
         except InputError:
             self._listen(intake)
             raise

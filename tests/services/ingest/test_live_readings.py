@@ -69,12 +69,13 @@ def test_bad_readings_are_counted_by_cause_and_the_next_good_one_is_taken(live):
     send(live, "hall", "{not json")
     send(live, "hall", b"\xff\xfe")
     send(live, "hall", "")
+    send(live, "hall", "banana")
     send(live, "hall", "x" * 5000)
     send(live, "hall", "ON", retained=True)
     send(live, "kitchen", "ON")
     live.turn()
     assert readings(live) == [("kitchen", "ON")]
-    assert refused(live) == {"unknown sensor": 1, "malformed": 3, "too large": 1, "retained": 1}
+    assert refused(live) == {"unknown sensor": 1, "malformed": 4, "too large": 1, "retained": 1}
     assert live.failures() == 0
 
 
