@@ -51,7 +51,7 @@ class Judge:
         status = self._listener.status_of(site.id, site.run)
         situation = self._listener.situation.get(site.id) if status else None
         worst = max(standing, key=_urgency, default=None)
-        blindness = self._blindness(site, status, situation)
+        blindness = self._blindness(site, status, situation) or _cut_off(standing)
         faults = self._faults(site, status, situation)
         level, headline = _first_line(worst, blindness, faults, situation)
         if level == "well" and status and status.finished:
@@ -98,6 +98,11 @@ class Judge:
         return tuple(faults)
 
 
+def _cut_off(standing: Sequence[Standing]) -> str:
+    lost = any(alert.kind == "bridge_down" for alert in standing)
+    return "The connection that the sensors come through is lost." if lost else ""
+
+
 def _about_a_person(alert: Standing) -> bool:
     return alert.category != "system"
 
@@ -110,11 +115,13 @@ def _first_line(
     worst: Standing | None, blindness: str, faults: Sequence[str], situation: Situation | None
 ) -> tuple[Level, str]:
     if worst and _about_a_person(worst) and worst.status == "open":
-        return "alarm", "Something may be wrong" if worst.category == "care" else "Someone may have come in"
+        return "alarm", "Something may be wrong" if worst.category == "care" else "A security alert needs a look"
     if blindness or situation is None:
         return "blind", "Hallwatch is not watching"
     if worst and _about_a_person(worst):
         return "attention", "Someone is seeing to an alert"
+    if worst and worst.kind == "drill":
+        return "attention", "This is a test"
     if worst or faults:
         return "attention", "The system needs a look"
     if situation.mode != "home":

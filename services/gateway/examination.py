@@ -37,9 +37,8 @@ def examine(folder: Path) -> Findings:
         findings.of_this_site = len(known) >= FAMILIAR_SHARE * len(plan.sensors)
         if findings.of_this_site:
             _save(folder / EVENTS["site"], log.events)
-        findings.backtest = _backtest(folder, log, brief, plan if findings.of_this_site else None).model_dump(
-            mode="json"
-        )
+        result = _backtest(folder, log, brief, plan if findings.of_this_site else None)
+        findings.backtest = result.model_dump(mode="json")
     except InputError as error:
         findings.problem = str(error).replace(f"{file.parent}{os.sep}", "")
     findings.notices = [notice.replace(f"{file.parent}{os.sep}", "") for notice in findings.notices]

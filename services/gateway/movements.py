@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from hallwatch.messages.aadp import Step
 
-LATEST = 40
+LATEST = 25
 """Entries worth drawing: more than the longest route. A fast replay brings a thousand at a time."""
 
 

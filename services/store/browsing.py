@@ -7,11 +7,15 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select, tuple_, update
 
+from hallwatch.messages.aadp import Step
 from hallwatch.messages.activity_verdict import ActivityVerdict
 from hallwatch.messages.alert import Alert, Category, Severity, Status
-from services.store.schema import activities, alerts, sites, verdicts
+from services.store.journal import ORDER, head
+from services.store.schema import activities, alerts, journal, sites, verdicts
 
 UNRESOLVED: tuple[Status, ...] = ("open", "acknowledged")
+ROUTE_REACH = 5000
+"""Journal entries that are searched for the latest route: more than a night in one place."""
 
 
 class Listing(NamedTuple):
@@ -30,6 +34,7 @@ class Standing(NamedTuple):
     id: str
     time: float
     category: Category
+    kind: str
     severity: Severity
     status: Status
 
@@ -97,12 +102,24 @@ def verdict_page(
     return [(seq, ActivityVerdict.model_validate_json(body)) for seq, body in rows]
 
 
+def latest_steps(connection: Connection, site: str, count: int) -> list[Step]:
+    """The last readings and the last hand-overs, which a long stay leaves far behind. Oldest first."""
+    query = select(*journal.c["seq", "time", "sensor", "state", "agent_order"]).order_by(journal.c.seq.desc())
+    recent = journal.c.site == site, journal.c.seq > head(connection, site) - ROUTE_REACH, journal.c.sensor != ""
+    query = query.where(*recent).limit(count)
+    rows = {*connection.execute(query), *connection.execute(query.where(journal.c.agent_order.is_not(None)))}
+    return [
+        Step(seq, time, sensor, state, order=ORDER.validate_json(order) if order else None)
+        for seq, time, sensor, state, order in sorted(rows)
+    ]
+
+
 def activity_changes(connection: Connection, site: str, start: float, end: float) -> list[tuple[float, str]]:
     """When each activity began, from the one that was under way at `start`."""
     query = select(activities.c.time, activities.c.activity).where(activities.c.site == site)
     earlier = query.where(activities.c.time < start).order_by(activities.c.time.desc()).limit(1)
     within = query.where(activities.c.time >= start, activities.c.time < end).order_by(activities.c.time)
-    return [*connection.execute(earlier).tuples(), *connection.execute(within).tuples()]
+    return [*connection.execute(earlier), *connection.execute(within)]
 
 
 def rename_activity(connection: Connection, site: str, old: str, new: str) -> None:

@@ -12,7 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from services.gateway.access import Bearer, Person, SeenSite, identify, may_see, reachable
 from services.gateway.deployment import Deployment, Here
 from services.gateway.movements import LATEST, Movement, movements
-from services.store import browsing, journal
+from services.store import browsing
 
 router = APIRouter(prefix="/api", tags=["live"])
 
@@ -55,10 +55,9 @@ def stream_alerts(request: Request, here: Here, bearer: Bearer, person: Person) 
 
 @router.get("/sites/{site}/movements")
 def latest_movements(here: Here, found: SeenSite) -> list[Movement]:
-    """The last few readings, oldest first: where a reader of the stream starts from."""
+    """The last few readings and hand-overs, oldest first: where a reader of the stream starts from."""
     with here.store.reading() as connection:
-        after = journal.head(connection, found.id) - LATEST
-        return movements(journal.steps(connection, found.id, after=after, limit=LATEST))
+        return movements(browsing.latest_steps(connection, found.id, LATEST))
 
 
 def _respond(here: Deployment, account: str, site: str | None, permit: Permit) -> EventStream:

@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException
-from hallwatch.logs.states import live_state
 from pydantic import Field, StrictBool
 
 from hallwatch.floorplan.schema import Name
@@ -36,7 +35,7 @@ def post_reading(here: Here, caller: Caller, site: SitePath, posted: PostedReadi
         raise HTTPException(409, "a replay takes no live readings")
     if posted.sensor not in found.floorplan.sensors:
         raise HTTPException(422, f"the floorplan has no sensor called {posted.sensor!r}")
-    if live_state(posted.state) is None:
+    if posted.state == "":
         raise HTTPException(422, f"{posted.state!r} is not a state")
     here.readings.take(f"{site}/{posted.sensor}")
     if here.listener.status_of(found.id, found.run) is None:  # The broker would drop what nobody has subscribed to.

@@ -23,9 +23,7 @@ from services.store.sites import Site
 router = APIRouter(prefix="/api/sites/{site}/upload", tags=["uploads"])
 
 MAX_UPLOAD_BYTES = 32 * 2**20
-RAW_BODY = {
-    "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
-}
+RAW_BODY = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 
 
 class ReplayRequest(Body):
@@ -35,7 +33,7 @@ class ReplayRequest(Body):
     )
 
 
-@router.put("", status_code=202, max_body_size=MAX_UPLOAD_BYTES, openapi_extra=RAW_BODY)
+@router.put("", status_code=202, max_body_size=MAX_UPLOAD_BYTES, openapi_extra={"requestBody": RAW_BODY})
 async def upload_log(
     request: Request,
     here: Here,

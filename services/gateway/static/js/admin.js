@@ -36,7 +36,7 @@ function newAccount(reveal) {
 
 function accountRow({ name, role, sites }, reveal, refresh) {
   const path = `/accounts/${name}`;
-  const save = (change) => call("PATCH", path, change).then(() => (toast("Saved."), refresh()));
+  const save = (change) => call("PATCH", path, change).then(() => toast("Saved.")).then(refresh);
   const password = field("New password", { name: "password", type: "password", minlength: 10, required: true, autocomplete: "new-password" });
   return fold(
     name,
@@ -62,10 +62,15 @@ export function adminView(main, signal) {
     refresh();
   }
 
+  function turnTo(cursor) {
+    before = cursor;
+    refresh();
+  }
+
   async function load() {
     const [accounts, { items, next }] = await Promise.all([get("/accounts"), get("/audit", { before, limit: AUDIT_PAGE })]);
     show(list, accounts.length ? accounts.map((account) => accountRow(account, reveal, refresh)) : quiet("None yet: only the owner’s token signs in."));
-    const turn = (text, cursor) => button(text, () => ((before = cursor), refresh()));
+    const turn = (text, cursor) => button(text, () => turnTo(cursor), { "data-from": cursor });
     const rows = items.map((entry) => [when(entry.time), entry.account, titled(entry.action), entry.site, entry.detail]);
     show(log, table(["When", "Who", "What", "Site", "Detail"], rows), el("div.row", null, before && turn("Newest", null), next && turn("Older", next)));
   }

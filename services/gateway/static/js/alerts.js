@@ -6,7 +6,6 @@ import { card, el, fold, pill, quiet, show } from "./dom.js";
 import { length, spaced, titled, when } from "./words.js";
 
 const PAGE = 20;
-const MAX_SHOWN = 500;
 const SENT = {
   acknowledge: "Sent. The alert will show that you are seeing to it.",
   resolve: "Sent. The alert will close.",
@@ -22,7 +21,7 @@ export function levelOf(alert) {
 export function whenRaised(alert, { timezone, clock }) {
   const { by, feedback, until } = alert.evidence;
   const said = { normal: "Marked as normal", confirm: "Marked as real" }[feedback];
-  const ended = until && `Ended ${when(until, timezone, clock)}`;
+  const ended = until && `Ended after ${length((new Date(until) - new Date(alert.time)) / 1000)}`;
   const seenTo = by && `${said ?? (until ? "Seen to" : titled(alert.status))} by ${by}`;
   return [`Raised ${when(alert.time, timezone, clock)}`, seenTo || said, ended].filter(Boolean).join(" · ");
 }
@@ -42,6 +41,8 @@ export function actions(alert, { path, refresh }) {
   const unjudged = alert.category !== "system" && !alert.evidence.feedback;
   const buttons = [
     alert.status === "open" && say("Acknowledge", "acknowledge", { class: "primary" }),
+    // It keeps its place, so that a second tap doesn't land on "Resolve".
+    alert.status === "acknowledged" && el("button", { disabled: true }, "Being seen to"),
     alert.status !== "resolved" && say("Resolve", "resolve"),
     unjudged && say("That was normal", "normal"),
     unjudged && alert.status !== "open" && say("That was real", "confirm"),
@@ -83,15 +84,15 @@ export function alertCard(alert, context) {
     el("p", null, alert.reason),
     also.map(([, reason]) => el("p", null, reason)),
     quiet(whenRaised(alert, context.site)),
-    compared && fold(alert.id, el("summary", null, "The route, beside the nearest normal one"), compared),
+    compared && fold(alert.id, el("summary", null, "Route and durations"), compared),
     actions(alert, context),
   );
 }
 
 export function alertsTab(body, context) {
-  const filter = { status: "", category: "", limit: PAGE };
+  const filter = { status: "", category: "", before: null, limit: PAGE };
   const onchange = ({ target }) => {
-    Object.assign(filter, { [target.name]: target.value, limit: PAGE });
+    Object.assign(filter, { [target.name]: target.value, before: null });
     context.refresh();
   };
   const options = (...values) => [["", "All"], ...values.map((value) => [value, titled(value)])];
@@ -102,14 +103,16 @@ export function alertsTab(body, context) {
   ];
   body.append(el("div.row", null, filters), list);
 
-  const older = () => {
-    filter.limit = Math.min(MAX_SHOWN, filter.limit + 2 * PAGE);
-    context.refresh();
-  };
+  const turn = (text, before) =>
+    button(text, () => {
+      filter.before = before;
+      context.refresh();
+      scrollTo(0, 0);
+    }, { "data-from": before });
   async function update() {
     const { items, next } = await get(`${context.path}/alerts`, filter);
     const none = card(null, quiet(filter.status || filter.category ? "No alert matches." : "There have been no alerts."));
-    const more = next && filter.limit < MAX_SHOWN && el("div", null, button("Show older", older));
+    const more = el("div.row", null, filter.before && turn("Newest", null), next && turn("Older", next));
     show(list, items.length ? items.map((alert) => alertCard(alert, context)) : none, more);
   }
   return { update };

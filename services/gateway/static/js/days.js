@@ -19,7 +19,7 @@ function routineList(routines) {
     line("li", {
       before: el("time", null, routine.usual_time),
       title: titled(routine.name),
-      note: `About ${length(routine.usual_minutes * 60)}, on ${routine.days_done} of ${routine.days_seen} ${routine.days === "daily" ? "days" : routine.days}`,
+      note: `${length(routine.usual_minutes * 60)}, on ${routine.days_done} of ${routine.days_seen} ${routine.days === "daily" ? "days" : routine.days}`,
     });
   return el("ul.list", null, routines.map(row));
 }
@@ -43,18 +43,29 @@ export function daysTab(body, context) {
   body.append(chart, el("div.columns", null, left, right));
   let [by, until, today, days, summaries] = ["rooms", null, null, [], []];
 
+  function colourBy(name) {
+    by = name;
+    drawChart();
+  }
+
+  function move(count) {
+    const last = shifted(until ?? today, count);
+    until = last < today ? last : null;
+    refresh();
+  }
+
   function drawChart() {
-    const view = (name) => button(titled(name), () => ((by = name), drawChart()), { "aria-pressed": String(by === name) });
-    const turn = (text, last) => button(text, () => ((until = last < today ? last : null), refresh()));
+    const view = (name) => button(titled(name), () => colourBy(name), { "aria-pressed": String(by === name) });
     show(
       chart,
       el("div.row.spread", null, el("h2", null, "Day by day"), el("div.row", null, view("rooms"), view("activities"))),
       timeline(days, by, summaries),
-      el("div.row", null, turn("Earlier", shifted(days[0].day, -WEEK)), until && turn("Later", shifted(days[0].day, WEEK))),
+      el("div.row", null, button("Earlier", () => move(-WEEK)), until && button("Later", () => move(WEEK))),
     );
   }
 
   async function load() {
+    const asked = until;
     let routines, activities;
     [days, summaries, routines, activities] = await Promise.all([
       get(`${path}/timeline`, { days: WEEK, until }),
@@ -62,7 +73,7 @@ export function daysTab(body, context) {
       get(`${path}/routines`),
       get(`${path}/activities`),
     ]);
-    if (!until) today = days[0].day;
+    if (!asked) today = days[0].day;
     drawChart();
     show(left, card("Routines", routineList(routines)));
     show(right, card("Trends", trends(summaries)), mayAct() && activities.names.length > 0 && naming(activities.names, path, refresh));

@@ -24,7 +24,10 @@ export function svg(tag, attributes, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-/** Replace what differs, and keep the focus and whatever was unfolded. Both are followed by `data-key`. */
+/**
+ * Replace what differs, and keep the focus and whatever was unfolded. Both are followed by `data-key`.
+ * A node that looks the same keeps its old handlers, so whatever a handler closes over must show in an attribute.
+ */
 export function show(container, ...children) {
   const wanted = present(children);
   const focused = container.contains(document.activeElement) ? document.activeElement : null;

@@ -1,6 +1,6 @@
 // Where to draw each room and sensor, in pixels: from the floorplan's positions, or else from who neighbours whom.
 
-const MARGIN = { side: 38, top: 40, bottom: 34 };
+const MARGIN = { side: 32, top: 40, bottom: 34 };
 const CELL = { width: 105, head: 20, row: 50, perSensor: 78, crowded: 32 };
 /** With more sensors than this, names are shown only where the person is. */
 export const CROWD = 20;
@@ -16,7 +16,8 @@ function fromPositions(sensors, width) {
   const [xs, ys] = [0, 1].map((axis) => sensors.map((sensor) => sensor.position[axis]));
   const share = (value, all) => (span(all) ? (value - Math.min(...all)) / span(all) : 0.5);
   const across = width - 2 * MARGIN.side;
-  const down = across * Math.min(1.3, Math.max(0.62, span(ys) / (span(xs) || 1)));
+  const roomy = (span(ys) ? 1 : 0.3) * Math.min(460, 78 * Math.sqrt(sensors.length)); // A phone has height to spare.
+  const down = Math.max(roomy, across * Math.min(1.3, span(ys) / (span(xs) || 1)));
   const placed = sensors.map((sensor, at) => ({
     name: sensor.name,
     room: roomOf(sensor),

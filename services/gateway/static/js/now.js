@@ -2,7 +2,7 @@
 
 import { alertCard, levelOf, routes } from "./alerts.js";
 import { get } from "./api.js";
-import { card, el, line, pill, quiet, show } from "./dom.js";
+import { card, el, line, quiet, show } from "./dom.js";
 import { livePlan } from "./plan.js";
 import { ago, count, day, spaced, titled, when } from "./words.js";
 
@@ -28,30 +28,30 @@ function personFact({ situation, activity, level }) {
 function sensorFact({ level }, sensors) {
   if (level === "blind") return fact("Sensors", "Not known");
   const missing = sensors.filter((sensor) => sensor.fault || !sensor.heard);
-  const [first] = missing;
-  const note = first && `${titled(first.name)}${missing.length > 1 ? ` and ${missing.length - 1} more` : ""}`;
+  const first = missing.find((sensor) => sensor.fault) ?? missing[0];
+  const note = first && `${spaced(first.name)}${missing.length > 1 ? ` and ${missing.length - 1} more` : ""}`;
   if (!first) return fact("Sensors", `All ${sensors.length} heard`, "No faults");
-  return fact("Sensors", `${sensors.length - missing.length} of ${sensors.length} heard`, `Missing: ${note}`);
+  return fact("Sensors", `${sensors.length - missing.length} of ${sensors.length} heard`, `${first.fault ? "Check" : "Not yet"}: ${note}`);
 }
 
 function learningFact({ learning }) {
   if (!learning) return fact("Learning", "Starting");
   const { progress, days, retraining } = learning;
   const basis = retraining ? "Learning again now" : days >= 1 ? `From ${count(Math.round(days), "day")}` : "On built-in limits";
-  if (progress >= 1) return fact("Learning", "Knows this home", basis);
+  if (progress >= 1) return fact("Learning", "100% learned", basis);
   const bar = el("progress", { value: progress, "aria-label": "Learning" });
   return fact("Learning", `${Math.floor(progress * 100)}% learned`, [basis, bar]);
 }
 
 function recent(alerts, site) {
-  const row = (alert) => line("li", { title: titled(alert.kind), note: alert.reason, after: pill("past", when(alert.time, site.timezone, site.clock)) });
+  const row = (alert) => line("li", { title: when(alert.time, site.timezone, site.clock), note: alert.reason });
   const all = el("a", { href: `#/sites/${site.id}/alerts` }, "All alerts");
   return card("Earlier alerts", alerts.length ? [el("ul.list", null, alerts.map(row)), all] : quiet("None so far."));
 }
 
 function evidence(alert) {
   const compared = alert && routes(alert);
-  return compared && el("section.card", { "data-level": levelOf(alert) }, el("h2", null, "What led to the alert"), compared);
+  return compared && el("section.card", { "data-level": levelOf(alert) }, el("h2", null, "The route to the alert"), compared);
 }
 
 export function nowTab(body, context) {

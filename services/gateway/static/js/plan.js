@@ -2,24 +2,42 @@
 
 import { el, svg } from "./dom.js";
 import { CROWD, layOut, roomOf } from "./layout.js";
-import { spaced } from "./words.js";
+import { spaced, titled } from "./words.js";
 
 /** Some sensors never report that they have gone off. Only a presence sensor is lit for as long as it says so. */
 const LIT_MS = 120000;
 const KEPT = 60;
-const LETTER_PX = 7.5;
+const LETTER_PX = 6.5;
+/** Before anything is learned every sensor neighbours every other, and those lines would say nothing. */
+const MAX_LINKS_PER_SENSOR = 2;
 
-const clip = (text, pixels) => (text.length * LETTER_PX > pixels ? `${text.slice(0, Math.max(1, pixels / LETTER_PX - 1))}…` : text);
+/** Cut in the middle, since names often differ only at the end. */
+function clip(text, pixels) {
+  const fits = Math.max(4, Math.floor(pixels / LETTER_PX));
+  return text.length <= fits ? text : `${text.slice(0, fits - 3).trim()}…${text.slice(-2)}`;
+}
+
+/** A name goes under its sensor, or over it where it would run into a name that is already placed. */
+function placeNames(sensors, points) {
+  const placed = [];
+  const clashes = (a) => placed.some((b) => Math.abs(a.y - b.y) < 13 && Math.abs(a.x - b.x) < a.half + b.half + 3);
+  for (const { name } of [...sensors].sort((a, b) => points.get(b.name).x - points.get(a.name).x)) {
+    const [{ x, y }, text] = [points.get(name), clip(spaced(name), 115)];
+    const [under, over] = [22, -13].map((offset) => ({ name, text, offset, x, y: y + offset, half: (text.length * LETTER_PX) / 2 }));
+    placed.push(clashes(under) ? over : under);
+  }
+  return new Map(placed.map((label) => [label.name, label]));
+}
 
 function drawRoom({ name, x, y }, named) {
   const [width, height] = [x[1] - x[0], y[1] - y[0]].map((size) => Math.max(0, size - 4));
   return [
     svg("rect", { class: "room", "data-room": name, x: x[0] + 2, y: y[0] + 2, width, height, rx: 9 }, svg("title", null, name)),
-    named && width > 40 && svg("text", { class: "room-name", x: x[0] + 10, y: y[0] + 17 }, clip(spaced(name), width - 8)),
+    named && width > Math.min(60, name.length * LETTER_PX + 10) && svg("text", { class: "room-name", x: x[0] + 9, y: y[0] + 17 }, clip(titled(name), width - 10)),
   ];
 }
 
-function drawSensor(sensor, { x, y }) {
+function drawSensor(sensor, { x, y }, label) {
   const square = ["door", "contact"].includes(sensor.kind);
   return svg(
     "g",
@@ -27,7 +45,7 @@ function drawSensor(sensor, { x, y }) {
     svg("title", null, sensor.name),
     svg("circle", { class: "halo", r: 17 }),
     svg("rect", { class: "dot", x: -7, y: -7, width: 14, height: 14, rx: square ? 3 : 7 }),
-    svg("text", { y: 22 }, clip(spaced(sensor.name), 100)),
+    svg("text", { y: label.offset }, label.text),
   );
 }
 
@@ -67,7 +85,10 @@ export function livePlan(signal) {
     );
     const frame = { viewBox: `0 0 ${width} ${layout.height}`, class: sensors.length > CROWD && "crowded", role: "img", "aria-label": "The floorplan" };
     const rooms = layout.rooms.map((room) => drawRoom(room, isMain(room)));
-    canvas.replaceChildren(svg("svg", frame, rooms, links, routeLayer, sensors.map((it) => drawSensor(it, points.get(it.name)))));
+    const labels = placeNames(sensors, points);
+    const marks = sensors.map((it) => drawSensor(it, points.get(it.name), labels.get(it.name)));
+    const telling = links.length <= MAX_LINKS_PER_SENSOR * sensors.length;
+    canvas.replaceChildren(svg("svg", frame, rooms, telling && links, routeLayer, marks));
   }
 
   function paint() {
@@ -100,7 +121,9 @@ export function livePlan(signal) {
 
   function take(fresh) {
     const bySeq = new Map([...movements, ...fresh].map((movement) => [movement.seq, movement]));
-    movements = [...bySeq.values()].sort((a, b) => a.seq - b.seq).slice(-KEPT);
+    const all = [...bySeq.values()].sort((a, b) => a.seq - b.seq);
+    const route = currentRoute(all);
+    movements = all.filter((movement, at) => at >= all.length - KEPT || route.includes(movement));
     painting ||= requestAnimationFrame(paint);
   }
 

@@ -1,0 +1,135 @@
+"""The first line of the page, and the order of the triage list."""
+
+import time
+from datetime import timedelta
+
+from services.bus import topics
+from services.bus.local import LocalBroker
+from services.bus.payloads import Health, Progress
+from services.gateway.listener import SILENT_SECONDS
+from tests.mesh import until
+from tests.services.gateway.rig import NOON, an_alert, running_gateway
+
+
+def first_line(rig, site="home"):
+    overview = rig.owner.get(f"/api/sites/{site}").json()
+    return overview["level"], " ".join([overview["headline"], *overview["problems"]])
+
+
+def is_blind(rig, cause):
+    level, words = first_line(rig)
+    return level == "blind" and cause in words
+
+
+def test_all_is_well_only_while_ingest_and_the_monitor_keep_reporting(rig):
+    assert first_line(rig) == ("well", "All is well")
+    rig.let_pass(SILENT_SECONDS)
+    rig.alive("monitor")
+    assert is_blind(rig, "ingest")
+    rig.report()
+    assert first_line(rig)[0] == "well"
+    rig.let_pass(SILENT_SECONDS)
+    rig.tell(topics.status("home"), rig.listener.status["home"])
+    assert is_blind(rig, "monitor")
+
+
+def test_a_lost_broker_is_said_at_once_and_fails_the_health_check(rig):
+    rig.listener.bus.ready = False
+    rig.tell(topics.health("miner"), "")
+    rig.let_pass(5)
+    assert is_blind(rig, "broker")
+    assert rig.client().get("/health").status_code == 503
+
+
+def test_old_retained_reports_are_no_sign_of_life(store):
+    broker = LocalBroker()
+    with running_gateway(store, broker.connect) as rig:
+        rig.add_site()
+        rig.tell(topics.health("monitor"), Health(service="monitor", time=time.time() - 3600, counts={}))
+    with running_gateway(store, broker.connect) as rig:
+        rig.tell(topics.health("miner"), "")
+        assert is_blind(rig, "monitor")
+        rig.report(clock=time.time() - 3600)
+    with running_gateway(store, broker.connect) as rig:
+        rig.tell(topics.health("miner"), "")
+        assert is_blind(rig, "ingest")
+
+
+def test_a_silent_worker_blinds_any_site_that_no_other_reports_progress_on(rig):
+    rig.alive("monitor-2")
+    rig.let_pass(SILENT_SECONDS)
+    rig.alive("monitor-1")
+    rig.tell(topics.status("home"), rig.listener.status["home"])
+    assert is_blind(rig, "monitor")
+    rig.tell(topics.progress("home"), Progress(run="r", seq=5), retain=False)
+    assert first_line(rig)[0] == "well"
+
+
+def test_a_monitor_that_is_alive_but_stuck_on_the_site_is_not_watching(rig):
+    def stall(seq):
+        rig.let_pass(SILENT_SECONDS * 0.6)
+        rig.tell(topics.progress("home"), Progress(run="r", seq=seq, stalled=True), retain=False)
+        rig.report()
+        return is_blind(rig, "stuck")
+
+    assert [stall(seq) for seq in (3, 3, 3, 4)] == [False, False, True, False]
+
+
+def test_reports_about_an_earlier_site_of_the_same_name_count_for_nothing(rig):
+    rig.report(run="earlier")
+    overview = rig.owner.get("/api/sites/home").json()
+    assert (overview["level"], overview["situation"]) == ("blind", None)
+
+
+def test_a_fault_a_mode_or_an_empty_journal_is_not_all_well(rig):
+    rig.situate(faulty={"hall": "stuck"})
+    assert first_line(rig) == ("attention", "The system needs a look Sensor hall is stuck.")
+    rig.situate(mode="snooze", mode_until=NOON)
+    assert first_line(rig) == ("paused", "Snoozed: no alerts for now")
+    rig.situate(last_movement=None)
+    assert first_line(rig) == ("paused", "No movement has been heard yet")
+    rig.situate()
+    rig.alive("notifier")
+    rig.let_pass(SILENT_SECONDS)
+    rig.report()
+    assert first_line(rig) == ("attention", "The system needs a look The notifier is silent, so no phone will ring.")
+
+
+def test_an_open_alert_comes_first_and_blindness_is_still_told(rig):
+    rig.record(an_alert(id="fault", category="system", severity="critical"), an_alert(severity="medium"))
+    rig.let_pass(SILENT_SECONDS)
+    overview = rig.owner.get("/api/sites/home").json()
+    assert (overview["level"], overview["alert"]["id"], overview["unresolved"]) == ("alarm", "a1", 2)
+    assert "ingest" in overview["problems"][0]
+
+
+def test_a_malformed_message_is_counted_and_the_listener_carries_on(rig):
+    rig.tell(topics.status("home"), "not json")
+    until(
+        lambda: 'hallwatch_service_events_total{event="refused",service="gateway"} 1' in rig.owner.get("/metrics").text
+    )
+    assert first_line(rig)[0] == "well"
+
+
+def test_the_list_is_worst_first_and_can_be_searched_and_paged(rig):
+    for site in ("seen-to", "grave", "later", "earlier", "unwatched"):
+        rig.add_site(site, name=site.upper())
+    rig.add_site("a-replay", live=False)
+    rig.record(
+        an_alert("seen-to", status="acknowledged", severity="critical"),
+        an_alert("grave", severity="critical"),
+        an_alert("later", time=NOON + timedelta(hours=1)),
+        an_alert("earlier"),
+        an_alert("a-replay", severity="critical"),
+        an_alert("home", status="resolved"),
+    )
+    rig.tell(topics.status("unwatched"), "")
+
+    def listed(**query):
+        return [site["id"] for site in rig.owner.get("/api/sites", params=query).json()["items"]]
+
+    assert listed() == ["grave", "earlier", "later", "unwatched", "seen-to", "home", "a-replay"]
+    assert listed(offset=2, limit=2) == ["later", "unwatched"]
+    assert listed(search="Ter") == ["later"]
+    page = rig.owner.get("/api/sites", params={"limit": 1}).json()
+    assert (page["total"], page["levels"]["alarm"], page["items"][0]["alert"]["site"]) == (7, 4, "grave")
