@@ -1,11 +1,181 @@
-"""The floorplan's `notify` and `responses`: who is told, and what is set off."""
+"""The floorplan's `notify` and `responses`: who is told, and what is set off.
+
+URLs hold secrets, so they are left out of every `repr`, and no message here repeats one.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from hallwatch.floorplan.section import Section
+from hallwatch.messages.alert import SEVERITIES, Alert, Category, Severity
+
+MAX_TARGETS = 50
+"""Contacts, and also responses, at one site."""
+HOME_ASSISTANT = "Home Assistant"
+"""What the outbox and a drill call it."""
+
+
+def _url_of(*schemes: str, example: str) -> AfterValidator:
+    def check(url: str) -> str:
+        try:
+            parts = urlsplit(url)
+            if parts.scheme in schemes and parts.hostname and parts.port != 0 and not re.search(r"[\x00-\x20]", url):
+                return url
+        except ValueError:
+            pass
+        raise ValueError(f"not a URL such as {example}")
+
+    return AfterValidator(check)
+
+
+def _apprise_url(url: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9+]*://[^\x00-\x1f]+", url):
+        raise ValueError("not an Apprise URL, such as ntfys://ntfy.sh/TOPIC")
+    return url
+
+
+def _topic(topic: str) -> str:
+    if not 0 < len(topic) <= 500 or re.search(r"^\$|[+#\x00-\x1f\x7f-\x9f]", topic):
+        raise ValueError("a topic to publish on has up to 500 characters, no + or #, and does not start with $")
+    return topic
+
+
+def _text(given: object) -> object:
+    if isinstance(given, dict | list):
+        raise ValueError("""a payload is text; put JSON in quotes: '{"state": "ON"}'""")
+    return given
+
+
+def _one_will_do(given: object) -> object:
+    return [given] if isinstance(given, str | dict) else given
+
+
+def _url_will_do(given: object) -> object:
+    return {"url": given} if isinstance(given, str) else given
+
+
+def _switch_will_do(given: object) -> object:
+    """`true` and `false` reach us as text."""
+    words: dict[str, object] = {"true": {}, "yes": {}, "on": {}, "false": None, "no": None, "off": None}
+    return words.get(str(given).lower(), given) if isinstance(given, str | bool) else given
+
+
+Item = TypeVar("Item")
+Several = Annotated[tuple[Item, ...], BeforeValidator(_one_will_do)]
+WebUrl = Annotated[str, _url_of("http", "https", example="https://host/path")]
+BrokerUrl = Annotated[str, _url_of("mqtt", "mqtts", example="mqtt://user:password@host:1883")]
+AppriseUrl = Annotated[str, AfterValidator(_apprise_url)]
+Topic = Annotated[str, AfterValidator(_topic)]
+Payload = Annotated[str, StringConstraints(max_length=10_000), BeforeValidator(_text)]
+Label = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f\x7f]{1,60}$")]
+Kind = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_]+$")]
+
+
+class Target(Section):
+    """Somewhere that alerts go, and which of them do."""
+
+    name: Label | None = Field(None, description="What logs, drills and acknowledgements call it.")
+    webhook: WebUrl | None = Field(None, repr=False, description="Gets a JSON POST.")
+    severity: Severity | None = Field(None, description="The least grave that counts.")
+    categories: Several[Category] = Field((), description="Only these. Left out, all.")
+    kinds: Several[Kind] = Field((), description="Only these. Left out, all.")
+
+    @property
+    def least_severity(self) -> Severity:
+        return self.severity or "low"
+
+    def wants(self, alert: Alert) -> bool:
+        return (
+            SEVERITIES.index(alert.severity) >= SEVERITIES.index(self.least_severity)
+            and alert.category in (self.categories or (alert.category,))
+            and alert.kind in (self.kinds or (alert.kind,))
+        )
+
+
+class Contact(Target):
+    """A person or a system that is told."""
+
+    url: AppriseUrl | None = Field(None, repr=False, description="An Apprise URL: ntfy, mail, Telegram and the rest.")
+    after_minutes: float = Field(0, ge=0, le=1440, description="Told only if nobody has acknowledged by then.")
+    updates: bool = Field(True, description="Also told, quietly, when an alert is acknowledged and when it ends.")
+    summary: bool = Field(False, description="Also gets the daily summary.")
+
+    @model_validator(mode="after")
+    def _has_one_address(self) -> Self:
+        if bool(self.url) == bool(self.webhook):
+            raise ValueError("a contact has either a `url` or a `webhook`")
+        return self
+
+    @property
+    def least_severity(self) -> Severity:
+        """A low battery is not worth a second person's sleep."""
+        return self.severity or ("medium" if self.after_minutes else "low")
+
+    def wants(self, alert: Alert) -> bool:
+        """A drill is for everyone."""
+        return alert.kind == "drill" or super().wants(alert)
+
+
+class Response(Target):
+    """A command or a webhook for when an alert opens or ends."""
+
+    when: Literal["opens", "ends"] = "opens"
+    topic: Topic | None = Field(None, description="Publish here, on your own broker.")
+    broker: BrokerUrl | None = Field(None, repr=False, description="For `topic`. Left out, the first source's.")
+    command: Topic | None = Field(None, description="Publish on hallwatch/SITE/commands/COMMAND, on the mesh's broker.")
+    payload: Payload | None = Field(None, repr=False, description="Left out, the JSON that a webhook gets.")
+
+    @model_validator(mode="after")
+    def _does_one_thing(self) -> Self:
+        if sum(map(bool, (self.topic, self.command, self.webhook))) != 1:
+            raise ValueError("a response has one of `topic`, `command` and `webhook`")
+        if self.broker and not self.topic:
+            raise ValueError("`broker` goes with `topic`")
+        if self.webhook and self.payload is not None:
+            raise ValueError("`payload` goes with `topic` or `command`")
+        return self
+
+    def wants(self, alert: Alert) -> bool:
+        """A drill sounds no siren, unless the rule asks for it by name."""
+        return "drill" in self.kinds if alert.kind == "drill" else super().wants(alert)
+
+
+class HomeAssistant(Section):
+    """The site as a device in Home Assistant. Its select has no room for a duration, so those are set here."""
+
+    broker: BrokerUrl | None = Field(None, repr=False, description="Left out, the first source's.")
+    discovery_prefix: Topic = "homeassistant"
+    away_hours: float = Field(72, gt=0, le=60 * 24)
+    guests_hours: float = Field(12, gt=0, le=14 * 24)
+    snooze_hours: float = Field(1, gt=0, le=12)
 
 
 class Notify(Section):
     """Who is told about alerts."""
 
+    contacts: Several[Annotated[Contact, BeforeValidator(_url_will_do)]] = Field((), max_length=MAX_TARGETS)
+    heartbeat: WebUrl | None = Field(None, repr=False, description="Fetched every minute while all is working.")
+    home_assistant: Annotated[HomeAssistant | None, BeforeValidator(_switch_will_do)] = None
 
-class Response(Section):
-    """A command or a webhook for when an alert opens or ends."""
+    @model_validator(mode="before")
+    @classmethod
+    def _contacts_alone_will_do(cls, given: object) -> object:
+        return {"contacts": given} if isinstance(given, str | list) else given
+
+
+Some = TypeVar("Some", bound=Target)
+
+
+def by_label(targets: Iterable[Some], noun: str) -> dict[str, Some]:
+    """Each under its name, or else as `contact 2` or the like. A name that is used again gets its number too."""
+    labelled: dict[str, Some] = {}
+    for number, target in enumerate(targets, 1):
+        label = target.name or f"{noun} {number}"
+        while label in labelled:
+            label = f"{label} ({number})"
+        labelled[label] = target
+    return labelled

@@ -10,7 +10,7 @@ from services.bus.wire import Bus
 from services.cli.settings import Settings
 from services.store.database import Store
 
-WORKERS = ("ingest", "monitor", "miner", "agents")
+WORKERS = ("ingest", "monitor", "miner", "agents", "notifier")
 """The services that run a `Service` loop, and can each take a share of the sites."""
 
 
@@ -42,4 +42,8 @@ def build(name: str, bus: Bus, store: Store, settings: Settings, share: Share = 
             from node_agent.service import AgentService
 
             return AgentService(bus, share)
+        case "notifier":
+            from services.notifier.service import NotifierService
+
+            return NotifierService(bus, store, share)
     raise ValueError(name)

@@ -1,0 +1,1 @@
+"""Alerts out: contacts, responses, Home Assistant, and the watchdog."""

@@ -1,0 +1,166 @@
+"""Sends what is due in the outbox, if it is still worth sending, and records how that went."""
+
+import logging
+from collections import Counter
+from functools import cache, partial
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from hallwatch.errors import InputError
+from hallwatch.floorplan.contacts import Response
+from hallwatch.messages.alert import Alert
+from hallwatch.routines.summary import DailySummary
+from services.bus.share import Share
+from services.bus.wire import Bus
+from services.notifier import discovery, errands, notice, targets
+from services.notifier.couriers import Couriers, Errand, retry_wait
+from services.notifier.lookout import Lookout
+from services.store import alerts, outbox, sites
+from services.store.database import Store
+from services.store.outbox import Delivery
+from services.store.sites import Site
+
+log = logging.getLogger(__name__)
+
+STALE_SECONDS = 6 * 3600
+"""An alert that ended before it could be sent is told, quietly and as over, for this long: about a night's outage."""
+GIVE_UP_SECONDS = 86_400
+"""Retries end after this, except for an alert that is still open."""
+ENDS_BY_THE_CLOCK = ("drill", "downtime")
+"""That these have ended is no news."""
+GONE = "the floorplan no longer has this target"
+
+
+class _Attempt(NamedTuple):
+    row: Delivery
+    """With the body as it was told."""
+    needed: bool
+    """Somebody is still needed, so it is never given up on."""
+
+
+class _NotNeededError(Exception):
+    """Says why a delivery is dropped."""
+
+
+class Dispatcher:
+    def __init__(self, store: Store, mesh: Bus, share: Share, lookout: Lookout, counts: Counter[str]) -> None:
+        self._store, self._mesh, self._share, self._lookout, self._counts = store, mesh, share, lookout, counts
+        self._couriers: Couriers[_Attempt] = Couriers()
+        self._unrecorded: dict[int, dict[str, object]] = {}
+        """Kept until the store has taken them, so that nothing is sent twice while it can't be written."""
+        self._queued: dict[int, str] = {}
+        """The servers that deliveries wait for, to save preparing them again at each turn."""
+        self.replaying = False
+        """A replay's delivery has been sent, which no restart would retry."""
+
+    @property
+    def under_way(self) -> bool:
+        return bool(self._couriers)
+
+    def record(self, now: float) -> bool:
+        """Store the outcomes that have come in. Returns whether there were any."""
+        for attempt, failure in self._couriers.collect():
+            self._note(attempt, failure, now)
+        if not self._unrecorded:
+            return False
+        with self._store.writing() as connection:
+            for number, columns in self._unrecorded.items():
+                outbox.change(connection, number, **columns)
+        self._unrecorded.clear()
+        return True
+
+    def send_due(self, now: float) -> None:
+        queued, self._queued = self._queued, {}
+        with self._store.reading() as connection:
+            find = cache(partial(sites.find, connection))
+            for row in outbox.due(connection, now):
+                lane = row.site, row.purpose == "response", row.target
+                if not self._share.owns(row.site) or row.number in self._unrecorded or self._couriers.is_busy(lane):
+                    continue
+                if row.number in queued and not self._couriers.has_room(queued[row.number]):
+                    self._queued[row.number] = queued[row.number]
+                    continue
+                try:
+                    attempt, errand = self._prepare(connection, find(row.site), row, now)
+                except _NotNeededError as why:
+                    self._unrecorded[row.number] = {"state": "dropped", "note": str(why)}
+                except Exception as error:  # One delivery that can't be made must not hold up the rest.
+                    cause = str(error) if isinstance(error, InputError) else f"unexpected {type(error).__name__}"
+                    self._note(_Attempt(row, needed=False), cause, now)
+                else:
+                    if not self._couriers.send(lane, attempt, errand):
+                        self._queued[row.number] = errand.server
+
+    def _note(self, attempt: _Attempt, failure: str, now: float) -> None:
+        row, count = attempt.row, attempt.row.attempts + 1
+        columns: dict[str, object] = {"attempts": count, "note": failure}
+        if not failure:
+            columns |= {"state": "sent", "body": row.body}
+        elif attempt.needed or now < row.created + GIVE_UP_SECONDS:
+            columns["due"] = now + retry_wait(count)
+        else:
+            columns["state"] = "failed"
+        self._unrecorded[row.number] = columns
+        self._counts["undelivered" if failure else "delivered"] += 1
+        if failure and count & (count - 1) == 0:
+            log.warning("%s: not delivered to %s: %s (attempt %d)", row.site, row.target, failure, count)
+
+    def _prepare(self, connection: Connection, site: Site | None, row: Delivery, now: float) -> tuple[_Attempt, Errand]:
+        if site is None or not site.notify:
+            raise _NotNeededError("the site notifies nobody")
+        self.replaying |= not site.live
+        contact = targets.contacts(site.floorplan).get(row.target)
+        if row.purpose == "summary" and contact:
+            summary = notice.about_day(site, row.key, DailySummary.model_validate_json(row.body))
+            return _Attempt(row, needed=False), errands.tell(contact, summary)
+        if row.purpose == "summary":
+            raise _NotNeededError(GONE)
+        planned = Alert.model_validate_json(row.body)
+        current = alerts.find(connection, site.id, row.subject) or planned
+        alert = current if site.live else planned  # A fast replay would otherwise have only ended alerts to tell.
+        if why := _why_not(connection, site, row, alert, now):
+            raise _NotNeededError(why)
+        told = planned if row.purpose in ("response", "event") else alert
+        words = notice.about_alert(site, row.key, row.purpose, told, self._lookout.situation(site.id))
+        attempt = _Attempt(row._replace(body=told.model_dump_json()), needed=site.live and current.status == "open")
+        if row.purpose == "response":
+            return attempt, errands.respond(_response(site, row, planned), site.floorplan, words, self._mesh)
+        if row.purpose == "event" and (section := targets.home_assistant(site)):
+            address = targets.own_broker(site.floorplan, section.broker)
+            return attempt, errands.publish(address, discovery.topic(site.id, "alert"), discovery.event(words))
+        if row.purpose == "event" or contact is None:
+            raise _NotNeededError(GONE)
+        return attempt, errands.tell(contact, words)
+
+
+def _response(site: Site, row: Delivery, planned: Alert) -> Response:
+    """The floorplan may have been edited since, and another rule may have this one's number."""
+    response = targets.responses(site.floorplan).get(row.target)
+    if not response or not response.wants(planned) or (response.when == "ends") != (planned.status == "resolved"):
+        raise _NotNeededError(GONE)
+    return response
+
+
+def _why_not(connection: Connection, site: Site, row: Delivery, alert: Alert, now: float) -> str:
+    """Why events have overtaken a delivery, if they have."""
+    over = alert.status == "resolved"
+    stale = site.live and over and now - (alert.updated or alert.time).timestamp() > STALE_SECONDS
+    sent = [other for other in outbox.about(connection, site.id, alert.id) if other.state in ("sent", "answered")]
+    if row.purpose in ("response", "event"):
+        if Alert.model_validate_json(row.body).status != "resolved":
+            return "the alert had ended" if over else ""
+        undoes = any(other.purpose == "response" for other in sent)
+        return "the alert ended long ago" if stale and not undoes else ""
+    if row.purpose == "escalation" and alert.status != "open":
+        return f"the alert was {alert.status}"
+    if stale or (over and alert.kind in ENDS_BY_THE_CLOCK):
+        return "the alert ended long ago" if stale else "the alert had ended"
+    heard = [
+        Alert.model_validate_json(other.body).status
+        for other in sent
+        if other.target == row.target and other.purpose in (*outbox.RINGING, "update")
+    ]
+    if row.purpose == "update" and not heard:
+        return "this contact had not been told of the alert"
+    return "this contact already knew" if (row.purpose == "update" or over) and alert.status in heard else ""

@@ -1,0 +1,96 @@
+"""Turns each stored change to an alert, and each daily summary, into deliveries."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, date, datetime
+from functools import cache, partial
+
+from sqlalchemy import Connection
+
+from hallwatch.floorplan.contacts import HOME_ASSISTANT, Target
+from hallwatch.messages.alert import SEVERITIES, Alert
+from services.notifier import targets
+from services.store import alerts, outbox, sites
+from services.store.database import Store
+from services.store.outbox import Purpose
+from services.store.sites import Site
+
+BATCH = 200
+"""Changes in one transaction, so that a backlog doesn't keep ingest from the write lock."""
+SUMMARY_DAYS = 2
+"""A day's summary is written the next noon. One older than this is from a backlog, and is left to the page."""
+
+Planned = tuple[Purpose, str, float]
+"""A delivery's purpose, its target's label, and the seconds that it waits."""
+
+
+def fan_out(store: Store, owns: Callable[[str], bool], now: float) -> bool:
+    """Adds deliveries and marks their causes in one transaction. Returns whether there was anything to do."""
+    with store.reading() as connection:
+        if not any(_news(connection, owns)):
+            return False
+    with store.writing() as connection:
+        changes, days = _news(connection, owns)
+        find = cache(partial(sites.find, connection))
+        for _, alert in changes:
+            if (site := find(alert.site)) and site.notify:
+                for purpose, target, wait in _plan(connection, site, alert):
+                    outbox.add(connection, site.id, alert.id, purpose, target, alert.model_dump_json(), now, wait)
+                if alert.status != "open":
+                    outbox.call_off_escalation(connection, site.id, alert.id, f"the alert was {alert.status}")
+        today = datetime.fromtimestamp(now, UTC).date()
+        for name, day, body in days:
+            if (today - date.fromisoformat(day)).days <= SUMMARY_DAYS and (site := find(name)) and site.notify:
+                for label, contact in targets.contacts(site.floorplan).items():
+                    if contact.summary:
+                        outbox.add(connection, name, day, "summary", label, body, now, 0)
+        alerts.mark(connection, "notified", [change.number for change in changes])
+        outbox.mark_summaries(connection, days)
+    return True
+
+
+def _news(
+    connection: Connection, owns: Callable[[str], bool]
+) -> tuple[list[alerts.Change], list[tuple[str, str, str]]]:
+    changes = [change for change in alerts.not_yet(connection, "notified") if owns(change.alert.site)]
+    return changes[:BATCH], [day for day in outbox.new_summaries(connection) if owns(day[0])][:BATCH]
+
+
+def _plan(connection: Connection, site: Site, alert: Alert) -> Iterator[Planned]:
+    before = outbox.revision_before(connection, alert)
+    if alert.status != "resolved" and (not before or _gravity(alert) > _gravity(before)):
+        yield from _ring(connection, site, alert, before)
+    elif before and alert.status != before.status:
+        told = {row.target for row in outbox.about(connection, site.id, alert.id) if row.purpose in outbox.RINGING}
+        for label, contact in targets.contacts(site.floorplan).items():
+            if contact.updates and label in told:
+                yield "update", label, 0
+    for label, response in targets.responses(site.floorplan).items():
+        if _begins(response, alert, before) if response.when == "opens" else _ends(response, alert, before):
+            yield "response", label, 0
+
+
+def _ring(connection: Connection, site: Site, alert: Alert, before: Alert | None) -> Iterator[Planned]:
+    rows = outbox.about(connection, site.id, alert.id) if before else []
+    involved = {row.target for row in rows if row.purpose in outbox.RINGING and row.state != "dropped"}
+    waiting = {row.target for row in rows if row.purpose == "escalation" and row.state == "pending"}
+    for label, contact in targets.contacts(site.floorplan).items():
+        if not contact.wants(alert) or label in waiting:
+            continue
+        if label in involved or (before and not contact.after_minutes):
+            yield "graver", label, 0
+        else:
+            yield "escalation" if contact.after_minutes else "alert", label, contact.after_minutes * 60
+    if targets.home_assistant(site):
+        yield "event", HOME_ASSISTANT, 0
+
+
+def _gravity(alert: Alert) -> int:
+    return SEVERITIES.index(alert.severity)
+
+
+def _begins(target: Target, alert: Alert, before: Alert | None) -> bool:
+    return alert.status != "resolved" and target.wants(alert) and not (before and target.wants(before))
+
+
+def _ends(target: Target, alert: Alert, before: Alert | None) -> bool:
+    return alert.status == "resolved" and target.wants(alert) and not (before and before.status == "resolved")

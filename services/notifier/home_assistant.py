@@ -1,0 +1,145 @@
+"""Keeps a site's device up to date on the user's broker, and takes its commands."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from hallwatch.floorplan.contacts import HOME_ASSISTANT, HomeAssistant
+from hallwatch.messages.controls import Mode
+from services.bus import topics
+from services.bus.mqtt import MqttBus
+from services.bus.wire import Bus, Message
+from services.notifier import answers, discovery, targets
+from services.notifier.lookout import FAULTS, FRESH_SECONDS, Lookout
+from services.store import alerts, audit, browsing, commands
+from services.store.database import Store
+from services.store.sites import Site
+
+log = logging.getLogger(__name__)
+
+TURN_SECONDS = 1.0
+"""The longest that a change takes to show. A command is taken at once."""
+REVIEW_SECONDS = 30.0
+"""The state is worked out this often even if nothing is heard, since silence changes it too."""
+
+
+class Device:
+    """It has a connection of its own, for its will, and a thread, since the user's broker may be slow or away."""
+
+    def __init__(self, site: Site, section: HomeAssistant, store: Store, mesh: Bus, lookout: Lookout) -> None:
+        self._site, self._section, self._store, self._mesh, self._lookout = site, section, store, mesh, lookout
+        self._availability = discovery.topic(site.id, "availability")
+        self._address = targets.own_broker(site.floorplan, section.broker)
+        self._bus = MqttBus(self._address, legacy=True, will=(self._availability, "offline"))
+        self._handlers: dict[str, Callable[[str], None]] = {
+            f"{section.discovery_prefix}/status": self._greet,
+            discovery.topic(site.id, "mode/set"): self._set_mode,
+            discovery.topic(site.id, "acknowledge"): self._acknowledge,
+        }
+        self._config = discovery.config_topic(section.discovery_prefix, site.id), discovery.config(site)
+        self._added = time.monotonic()
+        self._announced = 0
+        """The connection on which the device was announced."""
+        self._shown = self._failure = ""
+        self._review_at = 0.0
+        self._stop, self._remove = threading.Event(), False
+        self._after: Device | None = None
+        self._thread = threading.Thread(target=self._run, name="home assistant", daemon=True)
+
+    def is_like(self, other: "Device") -> bool:
+        return (self._address, self._section, self._config) == (other._address, other._section, other._config)
+
+    def is_in_place_of(self, other: "Device") -> bool:
+        return (str(self._address), self._config[0]) == (str(other._address), other._config[0])
+
+    def start(self, after: "Device | None") -> None:
+        """It waits for the one that it replaces, whose `offline` would otherwise be the last word."""
+        self._after = after
+        self._thread.start()
+
+    def nudge(self) -> None:
+        self._review_at = 0.0
+
+    def stop(self, *, remove: bool = False) -> None:
+        """Leave the device unavailable, or take it out of Home Assistant."""
+        self._remove = remove
+        self._stop.set()
+
+    def join(self, timeout: float) -> None:
+        self._thread.join(timeout)
+
+    def _run(self) -> None:
+        if self._after:
+            self._after.join(REVIEW_SECONDS)
+            self._after = None
+        self._bus.subscribe(*self._handlers, qos=1)
+        while not self._stop.is_set():
+            try:
+                for message in self._bus.receive(TURN_SECONDS):
+                    self._take(message)
+                if self._bus.ready:
+                    self._show()
+                failure = self._bus.failure
+            except Exception as error:  # The store may be failing, which is when `blind` should show.
+                failure = type(error).__name__
+                self._stop.wait(TURN_SECONDS)
+            if failure and failure != self._failure:
+                log.warning("%s: Home Assistant's broker at %s: %s", self._site.id, self._address, failure)
+            self._failure = failure
+        for topic in (self._config[0], discovery.topic(self._site.id, "state")) if self._remove else ():
+            self._bus.publish(topic, "", qos=1, retain=True)
+        self._bus.publish(self._availability, "" if self._remove else "offline", qos=1, retain=True)
+        self._bus.close()
+
+    def _take(self, message: Message) -> None:
+        """A retained command is an old one, and would be obeyed again at every connection."""
+        if not message.retained:
+            self._handlers[message.topic](message.payload.decode(errors="replace"))
+
+    def _show(self) -> None:
+        if self._announced != self._bus.connections:
+            self._announced, self._shown, self._review_at = self._bus.connections, "", 0.0
+            self._bus.publish(*self._config, qos=1, retain=True)
+        if time.monotonic() < self._review_at:
+            return
+        self._review_at = time.monotonic() + REVIEW_SECONDS
+        site, lookout = self._site.id, self._lookout
+        fault = lookout.fault(site, self._added)
+        blind = FAULTS[fault.part] if fault and fault.seconds >= FRESH_SECONDS else ""
+        standing = []
+        if not (blind and fault and fault.part == "store"):
+            with self._store.reading() as connection:
+                found = (alerts.find(connection, site, one.id) for one in browsing.standing(connection, site)[site])
+                standing = [alert for alert in found if alert]
+        state = discovery.state(standing, lookout.situation(site), lookout.activity(site), blind)
+        if state != self._shown:
+            self._bus.publish(discovery.topic(site, "state"), state, qos=1, retain=True)
+            self._bus.publish(self._availability, "online", qos=1, retain=True)
+            self._shown = state
+
+    def _greet(self, payload: str) -> None:
+        if payload == "online":
+            self._announced = 0
+
+    def _set_mode(self, mode: str) -> None:
+        section = self._section
+        hours = {"home": 0, "away": section.away_hours, "guests": section.guests_hours, "snooze": section.snooze_hours}
+        if mode not in hours:
+            return
+        until = time.time() + hours[mode] * 3600 if hours[mode] else None
+        with self._store.writing() as connection:
+            control = Mode.model_validate({"mode": mode, "until": until, "by": HOME_ASSISTANT})
+            commands.submit(connection, self._site.id, control)
+            detail = f"{mode} for {hours[mode]:g} h" if until else mode
+            audit.record(connection, HOME_ASSISTANT, "set mode", self._site.id, detail)
+        self._mesh.publish(topics.refresh(self._site.id), "")
+
+    def _acknowledge(self, payload: str) -> None:
+        if payload != discovery.PRESS:
+            return
+        with self._store.writing() as connection:
+            for alert in browsing.standing(connection, self._site.id)[self._site.id]:
+                if alert.status == "open":
+                    answers.acknowledge(connection, self._site.id, alert.id, HOME_ASSISTANT)
+        self._mesh.publish(topics.refresh(self._site.id), "")

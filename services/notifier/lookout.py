@@ -1,0 +1,78 @@
+"""What the notifier has heard of the rest of the mesh. The service's loop writes it, and any thread may read it."""
+
+import time
+from math import inf
+from typing import Literal, NamedTuple
+
+from hallwatch.alerts.situation import Situation
+from services.bus import topics
+from services.bus.payloads import CurrentActivity
+from services.bus.share import Share
+from services.bus.wire import Message
+
+Part = Literal["store", "broker", "ingest", "monitor"]
+
+FAULTS: dict[Part, str] = {
+    "store": "Hallwatch cannot write to its database",
+    "broker": "Hallwatch's message broker is not answering",
+    "ingest": "Hallwatch's ingest service, which takes in the sensors' readings, is silent",
+    "monitor": "Hallwatch's monitor service, which raises the alerts, is silent",
+}
+"""Causes come before their effects: without the store or the broker, the services fall silent too."""
+FRESH_SECONDS = 45.0
+"""Every part shows itself at least every 15 s. One that has missed three turns is not working."""
+
+
+class Fault(NamedTuple):
+    part: Part
+    seconds: float
+    """How long some part has been silent."""
+
+
+class Lookout:
+    """A retained message proves nothing about now, so only a fresh one counts as a sign of life."""
+
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._parts: dict[Part, float] = {}
+        self._statuses: dict[str, float] = {}
+        self._monitors: dict[str, float] = {}
+        self._workers = 1
+        """The highest number among the monitors. One that is dead is still known by its retained report."""
+        self._views: dict[tuple[str, str], bytes] = {}
+        """Read only when needed, which for most sites is never."""
+
+    def saw(self, part: Part) -> None:
+        self._parts[part] = time.monotonic()
+
+    def hear(self, site: str, channel: str, rest: list[str], message: Message) -> None:
+        if channel == "status" and message.payload and not message.retained:
+            self._statuses[site] = time.monotonic()
+        elif site == topics.MESH and rest[0].partition("-")[0] == "monitor" and message.payload:
+            self._workers = max(self._workers, int(rest[0].partition("-")[2] or 1))
+            if not message.retained:
+                self._monitors[rest[0]] = time.monotonic()
+        elif channel in ("situation", "activity"):
+            self._views[site, channel] = message.payload
+
+    def situation(self, site: str) -> Situation | None:
+        payload = self._views.get((site, "situation"))
+        return Situation.model_validate_json(payload) if payload else None
+
+    def activity(self, site: str) -> str | None:
+        payload = self._views.get((site, "activity"))
+        return CurrentActivity.model_validate_json(payload).activity if payload else None
+
+    def fault(self, site: str, added: float) -> Fault | None:
+        """What is not known to work for a site, if anything. Silence counts from when the site was `added` at most."""
+        shares = (Share(number, self._workers) for number in range(1, self._workers + 1))
+        worker = next(share.name("monitor") for share in shares if share.owns(site))
+        heard: dict[Part, float] = {
+            "store": self._parts.get("store", -inf),
+            "broker": self._parts.get("broker", -inf),
+            "ingest": self._statuses.get(site, -inf),
+            "monitor": max(self._monitors.get(worker, -inf), self._monitors.get("monitor", -inf)),
+        }
+        now = time.monotonic()
+        part = next((part for part in FAULTS if now - heard[part] > FRESH_SECONDS), None)
+        return part and Fault(part, now - max(min(heard.values()), added, self._started))

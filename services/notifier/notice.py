@@ -1,0 +1,110 @@
+"""What a notification says. It names the home, the local time and the last movement."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict
+
+from hallwatch.alerts.situation import Situation
+from hallwatch.detectors.wording import place
+from hallwatch.messages.alert import Alert, Severity
+from hallwatch.routines.summary import DailySummary
+from services.store.outbox import Purpose
+from services.store.sites import Site
+
+Event = Literal["opened", "graver", "escalated", "acknowledged", "resolved", "summary", "blind", "watching"]
+
+RINGS: dict[Purpose, Event] = {"graver": "graver", "escalation": "escalated"}
+HEADINGS: dict[Event, str] = {
+    "graver": "Now graver: ",
+    "escalated": "Nobody has answered: ",
+    "acknowledged": "Acknowledged: ",
+    "resolved": "Over: ",
+}
+
+
+class Notice(BaseModel):
+    """One message. A webhook gets all of it as JSON; a phone gets the title and the text."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    key: str
+    event: Event
+    site: str
+    title: str
+    text: str
+    urgency: Severity = "info"
+    """How loudly it should ring: the alert's severity while somebody is needed, and otherwise `info`."""
+    replay: bool = False
+    alert: Alert | None = None
+    summary: DailySummary | None = None
+
+
+class Movement(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    time: AwareDatetime
+    room: str
+
+
+def about_alert(site: Site, key: str, purpose: Purpose, alert: Alert, situation: Situation | None) -> Notice:
+    """Words the alert as it stands, so that one which is delivered late and has ended does not pass for new."""
+    event = RINGS.get(purpose, "opened") if alert.status == "open" or purpose == "graver" else alert.status
+    if alert.status == "resolved":
+        event = "resolved"
+    rings = event not in ("acknowledged", "resolved")
+    what = "test alert" if alert.kind == "drill" else alert.kind.replace("_", " ")
+    heading = f"{HEADINGS.get(event, '')}{what}{f' ({alert.severity})' if rings and alert.kind != 'drill' else ''}"
+    lines = [
+        *([] if rings else [_outcome(site, alert)]),
+        alert.reason if rings else f"It was: {alert.reason}",
+        f"Raised {local_time(site, alert.time)}.",
+        last_movement(site, situation, alert),
+    ]
+    return Notice(
+        key=key,
+        event=event,
+        site=site.id,
+        title=title(site, heading),
+        text="\n".join(lines),
+        urgency=alert.severity if rings else "info",
+        replay=not site.live,
+        alert=alert,
+    )
+
+
+def about_day(site: Site, key: str, summary: DailySummary) -> Notice:
+    heading = title(site, f"summary of {summary.day:%a} {summary.day.day} {summary.day:%b}")
+    return Notice(
+        key=key, event="summary", site=site.id, title=heading, text=summary.text, replay=not site.live, summary=summary
+    )
+
+
+def title(site: Site, heading: str) -> str:
+    return f"{'' if site.live else '[Replay] '}{site.floorplan.name or site.id}: {heading[0].upper()}{heading[1:]}"
+
+
+def local_time(site: Site, moment: datetime) -> str:
+    local = moment.astimezone(site.floorplan.zone)
+    return f"{local:%a} {local.day} {local:%b} at {local:%H:%M %Z}"
+
+
+def last_movement(site: Site, situation: Situation | None, alert: Alert | None = None) -> str:
+    """The later of the one that the alert knew and, for a live site, the one that the monitor last reported."""
+    known = []
+    if alert and (evidence := alert.evidence.get("last_movement")):
+        known.append(Movement.model_validate(evidence))
+    if site.live and situation and situation.last_movement:
+        known.append(Movement(time=situation.last_movement, room=situation.room or situation.sensor or ""))
+    if not known:
+        return "No movement is known."
+    last = max(known, key=lambda movement: movement.time)
+    return f"Last movement: {place(last.room)}, {local_time(site, last.time)}."
+
+
+def _outcome(site: Site, alert: Alert) -> str:
+    when = local_time(site, alert.updated or alert.time)
+    if "until" in alert.evidence and alert.status == "resolved":
+        return f"It ended {when}."
+    by = alert.evidence.get("by")
+    return f"{alert.status.capitalize()}{f' by {by}' if by else ''}, {when}."

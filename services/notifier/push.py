@@ -1,0 +1,92 @@
+"""Messages for people, through Apprise. It is slow to import, so only a site that uses it pays for that."""
+
+import re
+import threading
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import quote, urlencode
+
+from hallwatch.errors import InputError
+from hallwatch.messages.alert import Severity
+from services.notifier import couriers
+from services.notifier.couriers import UndeliveredError
+from services.notifier.notice import Notice
+
+if TYPE_CHECKING:
+    from apprise import NotifyBase
+
+# For each urgency: Apprise's type of message, and ntfy's priority. Only `max` vibrates at length; `low` is silent.
+LOUDNESS: dict[Severity, tuple[str, str]] = {
+    "info": ("info", "low"),
+    "low": ("info", "default"),
+    "medium": ("warning", "high"),
+    "high": ("failure", "max"),
+    "critical": ("failure", "max"),
+}
+REPLY_SUFFIX = "-ack"
+MAX_TOPIC = 64
+"""ntfy's limit, in characters."""
+
+_loading = threading.Lock()
+
+
+class Ntfy(NamedTuple):
+    """An ntfy server, and how we log in to it."""
+
+    base: str
+    login: tuple[str, str] | None
+    token: str | None
+    verify: bool
+
+
+def load(url: str) -> "NotifyBase":
+    """Apprise's plugin for a URL. It sends nothing."""
+    couriers.keep_urls_out_of_logs()
+    with _loading:
+        from apprise import Apprise, AppriseAsset
+
+        asset = AppriseAsset(app_id="Hallwatch", app_desc="Hallwatch", app_url="", image_url_mask="", image_url_logo="")
+        plugin = Apprise.instantiate(url, asset)
+    if plugin is not None and len(plugin) and getattr(plugin, "topics", True):
+        return plugin
+    scheme = url.partition("://")[0].lower()
+    if scheme in ("http", "https"):
+        raise InputError("Apprise does not know this web address; for a JSON POST write `webhook:` in place of `url:`")
+    raise InputError(f"Apprise cannot use this {scheme}:// URL: the service is unknown, or a part is missing or wrong")
+
+
+def reply_topic(plugin: "NotifyBase") -> tuple[Ntfy, str] | None:
+    """Where an ntfy contact's button posts. Other services have no button."""
+    from apprise.plugins.ntfy import NotifyNtfy
+
+    if not isinstance(plugin, NotifyNtfy):
+        return None
+    base = plugin.cloud_notify_url
+    if plugin.mode == "private":
+        base = f"{'https' if plugin.secure else 'http'}://{plugin.host}{f':{plugin.port}' if plugin.port else ''}"
+    login = plugin.request_auth if plugin.auth == "basic" and plugin.user else None
+    server = Ntfy(base, login and (login[0], login[1] or ""), plugin.token, bool(plugin.verify_certificate))
+    return server, min(plugin.topics)[: MAX_TOPIC - len(REPLY_SUFFIX)] + REPLY_SUFFIX
+
+
+def send(url: str, notice: Notice) -> None:
+    """The text is declared plain, so Apprise escapes it for a service that takes HTML or Markdown."""
+    plugin = load(url)
+    kind, priority = LOUDNESS[notice.urgency]
+    if reply := reply_topic(plugin):
+        options = {} if re.search(r"[?&]priority=", url) and notice.urgency != "info" else {"priority": priority}
+        if notice.alert and notice.alert.status == "open":
+            options["actions"] = f"http, Acknowledge, {reply[0].base}/{reply[1]}, body={notice.key}, clear=true"
+        plugin = load(f"{url}{'&' if '?' in url else '?'}{urlencode(options, quote_via=quote)}")
+    from apprise import Apprise
+
+    limit = 3 * couriers.TIMEOUT_SECONDS
+    with Apprise(plugin).notify(notice.text, notice.title, kind, body_format="text", timeout=limit) as result:
+        if not result:
+            raise UndeliveredError(_cause(" ".join(entry.message for entry in result.logs())))
+
+
+def _cause(logged: str) -> str:
+    """Apprise's own words can hold a topic or a token, so only their gist is passed on."""
+    if code := re.search(r"error=(\d{3})", logged):
+        return f"the server answered {code[1]}"
+    return "cannot connect" if "connection error" in logged.lower() else "the service did not take it"

@@ -1,0 +1,94 @@
+"""Acknowledging from a phone. An ntfy message's button posts its key to a second topic, which we read.
+
+Every connection goes outwards, and there is none while no alert is open.
+"""
+
+import json
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from services.bus import topics
+from services.bus.share import Share
+from services.bus.wire import Bus
+from services.notifier import answers, push, targets, web
+from services.notifier.couriers import Couriers, Errand, UndeliveredError
+from services.store import outbox, sites
+from services.store.database import Store
+from services.store.outbox import Delivery
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 15.0
+"""ntfy allows an address one request every 5 s by default, and our alerts need their share of that."""
+TOPICS_PER_POLL = 50
+MAX_BYTES = 1 << 20
+"""Of one answer. A real one is some hundreds of bytes."""
+
+
+class Replies:
+    def __init__(self, store: Store, bus: Bus, share: Share) -> None:
+        self._store, self._bus, self._share = store, bus, share
+        self._couriers: Couriers[None] = Couriers()
+        self._poll_at = 0.0
+        self._failure = ""
+
+    def turn(self) -> None:
+        for _, failure in self._couriers.collect():
+            if failure and failure != self._failure:
+                log.warning("acknowledgements cannot be read from ntfy: %s", failure)
+            self._failure = failure
+        if self._couriers or time.monotonic() < self._poll_at:
+            return
+        self._poll_at = time.monotonic() + POLL_SECONDS
+        waiting: dict[str, list[Delivery]] = defaultdict(list)
+        with self._store.reading() as connection:
+            for row in outbox.unanswered(connection):
+                site = sites.find(connection, row.site) if self._share.owns(row.site) else None
+                contact = targets.contacts(site.floorplan).get(row.target) if site else None
+                if contact and contact.url and "ntfy" in contact.url:
+                    waiting[contact.url].append(row)
+        if waiting:
+            self._couriers.send("ntfy", None, Errand("ntfy", partial(self._poll, waiting)))
+
+    def _poll(self, waiting: dict[str, list[Delivery]]) -> None:
+        """A key counts only on the topic that its own button posts to."""
+        servers: dict[push.Ntfy, dict[tuple[str, str], Delivery]] = defaultdict(dict)
+        for url, rows in waiting.items():
+            if reply := push.reply_topic(push.load(url)):
+                servers[reply[0]].update(((reply[1], row.key), row) for row in rows)
+        failures = []
+        for server, buttons in servers.items():
+            try:
+                for posted in _read(server, sorted({topic for topic, _ in buttons})):
+                    if row := buttons.pop(posted, None):
+                        self._acknowledge(row)
+            except UndeliveredError as error:
+                failures.append(error)
+        if failures:
+            raise failures[0]
+
+    def _acknowledge(self, row: Delivery) -> None:
+        with self._store.writing() as connection:
+            outbox.change(connection, row.number, state="answered")
+            answers.acknowledge(connection, row.site, row.subject, row.target)
+        self._bus.publish(topics.refresh(row.site), "")
+
+
+def _read(server: push.Ntfy, names: list[str]) -> Iterator[tuple[str, str]]:
+    """The topic and the text of every message that the server still holds, so a restart misses none."""
+    headers = {"Authorization": f"Bearer {server.token}"} if server.token else {}
+    for start in range(0, len(names), TOPICS_PER_POLL):
+        url = f"{server.base}/{','.join(names[start : start + TOPICS_PER_POLL])}/json?poll=1"
+        body = b""
+        with web.request("GET", url, verify=server.verify, auth=server.login, headers=headers) as answer:
+            for chunk in answer.iter_bytes():
+                if len(body := body + chunk) > MAX_BYTES:
+                    raise UndeliveredError("the topic is flooded")
+        try:
+            messages = [json.loads(line) for line in body.splitlines()]
+        except ValueError:
+            raise UndeliveredError("the answer is not ntfy's") from None
+        yield from ((message.get("topic"), message.get("message")) for message in messages)

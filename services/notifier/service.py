@@ -1,0 +1,162 @@
+"""The notifier. It works from the store; a message on the bus only saves it waiting for its next look."""
+
+import logging
+import threading
+import time
+
+from hallwatch.errors import InputError
+from services.bus import topics
+from services.bus.service import Service
+from services.bus.share import EVERY_SITE, Share
+from services.bus.topics import ANY
+from services.bus.wire import Bus, Message
+from services.notifier import couriers, targets
+from services.notifier.dispatch import Dispatcher
+from services.notifier.fanout import fan_out
+from services.notifier.home_assistant import Device
+from services.notifier.lookout import Lookout
+from services.notifier.replies import Replies
+from services.notifier.watchdog import Ward, Watchdog
+from services.store import outbox
+from services.store.database import Store
+from services.store.directory import Directory
+from services.store.sites import Site
+
+log = logging.getLogger(__name__)
+
+LOOK_SECONDS = 1.0
+PULSE_SECONDS = 15.0
+"""Between the writes that prove the store to be working."""
+GUARD_SECONDS = 5.0
+"""Between the watchdog's rounds, while it has nothing under way."""
+BUSY_SECONDS = 0.2
+UNREACHABLE_ATTEMPTS = 5
+"""About a minute of retries."""
+KEEP_SECONDS = 30 * 86_400
+"""How long a finished delivery is kept."""
+PRUNE_SECONDS = 3600.0
+LEAVING_SECONDS = 1.2
+"""Spent on deliveries under way when told to stop. Whatever is left is sent after the restart."""
+LEAVING_REPLAY_SECONDS = 20.0
+"""A replay has no restart."""
+
+
+class NotifierService(Service):
+    def __init__(self, bus: Bus, store: Store, share: Share = EVERY_SITE) -> None:
+        super().__init__(share.name("notifier"), bus)
+        couriers.keep_urls_out_of_logs()
+        self._store, self._share = store, share
+        self._lookout = Lookout()
+        self._sites: Directory[Ward] = Directory(store, share.owns, self._open, self._close)
+        self._wards: dict[str, Ward] = {}
+        self._devices: dict[str, Device] = {}
+        self._dispatcher = Dispatcher(store, bus, share, self._lookout, self.counts)
+        self._replies = Replies(store, bus, share)
+        self.watchdog = Watchdog(self._lookout, self._wards)
+        self._told: dict[str, set[str]] | None = None
+        """Who was told of an outage before we started, at the sites that are not open yet."""
+        self._look_at = self._pulse_at = self._prune_at = 0.0
+        views = topics.refresh, topics.status, topics.situation, topics.activity, topics.health
+        bus.subscribe(topics.alerts(ANY, ANY), *(view(ANY) for view in views))
+
+    def run(self, stop: threading.Event) -> None:
+        threading.Thread(target=self._guard, args=(stop,), name="watchdog", daemon=True).start()
+        super().run(stop)
+
+    def handle(self, message: Message) -> None:
+        site, channel, rest = topics.split(message.topic)
+        if channel == "refresh":
+            self._sites.hint(site)
+        elif channel == "alerts":
+            self._look_at = 0.0
+        else:
+            self._lookout.hear(site, channel, rest, message)
+        if channel != "status" and (device := self._devices.get(site)):
+            device.nudge()
+
+    def work(self) -> None:
+        if self.bus.ready:
+            self._lookout.saw("broker")
+        if self._told is None:
+            with self._store.reading() as connection:
+                self._told = outbox.load_outages(connection, self.name)
+        self._sites.refresh()
+        self.busy = self._deliver() or self._sites.behind
+        self._replies.turn()
+        if time.monotonic() >= self._pulse_at:
+            self._pulse()
+
+    def close(self) -> None:
+        began = time.monotonic()
+        for device in self._devices.values():
+            device.stop()
+        self._look_at = 0.0
+        while self._deliver() or self._dispatcher.under_way:
+            if time.monotonic() > began + (LEAVING_REPLAY_SECONDS if self._dispatcher.replaying else LEAVING_SECONDS):
+                break
+            self.bus.receive(0.02)
+        self._pulse()
+        for device in self._devices.values():
+            device.join(max(0.0, began + LEAVING_SECONDS - time.monotonic()))
+
+    def _deliver(self) -> bool:
+        """Returns whether anything moved, since more may then be ready."""
+        moved = self._dispatcher.record(time.time())
+        if moved or time.monotonic() >= self._look_at:
+            try:
+                moved |= (fanned := fan_out(self._store, self._share.owns, time.time()))
+                self._look_at = 0.0 if fanned else time.monotonic() + LOOK_SECONDS
+            finally:  # What is already in the outbox goes out even if nothing can be added to it.
+                self._dispatcher.send_due(time.time())
+        return moved
+
+    def _pulse(self) -> None:
+        now = time.monotonic()
+        told = {site: ward.told for site, ward in self._wards.items() if ward.told}
+        with self._store.writing() as connection:
+            unopened = self._told if self._told and self._sites.behind else {}
+            outbox.save_outages(connection, self.name, time.time(), {**unopened, **told})
+            self.watchdog.unreachable = outbox.failing_sites(connection, UNREACHABLE_ATTEMPTS)
+            if now >= self._prune_at:
+                outbox.prune(connection, time.time() - KEEP_SECONDS)
+                self._prune_at = now + PRUNE_SECONDS
+        self._pulse_at = now + PULSE_SECONDS
+        self._lookout.saw("store")
+
+    def _guard(self, stop: threading.Event) -> None:
+        busy = False
+        while not stop.wait(BUSY_SECONDS if busy else GUARD_SECONDS):
+            try:
+                busy = self.watchdog.check()
+            except Exception:
+                log.exception("the watchdog's round failed")
+
+    def _open(self, site: Site, ward: Ward | None) -> Ward:
+        ward = ward or Ward(site, told=frozenset((self._told or {}).pop(site.id, ())))
+        ward.site = site
+        if site.live and site.notify and site.floorplan.notify:
+            self._wards[site.id] = ward
+        else:
+            self._wards.pop(site.id, None)
+        device = None
+        try:
+            if section := targets.home_assistant(site):
+                device = Device(site, section, self._store, self.bus, self._lookout)
+        except InputError as error:
+            log.error("%s: Home Assistant: %s", site.id, error)
+        self._replace_device(site.id, device)
+        return ward
+
+    def _close(self, site: str, _ward: Ward) -> None:
+        self._wards.pop(site, None)
+        self._replace_device(site, None)
+
+    def _replace_device(self, site: str, new: Device | None) -> None:
+        old = self._devices.get(site)
+        if old and new and new.is_like(old):
+            return
+        if old:
+            self._devices.pop(site).stop(remove=not (new and new.is_in_place_of(old)))
+        if new:
+            self._devices[site] = new
+            new.start(after=old)

@@ -1,0 +1,27 @@
+from contextlib import closing
+
+import pytest
+
+from tests.services.notifier.rig import Receiver, Rig
+
+
+@pytest.fixture
+def web():
+    with closing(Receiver()) as receiver:
+        yield receiver
+
+
+@pytest.fixture
+def brisk(monkeypatch):
+    """The notifier's waits, cut short."""
+    monkeypatch.setattr("services.notifier.couriers.RETRY_SECONDS", (0.01,))
+    monkeypatch.setattr("services.notifier.service.LOOK_SECONDS", 0)
+    monkeypatch.setattr("services.notifier.service.LEAVING_SECONDS", 0.1)
+    monkeypatch.setattr("services.notifier.replies.POLL_SECONDS", 0.1)
+    monkeypatch.setattr("services.notifier.home_assistant.TURN_SECONDS", 0.02)
+
+
+@pytest.fixture
+def rig(tmp_path, brisk):
+    with closing(Rig(tmp_path / "db")) as made:
+        yield made

@@ -1,0 +1,152 @@
+"""A notifier turned by hand, and a web server on loopback for it to talk to."""
+
+import json
+import threading
+import time
+from collections import defaultdict
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+from hallwatch.floorplan.schema import Floorplan
+from hallwatch.messages.alert import Alert
+from services.bus import topics
+from services.bus.local import LocalBroker
+from services.notifier.service import NotifierService
+from services.store import alerts, outbox, sites
+from services.store.database import Store
+from tests.mesh import until
+
+
+class Request(NamedTuple):
+    path: str
+    headers: dict
+    body: bytes
+    status: int
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+
+class Receiver:
+    """Answers 200, or the statuses in `script` for a path. A path in `stuck` hangs until the server is closed."""
+
+    def __init__(self):
+        self.requests, self.script, self.stuck, self.pages = [], defaultdict(list), set(), {}
+        self._closing = threading.Event()
+        receiver = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                status = receiver.script[self.path].pop(0) if receiver.script[self.path] else 200
+                receiver.requests.append(Request(self.path, dict(self.headers), body, status))
+                if self.path in receiver.stuck:
+                    receiver._closing.wait()
+                    return
+                page = receiver.pages.get(self.path, b"")
+                self.send_response(status)
+                self.send_header("Content-Length", str(len(page)))
+                self.end_headers()
+                self.wfile.write(page)
+
+            def do_GET(self):
+                self.do_POST()
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.host = f"127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def url(self, path):
+        return f"http://{self.host}{path}"
+
+    def at(self, path):
+        return [request for request in self.requests if request.path == path]
+
+    def got(self, path):
+        """The JSON of what was accepted."""
+        return [request.json for request in self.at(path) if request.status == 200]
+
+    def events(self, path):
+        return [body["event"] for body in self.got(path)]
+
+    def close(self):
+        self._closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+
+def floorplan(**sections):
+    plan = {"name": "Mum's flat", "timezone": "Europe/Paris", "sensors": ["hall", "bathroom"]}
+    return Floorplan.model_validate(plan | sections)
+
+
+def moment(ago=0.0):
+    return datetime.fromtimestamp(time.time() - ago, UTC)
+
+
+class Rig:
+    """Stands in for the monitor: it stores alerts and their changes."""
+
+    def __init__(self, where):
+        self.store = Store(where).migrate()
+        self.broker = LocalBroker()
+        self.bus = self.broker.connect()
+        self.service = NotifierService(self.broker.connect(), self.store)
+
+    def restart(self):
+        self.service.close()
+        self.service.bus.close()
+        self.service = NotifierService(self.broker.connect(), self.store)
+
+    def add(self, site="home", live=True, asked=None, **sections):
+        with self.store.writing() as connection:
+            sites.add(connection, site, floorplan(site=site, **sections), live=live, notify=asked)
+
+    def edit(self, **sections):
+        with self.store.writing() as connection:
+            sites.change(connection, "home", floorplan=floorplan(**sections))
+        self.bus.publish(topics.refresh("home"), "")
+
+    def open(self, **fields):
+        usual = {"id": "a1", "site": "home", "category": "care", "kind": "overstay", "severity": "high"}
+        return self._record(Alert(**usual | {"time": moment(), "reason": "In the bathroom for 52 min."} | fields))
+
+    def revise(self, alert, **fields):
+        return self._record(alert.model_copy(update={"revision": alert.revision + 1, "updated": moment(), **fields}))
+
+    def _record(self, alert):
+        with self.store.writing() as connection:
+            alerts.record(connection, [alert])
+        return alert
+
+    def rows(self, subject="a1", site="home"):
+        with self.store.reading() as connection:
+            return outbox.about(connection, site, subject)
+
+    def until(self, condition, what="the condition"):
+        def turned():
+            self.service.turn(0)
+            self.service.watchdog.check()
+            return condition()
+
+        return until(turned, what)
+
+    def settle(self):
+        """Until everything stored is fanned out, and nothing is due."""
+
+        def quiet():
+            with self.store.reading() as connection:
+                waiting = alerts.not_yet(connection, "notified") or outbox.new_summaries(connection)
+                return not waiting and not outbox.due(connection, time.time())
+
+        self.until(quiet, "an empty outbox")
+        assert not self.service.counts["failures"]
+
+    def close(self):
+        self.service.close()
+        self.store.close()
