@@ -17,6 +17,7 @@ from multiprocessing.connection import Connection as Pipe
 from pathlib import Path
 
 import httpx
+import psutil
 
 from hallwatch.alerts.situation import Situation
 from hallwatch.engine import detect, verdicts
@@ -124,19 +125,24 @@ def _unwatched(metrics: str) -> bool:
     return any(line.startswith("hallwatch_site_watched") and line.endswith(" 0.0") for line in metrics.splitlines())
 
 
+def _gateway_cpu() -> float:
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
+
+
 def measure(client: httpx.Client, stored: str, names: Sequence[str], rounds: int, skip: str = "") -> None:
     pick = random.Random(1).choice
     for label, paths in REQUESTS.items():
         if label == skip:
             continue
-        took = []
+        took, spent = [], _gateway_cpu()
         for _ in range(rounds):
             site, start = pick(names), time.perf_counter()
             for path in paths:
                 client.get(path.format(site=site)).raise_for_status()
             took.append(1000 * (time.perf_counter() - start))
         took.sort()
-        print(f"| {stored} | {label} | {took[rounds // 2]:.0f} ms | {took[int(rounds * 0.99)]:.0f} ms |", flush=True)
+        figures = took[rounds // 2], took[int(rounds * 0.99)], 1000 * (_gateway_cpu() - spent) / rounds
+        print(f"| {stored} | {label} |", *(f"{figure:.0f} ms |" for figure in figures), flush=True)
 
 
 def main() -> None:
@@ -149,7 +155,7 @@ def main() -> None:
     model = train([event for event in events if event.time < events[0].time + 21 * DAY_SECONDS], plan)
     like = detect([event for event in events if event.time > events[-1].time - 7 * DAY_SECONDS], model)
     names = [f"flat-{number}" for number in range(SITES)]
-    print("| Stored | Request | Median | p99 |\n|---|---|---:|---:|")
+    print("| Stored | Request | Median | p99 | Mean CPU |\n|---|---|---:|---:|---:|")
     with tempfile.TemporaryDirectory() as folder, closing(Store(file := Path(folder, "db")).migrate()) as store:
         with store.writing() as connection:
             sites.add(connection, "home", plan, model=model)

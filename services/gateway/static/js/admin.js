@@ -6,13 +6,22 @@ import { card, el, fold, line, pill, quiet, show, table } from "./dom.js";
 import { titled, when } from "./words.js";
 
 const AUDIT_PAGE = 25;
-const ROLES = [["carer", "Carer: sees and acts"], ["viewer", "Viewer: only sees"], ["device", "Device: posts readings"], ["admin", "Admin: everything"]];
+const ROLES = [
+  ["carer", "Carer: sees and acts"],
+  ["viewer", "Viewer: only sees"],
+  ["device", "Device: posts readings"],
+  ["admin", "Admin: everything"],
+];
 const EXAMPLE = "site: flat-7\nname: Flat 7\ntimezone: Europe/London\nsensors: [hall, kitchen, bedroom, front_door]";
 
 const siteIds = (text) => text.split(/[\s,]+/).filter(Boolean);
 
 function newSite() {
-  const text = field("Its floorplan", { name: "floorplan", rows: 5, required: true, spellcheck: "false", placeholder: EXAMPLE }, "textarea");
+  const text = field(
+    "Its floorplan",
+    { name: "floorplan", rows: 5, required: true, spellcheck: "false", placeholder: EXAMPLE },
+    "textarea",
+  );
   const add = form("form", text, "Add site", async (values) => {
     location.hash = `#/sites/${(await call("POST", "/sites", values)).id}`;
   });
@@ -21,13 +30,29 @@ function newSite() {
 
 function newAccount(reveal) {
   const fields = [
-    field("Name", { name: "name", required: true, autocomplete: "off", autocapitalize: "none", pattern: "[a-z0-9][a-z0-9._\\-]*", title: "a-z, 0-9, dot, dash and underscore" }),
+    field("Name", {
+      name: "name",
+      required: true,
+      autocomplete: "off",
+      autocapitalize: "none",
+      pattern: "[a-z0-9][a-z0-9._\\-]*",
+      title: "a-z, 0-9, dot, dash and underscore",
+    }),
     choice("Role", { name: "role" }, ROLES),
     field("Sites", { name: "sites", placeholder: "flat-7, flat-8", autocapitalize: "none" }),
-    field("Password (optional, 10 or more characters)", { name: "password", type: "password", minlength: 10, autocomplete: "new-password" }),
+    field("Password (optional, 10 or more characters)", {
+      name: "password",
+      type: "password",
+      minlength: 10,
+      autocomplete: "new-password",
+    }),
   ];
   const add = form("form", fields, "Add account", async (values, node) => {
-    const { token } = await call("POST", "/accounts", { ...values, sites: siteIds(values.sites), password: values.password || null });
+    const { token } = await call("POST", "/accounts", {
+      ...values,
+      sites: siteIds(values.sites),
+      password: values.password || null,
+    });
     node.reset();
     reveal(values.name, token);
   });
@@ -36,18 +61,36 @@ function newAccount(reveal) {
 
 function accountRow({ name, role, sites }, reveal, refresh) {
   const path = `/accounts/${name}`;
-  const save = (change) => call("PATCH", path, change).then(() => toast("Saved.")).then(refresh);
-  const password = field("New password", { name: "password", type: "password", minlength: 10, required: true, autocomplete: "new-password" });
+  const save = (change) =>
+    call("PATCH", path, change)
+      .then(() => toast("Saved."))
+      .then(refresh);
+  const password = field("New password", {
+    name: "password",
+    type: "password",
+    minlength: 10,
+    required: true,
+    autocomplete: "new-password",
+  });
   return fold(
     name,
-    line("summary", { title: name, note: role === "admin" ? "Every site" : sites.join(", ") || "No sites", after: pill("past", titled(role)) }),
-    role !== "admin" && form("form.row", field("Sites", { name: "sites", value: sites.join(", ") }), "Save", (values) => save({ sites: siteIds(values.sites) })),
+    line("summary", {
+      title: name,
+      note: role === "admin" ? "Every site" : sites.join(", ") || "No sites",
+      after: pill("past", titled(role)),
+    }),
+    role !== "admin" &&
+      form("form.row", field("Sites", { name: "sites", value: sites.join(", ") }), "Save", (values) =>
+        save({ sites: siteIds(values.sites) }),
+      ),
     role !== "device" && form("form.row", password, "Set", save),
     el(
       "div.row",
       null,
       button("New token", async () => reveal(name, (await call("POST", `${path}/token`)).token)),
-      button("Remove account", () => confirm(`Remove ${name}?`) && call("DELETE", path).then(refresh), { class: "danger" }),
+      button("Remove account", () => confirm(`Remove ${name}?`) && call("DELETE", path).then(refresh), {
+        class: "danger",
+      }),
     ),
   );
 }
@@ -68,11 +111,29 @@ export function adminView(main, signal) {
   }
 
   async function load() {
-    const [accounts, { items, next }] = await Promise.all([get("/accounts"), get("/audit", { before, limit: AUDIT_PAGE })]);
-    show(list, accounts.length ? accounts.map((account) => accountRow(account, reveal, refresh)) : quiet("None yet: only the owner’s token signs in."));
+    const [accounts, { items, next }] = await Promise.all([
+      get("/accounts"),
+      get("/audit", { before, limit: AUDIT_PAGE }),
+    ]);
+    show(
+      list,
+      accounts.length
+        ? accounts.map((account) => accountRow(account, reveal, refresh))
+        : quiet("None yet: only the owner’s token signs in."),
+    );
     const turn = (text, cursor) => button(text, () => turnTo(cursor), { "data-from": cursor });
-    const rows = items.map((entry) => [when(entry.time), entry.account, titled(entry.action), entry.site, entry.detail]);
-    show(log, table(["When", "Who", "What", "Site", "Detail"], rows), el("div.row", null, before && turn("Newest", null), next && turn("Older", next)));
+    const rows = items.map((entry) => [
+      when(entry.time),
+      entry.account,
+      titled(entry.action),
+      entry.site,
+      entry.detail,
+    ]);
+    show(
+      log,
+      table(["When", "Who", "What", "Site", "Detail"], rows),
+      el("div.row", null, before && turn("Newest", null), next && turn("Older", next)),
+    );
   }
 
   const columns = [el("div.stack", null, newSite(), card("Accounts", secret, list)), newAccount(reveal)];

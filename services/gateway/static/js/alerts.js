@@ -59,7 +59,12 @@ function routeColumn(selector, title, legs, longest) {
       el("div.row.spread", null, el("span", null, spaced(sensor)), el("span.quiet", null, length(seconds))),
       el("div.length", { style: { width: `${Math.round(100 * Math.sqrt(seconds / longest))}%` } }),
     );
-  return el(selector, null, el("h3", null, title), legs.length ? el("ol", null, legs.map(leg)) : quiet("None is near."));
+  return el(
+    selector,
+    null,
+    el("h3", null, title),
+    legs.length ? el("ol", null, legs.map(leg)) : quiet("None is near."),
+  );
 }
 
 export function routes({ evidence: { route, nearest } }) {
@@ -80,7 +85,12 @@ export function alertCard(alert, context) {
   return el(
     "article.card",
     { "data-level": level },
-    el("div.row.spread", null, el("h2", null, titled(alert.kind)), pill(level, `${titled(alert.status)} · ${alert.severity}`)),
+    el(
+      "div.row.spread",
+      null,
+      el("h2", null, titled(alert.kind)),
+      pill(level, `${titled(alert.status)} · ${alert.severity}`),
+    ),
     el("p", null, alert.reason),
     also.map(([, reason]) => el("p", null, reason)),
     quiet(whenRaised(alert, context.site)),
@@ -104,14 +114,21 @@ export function alertsTab(body, context) {
   body.append(el("div.row", null, filters), list);
 
   const turn = (text, before) =>
-    button(text, () => {
-      filter.before = before;
-      context.refresh();
-      scrollTo(0, 0);
-    }, { "data-from": before });
+    button(
+      text,
+      () => {
+        filter.before = before;
+        context.refresh();
+        scrollTo(0, 0);
+      },
+      { "data-from": before },
+    );
   async function update() {
     const { items, next } = await get(`${context.path}/alerts`, filter);
-    const none = card(null, quiet(filter.status || filter.category ? "No alert matches." : "There have been no alerts."));
+    const none = card(
+      null,
+      quiet(filter.status || filter.category ? "No alert matches." : "There have been no alerts."),
+    );
     const more = el("div.row", null, filter.before && turn("Newest", null), next && turn("Older", next));
     show(list, items.length ? items.map((alert) => alertCard(alert, context)) : none, more);
   }

@@ -17,7 +17,8 @@ function banner(level, headline, brief, ...rest) {
 export const checking = () => banner("paused", "Checking…", false);
 
 export function unreachable(error) {
-  if (error.status === 404) return banner("blind", "There is no such site", false, el("a", { href: "#/sites" }, "See your sites"));
+  if (error.status === 404)
+    return banner("blind", "There is no such site", false, el("a", { href: "#/sites" }, "See your sites"));
   const advice = "This page cannot tell how things are. It keeps trying.";
   return banner("blind", "Can’t reach Hallwatch", false, el("p.reason", null, advice), quiet(error.message));
 }
@@ -41,7 +42,11 @@ export function answer(context, { brief }) {
   if (brief) return banner(level, level === "well" ? headline : el("a", { href: `#/sites/${id}` }, headline), true);
   const more = problems.length > MAX_PROBLEMS && `And ${problems.length - MAX_PROBLEMS} more: see Sensors.`;
   const trouble = [...problems.slice(0, MAX_PROBLEMS), more].map((text) => text && el("p", null, text));
-  const about = alert && [el("p.reason", null, alert.reason), quiet(whenRaised(alert, context.site)), actions(alert, context)];
+  const about = alert && [
+    el("p.reason", null, alert.reason),
+    quiet(whenRaised(alert, context.site)),
+    actions(alert, context),
+  ];
   const parts = level === "blind" ? [trouble, about] : [about ?? lastSeen(context.site), trouble];
   return banner(level, headline, false, parts, modeNotice(context));
 }

@@ -6,23 +6,39 @@ import { card, el, fold, line, quiet, show, table } from "./dom.js";
 import { count, day, length, titled, when } from "./words.js";
 
 const MAX_MIB = 32;
-const SPEEDS = [["3600", "An hour a second"], ["600", "Ten minutes a second"], ["60", "A minute a second"], ["", "As fast as it can"]];
+const SPEEDS = [
+  ["3600", "An hour a second"],
+  ["600", "Ten minutes a second"],
+  ["60", "A minute a second"],
+  ["", "As fast as it can"],
+];
 
 function uploadForm({ path, refresh }) {
   const options = fold(
     "options",
     el("summary", null, "If the file is not understood"),
-    choice("Dates such as 01/02", { name: "date_order" }, [["", "Work it out"], ["dmy", "Day first"], ["mdy", "Month first"]]),
+    choice("Dates such as 01/02", { name: "date_order" }, [
+      ["", "Work it out"],
+      ["dmy", "Day first"],
+      ["mdy", "Month first"],
+    ]),
     field("Columns", { name: "columns", placeholder: "time=When,sensor=Device,state=3" }),
   );
   const fields = [field("A log, such as a CSV file", { name: "file", type: "file", required: true }), options];
   const send = form("form", fields, "Upload and backtest", async ({ file, ...rest }) => {
-    if (file.size > MAX_MIB * 2 ** 20) throw new Error(`A log may be at most ${MAX_MIB} MiB. Compress it, or use “hallwatch evaluate”.`);
-    const query = new URLSearchParams(Object.entries({ name: file.name.slice(-200), ...rest }).filter(([, value]) => value));
+    if (file.size > MAX_MIB * 2 ** 20)
+      throw new Error(`A log may be at most ${MAX_MIB} MiB. Compress it, or use “hallwatch evaluate”.`);
+    const query = new URLSearchParams(
+      Object.entries({ name: file.name.slice(-200), ...rest }).filter(([, value]) => value),
+    );
     await call("PUT", `${path}/upload?${query}`, file);
     refresh();
   });
-  return card("Try a log", quiet("Hallwatch learns from its first days and is tested on the rest. The live site is not touched."), send);
+  return card(
+    "Try a log",
+    quiet("Hallwatch learns from its first days and is tested on the rest. The live site is not touched."),
+    send,
+  );
 }
 
 function result(backtest) {
@@ -34,8 +50,16 @@ function result(backtest) {
   ]);
   const raised = alerts.map((alert) => line("li", { title: when(alert.time, timezone), note: alert.reason }));
   return [
-    el("p", null, `Learned from ${count(backtest.train_days, "day")}, and tested on ${backtest.test_days.toFixed(1)} from ${day(backtest.test_from)}.`),
-    el("h3", null, `It would have rung ${count(score.false_alerts, "time")}: ${score.false_per_week.toFixed(1)} a week`),
+    el(
+      "p",
+      null,
+      `Learned from ${count(backtest.train_days, "day")}, and tested on ${backtest.test_days.toFixed(1)} from ${day(backtest.test_from)}.`,
+    ),
+    el(
+      "h3",
+      null,
+      `It would have rung ${count(score.false_alerts, "time")}: ${score.false_per_week.toFixed(1)} a week`,
+    ),
     raised.length > 0 && el("ul.list", null, raised),
     el("h3", null, `It caught ${Math.round(100 * score.mean_caught)}% of planted incidents`),
     table(["Incident", "Caught", "Usually after"], caught),
@@ -44,8 +68,16 @@ function result(backtest) {
 }
 
 function findingsCard({ name, state, findings }) {
-  if (!findings) return card(name, el("p", null, state === "waiting" ? "Waiting its turn…" : "Backtesting. This can take a minute or two…"), el("progress"));
-  const foreign = findings.events > 0 && !findings.of_this_site && "Its sensors are not this site’s, so it got a floorplan of its own.";
+  if (!findings)
+    return card(
+      name,
+      el("p", null, state === "waiting" ? "Waiting its turn…" : "Backtesting. This can take a minute or two…"),
+      el("progress"),
+    );
+  const foreign =
+    findings.events > 0 &&
+    !findings.of_this_site &&
+    "Its sensors are not this site’s, so it got a floorplan of its own.";
   return card(
     `Backtest of ${name}`,
     findings.problem && el("p.problem", null, titled(findings.problem.slice(0, 1)) + findings.problem.slice(1)),
@@ -55,7 +87,10 @@ function findingsCard({ name, state, findings }) {
 }
 
 function replayCard({ findings }, { path, refresh }) {
-  const models = [findings?.backtest && ["backtest", "The backtest’s"], findings?.of_this_site && ["site", "This site’s"]].filter(Boolean);
+  const models = [
+    findings?.backtest && ["backtest", "The backtest’s"],
+    findings?.of_this_site && ["site", "This site’s"],
+  ].filter(Boolean);
   if (!models.length) return null;
   const fields = [choice("Speed", { name: "speed" }, SPEEDS), choice("Model", { name: "model" }, models)];
   const start = form("form.row", fields, "Replay", ({ speed, model }) =>

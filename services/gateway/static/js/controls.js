@@ -39,7 +39,11 @@ export function form(selector, fields, submitText, work) {
     event.preventDefault();
     problem.replaceChildren();
     const values = Object.fromEntries(new FormData(node));
-    whileBusy(submit, () => work(values, node), (text) => problem.append(text));
+    whileBusy(
+      submit,
+      () => work(values, node),
+      (text) => problem.append(text),
+    );
   };
   const node = el(selector, { onsubmit }, fields, submit, problem);
   return node;

@@ -26,7 +26,11 @@ function routineList(routines) {
 
 function naming(names, path, refresh) {
   const fields = [
-    choice("Activity", { name: "old" }, names.map((name) => [name, titled(name)])),
+    choice(
+      "Activity",
+      { name: "old" },
+      names.map((name) => [name, titled(name)]),
+    ),
     field("Call it", { name: "new", required: true, maxlength: 120 }),
   ];
   const rename = form("form.row", fields, "Rename", async (values) => {
@@ -60,7 +64,12 @@ export function daysTab(body, context) {
       chart,
       el("div.row.spread", null, el("h2", null, "Day by day"), el("div.row", null, view("rooms"), view("activities"))),
       timeline(days, by, summaries),
-      el("div.row", null, button("Earlier", () => move(-WEEK)), until && button("Later", () => move(WEEK))),
+      el(
+        "div.row",
+        null,
+        button("Earlier", () => move(-WEEK)),
+        until && button("Later", () => move(WEEK)),
+      ),
     );
   }
 
@@ -76,7 +85,11 @@ export function daysTab(body, context) {
     if (!asked) today = days[0].day;
     drawChart();
     show(left, card("Routines", routineList(routines)));
-    show(right, card("Trends", trends(summaries)), mayAct() && activities.names.length > 0 && naming(activities.names, path, refresh));
+    show(
+      right,
+      card("Trends", trends(summaries)),
+      mayAct() && activities.names.length > 0 && naming(activities.names, path, refresh),
+    );
   }
 
   const refresh = keepFresh(signal, context.site.live ? 60 : 5, load, (error) => toast(error.message));

@@ -62,8 +62,18 @@ export function fold(key, summary, ...children) {
 }
 
 export function table(heads, rows) {
-  const head = el("tr", null, heads.map((text) => el("th", { scope: "col" }, text)));
-  const body = rows.map((cells) => el("tr", null, cells.map((cell) => el("td", null, cell))));
+  const head = el(
+    "tr",
+    null,
+    heads.map((text) => el("th", { scope: "col" }, text)),
+  );
+  const body = rows.map((cells) =>
+    el(
+      "tr",
+      null,
+      cells.map((cell) => el("td", null, cell)),
+    ),
+  );
   return el("div.scroll", null, el("table", null, el("thead", null, head), el("tbody", null, body)));
 }
 

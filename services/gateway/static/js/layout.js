@@ -25,7 +25,11 @@ function fromPositions(sensors, width) {
     y: MARGIN.top + share(ys[at], ys) * down,
   }));
   const height = MARGIN.top + down + MARGIN.bottom;
-  return { height, points: new Map(placed.map((point) => [point.name, point])), rooms: walls(placed, { x: [0, width], y: [0, height] }) };
+  return {
+    height,
+    points: new Map(placed.map((point) => [point.name, point])),
+    rooms: walls(placed, { x: [0, width], y: [0, height] }),
+  };
 }
 
 const span = (values) => Math.max(...values) - Math.min(...values);
@@ -45,7 +49,10 @@ function walls(points, box) {
   }
   if (!best) return [{ name: points[0].room, ...box }];
   const { axis, low, high, wall } = best;
-  return [...walls(low, { ...box, [axis]: [box[axis][0], wall] }), ...walls(high, { ...box, [axis]: [wall, box[axis][1]] })];
+  return [
+    ...walls(low, { ...box, [axis]: [box[axis][0], wall] }),
+    ...walls(high, { ...box, [axis]: [wall, box[axis][1]] }),
+  ];
 }
 
 function fromNeighbours(sensors, width) {
@@ -78,10 +85,16 @@ function fromNeighbours(sensors, width) {
 function arrange(sensors, members, columns) {
   const roomByName = new Map(sensors.map((sensor) => [sensor.name, roomOf(sensor)]));
   const adjoins = new Map(
-    [...members].map(([room, inside]) => [room, new Set(inside.flatMap((it) => it.neighbours.map((name) => roomByName.get(name))))]),
+    [...members].map(([room, inside]) => [
+      room,
+      new Set(inside.flatMap((it) => it.neighbours.map((name) => roomByName.get(name)))),
+    ]),
   );
   const rows = Math.ceil(members.size / columns);
-  const cells = Array.from({ length: rows * columns }, (_, at) => ({ row: Math.floor(at / columns), column: at % columns }));
+  const cells = Array.from({ length: rows * columns }, (_, at) => ({
+    row: Math.floor(at / columns),
+    column: at % columns,
+  }));
   const middle = { row: (rows - 1) / 2, column: (columns - 1) / 2 };
   const apart = (a, b) => Math.hypot(a.row - b.row, a.column - b.column);
   const least = (items, cost) => items.map((item) => [cost(item), item]).reduce((a, b) => (b[0] < a[0] ? b : a))[1];

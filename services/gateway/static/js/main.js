@@ -45,7 +45,12 @@ function askToSignIn() {
   clear();
   const fields = [
     field("Name", { name: "name", autocomplete: "username", autocapitalize: "none", spellcheck: "false" }),
-    field("Password or token", { name: "password", type: "password", autocomplete: "current-password", required: true }),
+    field("Password or token", {
+      name: "password",
+      type: "password",
+      autocomplete: "current-password",
+      required: true,
+    }),
   ];
   const signIn = form("form", fields, "Sign in", (values) => call("POST", "/session", values).then(enter));
   const hint = quiet("First time? Leave the name empty, and paste the token from the file “token” in the data folder.");

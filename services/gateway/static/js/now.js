@@ -16,12 +16,17 @@ function fact(name, value, note) {
 function movementFact({ situation, clock, timezone }) {
   const time = situation?.last_movement;
   if (!time) return fact("Last movement", "None heard");
-  return fact("Last movement", titled(situation.room ?? situation.sensor), `${when(time, timezone, clock)}, ${ago(time, clock)}`);
+  return fact(
+    "Last movement",
+    titled(situation.room ?? situation.sensor),
+    `${when(time, timezone, clock)}, ${ago(time, clock)}`,
+  );
 }
 
 function personFact({ situation, activity, level }) {
   if (level === "blind" || !situation) return fact("Now", WHEREABOUTS.unknown);
-  const doing = situation.person === "home" && level !== "alarm" && activity && `Looks like: ${spaced(activity.activity)}`;
+  const doing =
+    situation.person === "home" && level !== "alarm" && activity && `Looks like: ${spaced(activity.activity)}`;
   return fact("Now", WHEREABOUTS[situation.person], doing);
 }
 
@@ -31,13 +36,21 @@ function sensorFact({ level }, sensors) {
   const first = missing.find((sensor) => sensor.fault) ?? missing[0];
   const note = first && `${spaced(first.name)}${missing.length > 1 ? ` and ${missing.length - 1} more` : ""}`;
   if (!first) return fact("Sensors", `All ${sensors.length} heard`, "No faults");
-  return fact("Sensors", `${sensors.length - missing.length} of ${sensors.length} heard`, `${first.fault ? "Check" : "Not yet"}: ${note}`);
+  return fact(
+    "Sensors",
+    `${sensors.length - missing.length} of ${sensors.length} heard`,
+    `${first.fault ? "Check" : "Not yet"}: ${note}`,
+  );
 }
 
 function learningFact({ learning }) {
   if (!learning) return fact("Learning", "Starting");
   const { progress, days, retraining } = learning;
-  const basis = retraining ? "Learning again now" : days >= 1 ? `From ${count(Math.round(days), "day")}` : "On built-in limits";
+  const basis = retraining
+    ? "Learning again now"
+    : days >= 1
+      ? `From ${count(Math.round(days), "day")}`
+      : "On built-in limits";
   if (progress >= 1) return fact("Learning", "100% learned", basis);
   const bar = el("progress", { value: progress, "aria-label": "Learning" });
   return fact("Learning", `${Math.floor(progress * 100)}% learned`, [basis, bar]);
@@ -51,7 +64,9 @@ function recent(alerts, site) {
 
 function evidence(alert) {
   const compared = alert && routes(alert);
-  return compared && el("section.card", { "data-level": levelOf(alert) }, el("h2", null, "The route to the alert"), compared);
+  return (
+    compared && el("section.card", { "data-level": levelOf(alert) }, el("h2", null, "The route to the alert"), compared)
+  );
 }
 
 export function nowTab(body, context) {
@@ -71,8 +86,16 @@ export function nowTab(body, context) {
     show(facts, movementFact(site), personFact(site), sensorFact(site, sensors), learningFact(site));
     plan.update(site, sensors, movements);
     const others = unresolved.items.filter((alert) => alert.id !== site.alert?.id);
-    const told = summary && card(day(summary.day, { weekday: "long", day: "numeric", month: "long" }), el("p", null, summary.text));
-    show(side, evidence(site.alert), others.map((alert) => alertCard(alert, context)), told, recent(resolved.items, site));
+    const told =
+      summary &&
+      card(day(summary.day, { weekday: "long", day: "numeric", month: "long" }), el("p", null, summary.text));
+    show(
+      side,
+      evidence(site.alert),
+      others.map((alert) => alertCard(alert, context)),
+      told,
+      recent(resolved.items, site),
+    );
   }
   return { update, movement: plan.movement };
 }

@@ -23,7 +23,14 @@ function placeNames(sensors, points) {
   const clashes = (a) => placed.some((b) => Math.abs(a.y - b.y) < 13 && Math.abs(a.x - b.x) < a.half + b.half + 3);
   for (const { name } of [...sensors].sort((a, b) => points.get(b.name).x - points.get(a.name).x)) {
     const [{ x, y }, text] = [points.get(name), clip(spaced(name), 115)];
-    const [under, over] = [22, -13].map((offset) => ({ name, text, offset, x, y: y + offset, half: (text.length * LETTER_PX) / 2 }));
+    const [under, over] = [22, -13].map((offset) => ({
+      name,
+      text,
+      offset,
+      x,
+      y: y + offset,
+      half: (text.length * LETTER_PX) / 2,
+    }));
     placed.push(clashes(under) ? over : under);
   }
   return new Map(placed.map((label) => [label.name, label]));
@@ -32,8 +39,14 @@ function placeNames(sensors, points) {
 function drawRoom({ name, x, y }, named) {
   const [width, height] = [x[1] - x[0], y[1] - y[0]].map((size) => Math.max(0, size - 4));
   return [
-    svg("rect", { class: "room", "data-room": name, x: x[0] + 2, y: y[0] + 2, width, height, rx: 9 }, svg("title", null, name)),
-    named && width > Math.min(60, name.length * LETTER_PX + 10) && svg("text", { class: "room-name", x: x[0] + 9, y: y[0] + 17 }, clip(titled(name), width - 10)),
+    svg(
+      "rect",
+      { class: "room", "data-room": name, x: x[0] + 2, y: y[0] + 2, width, height, rx: 9 },
+      svg("title", null, name),
+    ),
+    named &&
+      width > Math.min(60, name.length * LETTER_PX + 10) &&
+      svg("text", { class: "room-name", x: x[0] + 9, y: y[0] + 17 }, clip(titled(name), width - 10)),
   ];
 }
 
@@ -63,7 +76,12 @@ function drawHop(from, to, latest) {
 /** The hand-overs of the route under way, oldest first. */
 function currentRoute(movements) {
   const hops = movements.filter((movement) => movement.came_from);
-  return hops.slice(Math.max(0, hops.findLastIndex((hop) => hop.new_route)));
+  return hops.slice(
+    Math.max(
+      0,
+      hops.findLastIndex((hop) => hop.new_route),
+    ),
+  );
 }
 
 export function livePlan(signal) {
@@ -81,9 +99,16 @@ export function livePlan(signal) {
     const isMain = (room) => layout.rooms.every((other) => other.name !== room.name || area(other) <= area(room));
     [drawnFor, routeDrawn, points, routeLayer] = [shape, null, layout.points, svg("g")];
     const links = sensors.flatMap(({ name, neighbours }) =>
-      neighbours.filter((other) => name < other).map((other) => svg("line", { class: "link", ...between(points.get(name), points.get(other)) })),
+      neighbours
+        .filter((other) => name < other)
+        .map((other) => svg("line", { class: "link", ...between(points.get(name), points.get(other)) })),
     );
-    const frame = { viewBox: `0 0 ${width} ${layout.height}`, class: sensors.length > CROWD && "crowded", role: "img", "aria-label": "The floorplan" };
+    const frame = {
+      viewBox: `0 0 ${width} ${layout.height}`,
+      class: sensors.length > CROWD && "crowded",
+      role: "img",
+      "aria-label": "The floorplan",
+    };
     const rooms = layout.rooms.map((room) => drawRoom(room, isMain(room)));
     const labels = placeNames(sensors, points);
     const marks = sensors.map((it) => drawSensor(it, points.get(it.name), labels.get(it.name)));
@@ -107,14 +132,17 @@ export function livePlan(signal) {
       node.classList.toggle("here", sensor === here);
       node.classList.toggle("faulty", Boolean(sensor.fault));
     }
-    for (const node of canvas.querySelectorAll(".room")) node.classList.toggle("here", Boolean(here) && node.dataset.room === roomOf(here));
+    for (const node of canvas.querySelectorAll(".room"))
+      node.classList.toggle("here", Boolean(here) && node.dataset.room === roomOf(here));
     paintRoute(currentRoute(movements).filter((hop) => points.has(hop.sensor) && points.has(hop.came_from)));
   }
 
   function paintRoute(route) {
     if (routeDrawn === route.at(-1)?.seq) return;
     routeDrawn = route.at(-1)?.seq;
-    routeLayer.replaceChildren(...route.flatMap((hop) => drawHop(points.get(hop.came_from), points.get(hop.sensor), hop.seq === routeDrawn)));
+    routeLayer.replaceChildren(
+      ...route.flatMap((hop) => drawHop(points.get(hop.came_from), points.get(hop.sensor), hop.seq === routeDrawn)),
+    );
     const names = route.length ? [route[0].came_from, ...route.map((hop) => hop.sensor)] : [];
     caption.textContent = names.length ? `Latest route: ${names.map(spaced).join(" → ")}` : "No route yet.";
   }

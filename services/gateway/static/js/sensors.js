@@ -24,7 +24,12 @@ function tableView({ rows, rule, functional, overstay_seconds: overstay }) {
       `A stay is short up to ${length(rule[0])}, and long from ${length(rule[3])}. `,
       overstay && `Past ${length(overstay)} it is unusual on any route.`,
     ),
-    rows.length ? table(["Normal way to get here", "Seen"], commonest.map(([route, , seen]) => [routeText(route), seen])) : quiet("It has no patterns yet."),
+    rows.length
+      ? table(
+          ["Normal way to get here", "Seen"],
+          commonest.map(([route, , seen]) => [routeText(route), seen]),
+        )
+      : quiet("It has no patterns yet."),
     rows.length > ROWS_SHOWN && quiet(`The commonest ${ROWS_SHOWN} of ${rows.length}.`),
   ];
 }
@@ -34,7 +39,11 @@ function verdictList(verdicts, { timezone, clock }) {
     line("li", {
       title: when(verdict.time, timezone, clock),
       note: routeText(verdict.route.map((leg) => [leg.sensor, leg.seconds])),
-      after: verdict.degraded ? pill("past", "Not judged") : verdict.abnormal ? pill("paused", "Unusual") : pill("well", "Normal"),
+      after: verdict.degraded
+        ? pill("past", "Not judged")
+        : verdict.abnormal
+          ? pill("paused", "Unusual")
+          : pill("well", "Normal"),
     });
   const note = quiet("Every day has some unusual routes. One alone raises no alert.");
   return verdicts.length ? [note, el("ul.list", null, verdicts.map(row))] : quiet("None yet.");
@@ -53,11 +62,24 @@ export function sensorsTab(body, context) {
 
   function sensorRow(sensor) {
     const { name, kind, room, heard, agent } = sensor;
-    const note = [kind && titled(kind), room && spaced(room), heard && ago(heard, context.site.clock)].filter(Boolean).join(" · ");
-    const head = line("summary", { title: name, note, after: health(sensor) }, { onclick: () => setTimeout(context.refresh) });
+    const note = [kind && titled(kind), room && spaced(room), heard && ago(heard, context.site.clock)]
+      .filter(Boolean)
+      .join(" · ");
+    const head = line(
+      "summary",
+      { title: name, note, after: health(sensor) },
+      { onclick: () => setTimeout(context.refresh) },
+    );
     const counts = Object.entries(agent?.counts ?? {}).map(([what, number]) => ` ${titled(what)}: ${number}.`);
-    const about = agent ? [`Its agent is ${agent.state}, with ${count(agent.rows, "row")} in its table.`, counts] : "It shows no movement, so it has no agent.";
-    return fold(name, head, el("p", null, about), tables.has(tableKey(sensor)) && tableView(tables.get(tableKey(sensor))));
+    const about = agent
+      ? [`Its agent is ${agent.state}, with ${count(agent.rows, "row")} in its table.`, counts]
+      : "It shows no movement, so it has no agent.";
+    return fold(
+      name,
+      head,
+      el("p", null, about),
+      tables.has(tableKey(sensor)) && tableView(tables.get(tableKey(sensor))),
+    );
   }
 
   async function update() {
@@ -69,8 +91,14 @@ export function sensorsTab(body, context) {
     const unfolded = [...list.querySelectorAll("details[open]")].map((node) => node.dataset.key);
     await Promise.allSettled(sensors.filter((sensor) => unfolded.includes(sensor.name)).map(loadTable));
     show(list, sensors.map(sensorRow));
-    const states = services.map(({ name, up }) => pill(up ? "well" : "attention", `${titled(name)}: ${up ? "running" : "silent"}`));
-    show(side, card("Services", el("div.row", null, states)), card("Latest routes judged", verdictList(verdicts.items, context.site)));
+    const states = services.map(({ name, up }) =>
+      pill(up ? "well" : "attention", `${titled(name)}: ${up ? "running" : "silent"}`),
+    );
+    show(
+      side,
+      card("Services", el("div.row", null, states)),
+      card("Latest routes judged", verdictList(verdicts.items, context.site)),
+    );
   }
   return { update };
 }

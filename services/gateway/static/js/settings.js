@@ -13,7 +13,12 @@ const MODES = {
 
 function modeForm(mode, context) {
   const [title, meaning, hours, usual] = MODES[mode];
-  const lengths = choice(`${title} for`, { name: "hours" }, hours.map((value) => [value, length(value * 3600)]), usual);
+  const lengths = choice(
+    `${title} for`,
+    { name: "hours" },
+    hours.map((value) => [value, length(value * 3600)]),
+    usual,
+  );
   const start = form("form.row", lengths, `Start ${mode}`, async (values) => {
     const { until } = await call("POST", `${context.path}/mode`, { mode, hours: Number(values.hours) });
     toast(`${title} until ${when(until, context.site.timezone, context.site.clock)}.`);
@@ -37,16 +42,27 @@ function pets({ site, path }) {
 }
 
 function drill({ path }) {
-  const send = button("Send a test alert", () => call("POST", `${path}/drill`).then(() => toast("Sent. It should arrive within seconds.")));
-  return card("Test", quiet("It is marked as a test, and goes to everyone who would get a real one."), el("div", null, send));
+  const send = button("Send a test alert", () =>
+    call("POST", `${path}/drill`).then(() => toast("Sent. It should arrive within seconds.")),
+  );
+  return card(
+    "Test",
+    quiet("It is marked as a test, and goes to everyone who would get a real one."),
+    el("div", null, send),
+  );
 }
 
 function removal({ site, path }) {
-  const remove = form("form.row", field(`Type “${site.id}” to confirm`, { name: "id", autocomplete: "off", autocapitalize: "none" }), "Remove", async ({ id }) => {
-    if (id !== site.id) throw new Error("That is not the site’s id.");
-    await call("DELETE", path);
-    location.hash = "#/sites";
-  });
+  const remove = form(
+    "form.row",
+    field(`Type “${site.id}” to confirm`, { name: "id", autocomplete: "off", autocapitalize: "none" }),
+    "Remove",
+    async ({ id }) => {
+      if (id !== site.id) throw new Error("That is not the site’s id.");
+      await call("DELETE", path);
+      location.hash = "#/sites";
+    },
+  );
   remove.dataset.level = "alarm";
   return card("Remove this site", quiet("Its readings, alerts and what was learned are deleted for good."), remove);
 }
@@ -54,7 +70,17 @@ function removal({ site, path }) {
 export function settingsTab(body, context) {
   if (!mayAct()) return void body.append(card(null, quiet("Your account may look, but not change anything.")));
   const forms = Object.keys(MODES).map((mode) => modeForm(mode, context));
-  const modes = card("Modes", quiet("Each ends by itself, and nothing is learned while it lasts."), el("ul.list", null, forms));
-  const others = el("div.stack", null, context.site.live && pets(context), drill(context), session.role === "admin" && removal(context));
+  const modes = card(
+    "Modes",
+    quiet("Each ends by itself, and nothing is learned while it lasts."),
+    el("ul.list", null, forms),
+  );
+  const others = el(
+    "div.stack",
+    null,
+    context.site.live && pets(context),
+    drill(context),
+    session.role === "admin" && removal(context),
+  );
   body.append(el("div.columns", null, modes, others));
 }

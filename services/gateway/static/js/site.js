@@ -12,7 +12,14 @@ import { sensorsTab } from "./sensors.js";
 import { settingsTab } from "./settings.js";
 import { titled, when } from "./words.js";
 
-const TABS = { now: nowTab, alerts: alertsTab, days: daysTab, sensors: sensorsTab, settings: settingsTab, backtest: backtestTab };
+const TABS = {
+  now: nowTab,
+  alerts: alertsTab,
+  days: daysTab,
+  sensors: sensorsTab,
+  settings: settingsTab,
+  backtest: backtestTab,
+};
 const POLL_SECONDS = 3;
 /** A phone that wakes up must not show an old "all is well" while it asks again. */
 const STALE_MS = 15000;
@@ -39,7 +46,10 @@ export function siteView(main, signal, id, tabName) {
   const [title, top, body] = [el("div.row"), el("div", { id: "answer", "aria-live": "polite" }), el("div.stack")];
   main.append(el("div.row.spread", null, title, tabs(id, name)), top, body);
   const context = { path: `/sites/${id}` };
-  let tab, builtFor, ending, heardAt = Date.now();
+  let tab,
+    builtFor,
+    ending,
+    heardAt = Date.now();
 
   function build(site) {
     ending?.abort();

@@ -18,12 +18,18 @@ function chart(measure, summaries) {
   const bar = (summary, back) => {
     const height = Math.max(0.03, summary[measure] / top);
     const shape = { x: slots - back - 0.85, width: 0.7, y: 1 - height, height };
-    return summary[measure] !== null && svg("rect", shape, svg("title", null, `${day(summary.day)}: ${say(summary[measure])}`));
+    return (
+      summary[measure] !== null &&
+      svg("rect", shape, svg("title", null, `${day(summary.day)}: ${say(summary[measure])}`))
+    );
   };
   const trend = summaries[0].trends.find((it) => it.measure === measure);
   const mean = values.reduce((sum, value) => sum + value) / values.length;
   const verdict = trend
-    ? pill("attention", `${trend.recently > trend.before ? "Up" : "Down"} from ${say(trend.before)} to ${say(trend.recently)}`)
+    ? pill(
+        "attention",
+        `${trend.recently > trend.before ? "Up" : "Down"} from ${say(trend.before)} to ${say(trend.recently)}`,
+      )
     : el("span.quiet", null, `${say(mean)} on average`);
   return el(
     "div.trend",

@@ -8,7 +8,13 @@ import { badge } from "./icons.js";
 import { ago, count, spaced } from "./words.js";
 
 const PAGE = 50;
-const LEVEL_WORDS = { alarm: "with an alert", blind: "not watched", attention: "to look at", paused: "paused", well: "well" };
+const LEVEL_WORDS = {
+  alarm: "with an alert",
+  blind: "not watched",
+  attention: "to look at",
+  paused: "paused",
+  well: "well",
+};
 
 function siteRow(site) {
   const moved = site.live && site.situation?.last_movement;
@@ -34,7 +40,13 @@ function noSites() {
 export function triageView(main, signal, { skipIfAlone }) {
   let offset = 0;
   const oninput = () => turnTo(0);
-  const search = el("input", { type: "search", "aria-label": "Find a site", placeholder: "Find a site", maxlength: 120, oninput });
+  const search = el("input", {
+    type: "search",
+    "aria-label": "Find a site",
+    placeholder: "Find a site",
+    maxlength: 120,
+    oninput,
+  });
   const [tally, list, pager] = [el("div.row"), el("ul.sites"), el("div.row")];
   const head = el("div.row.spread", { hidden: true }, el("h1", null, "Sites"), search);
   main.append(head, tally, list, pager);
@@ -52,7 +64,10 @@ export function triageView(main, signal, { skipIfAlone }) {
     if (offset && !items.length) return turnTo(0);
     [skipIfAlone, head.hidden] = [false, false];
     document.title = `${levels.alarm ? `${count(levels.alarm, "alert")} · ` : ""}Sites · Hallwatch`;
-    show(tally, Object.entries(levels).map(([level, sites]) => sites > 0 && pill(level, `${sites} ${LEVEL_WORDS[level]}`)));
+    show(
+      tally,
+      Object.entries(levels).map(([level, sites]) => sites > 0 && pill(level, `${sites} ${LEVEL_WORDS[level]}`)),
+    );
     show(list, total ? items.map(siteRow) : el("li", null, search.value ? quiet("No site matches.") : noSites()));
     show(
       pager,
