@@ -60,8 +60,10 @@ def tail_limit(values: Iterable[float], weeks: float, budget: float, prior: Tail
     built_in = prior.limit + prior.scale * log(BUILT_IN_BUDGET / budget)
     count = round(weeks * max(PEAKS_PER_WEEK, 2 * budget))
     highest = sorted(values, reverse=True)[: count + 1]
+    highest = [value for value in highest if value > prior.floor] + [prior.floor]
+    del highest[count + 1 :]
     fitted = prior.floor
-    if count and len(highest) > 1:
+    if len(highest) > 1:
         threshold = highest.pop()
         excesses = [value - threshold for value in highest]
         most = MAX_EXCESS * max(prior.scale, excesses[len(excesses) // 2])

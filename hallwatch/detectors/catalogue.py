@@ -1,5 +1,6 @@
 """Every detector there is."""
 
+from hallwatch.activity.entry_watch import EntryWatch
 from hallwatch.detectors.base import AnyDetector
 from hallwatch.detectors.chatter import Chatter
 from hallwatch.detectors.dead_sensor import DeadSensor
@@ -22,6 +23,7 @@ DEFAULT: tuple[type[AnyDetector], ...] = (
     Unattended,
     OpenDoor,
     Intrusion,
+    EntryWatch,
     Search,
     NightActivity,
     Pacing,

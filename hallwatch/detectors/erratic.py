@@ -36,7 +36,7 @@ WARM_SECONDS = 45.0
 MIN_STEPS = 500
 """With less history than this, every path is new."""
 
-TAIL = Tail(limit=26, scale=2.5, floor=10)
+TAIL = Tail(limit=28, scale=3, floor=17)
 
 
 class Paths(Learned):
@@ -54,7 +54,7 @@ class Run:
 
 class Erratic(Detector[Paths, Run]):
     name = "erratic_movement"
-    share = 0.08
+    share = 0.03
     learned_type = Paths
     state_type = Run
 
@@ -88,12 +88,17 @@ class Erratic(Detector[Paths, Run]):
         self._oddness[origin] = {name: min(MAX_STEP, -log(len(chances) * chance)) for name, chance in chances.items()}
         return self._oddness[origin]
 
+    def _passes_a_gap(self) -> bool:
+        """Whether the step may only have skipped a broken sensor."""
+        scene, near = self.scene, self.layout.near
+        return any(near.get(name, frozenset()).issuperset((scene.previous, scene.sensor)) for name in scene.unseen())
+
     def on_movement(self) -> Finding | None:
         scene, state = self.scene, self.state
         origin = f"{bisect(PACES, scene.quiet)}{scene.previous}"
         known = self._oddness.get(origin)
         oddness = (self._work_out(origin) if known is None else known).get(scene.sensor, 0.0)
-        if oddness > 0 and (scene.refire < WARM_SECONDS or scene.faulty or scene.unavailable or scene.doubted):
+        if oddness > 0 and (scene.refire < WARM_SECONDS or self._passes_a_gap()):
             oddness = 0.0
         if state.score == 0:
             state.began, state.steps = scene.now, 0

@@ -7,6 +7,9 @@ from hallwatch.floorplan.schema import Floorplan, RoomKind
 SLOW_REARM_SECONDS = 60.0
 """Until a sensor has shown otherwise it is taken for a battery sensor, which sleeps this long after it fires."""
 
+SLOW_SECONDS = 20.0
+"""A sensor that sleeps longer than this can miss a whole visit."""
+
 ENTRANCE_WORDS = ("entr", "porch", "foyer", "lobby")
 """Where no outer door has a sensor, people leave through a hall that is named like this."""
 
@@ -36,6 +39,7 @@ class Layout:
         """Doors, cupboards and appliances: only a hand sets them off."""
         self.motion = frozenset(sensors.keys() - self.contacts - self.presence)
         self.rearm = {name: self.habits.rearm.get(name, SLOW_REARM_SECONDS * (name in self.motion)) for name in sensors}
+        self.is_fast = 2 * sum(self.rearm[name] < SLOW_SECONDS for name in self.motion) > len(self.motion)
         self.near = floorplan.adjacency()
         self.kind_of: dict[str, RoomKind] = {}
         self.max_stay: dict[str, float] = {}
@@ -45,12 +49,20 @@ class Layout:
             self.kind_of[name] = (room and room.kind) or "other"
             if room and room.max_stay_minutes:
                 self.max_stay[name] = room.max_stay_minutes * 60
-        self.exits = self.outer_doors or frozenset(
+        self.unexplored = frozenset(
+            name for name, room in self.room_of.items() if self.kind_of[room] == "other" and not self.habits.rearm
+        )
+        """Sensors of which neither a name nor a history says anything: each may watch a bed, or the way out."""
+        self.exits = self.outer_doors or (self.unexplored & self.contacts) | {
             name
             for name, room in self.room_of.items()
             if self.kind_of[room] == "hall" and any(word in room.lower() for word in ENTRANCE_WORDS)
-        )
+        }
         """The sensors that somebody passes last on the way out."""
+
+    def kind_at(self, sensor: str) -> RoomKind:
+        """The kind of room that a sensor is in; the most patient guess if nothing is known."""
+        return "bedroom" if sensor in self.unexplored else self.kind_of[self.room_of[sensor]]
 
     def body_hour(self, hour: float) -> float:
         """A local hour by the household's own rhythm, in which the middle of the night is at half past two."""

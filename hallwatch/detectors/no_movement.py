@@ -5,14 +5,18 @@ One model (`waiting.py`) covers being out, asleep and motionless, and the alert'
 in bed looks like sleep until the usual time of rising has passed.
 """
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
 from typing import TYPE_CHECKING
 
+from pydantic import Field, PositiveFloat
+
 from hallwatch.detectors.base import Detector, Finding
 from hallwatch.detectors.built_in import SILENCE
 from hallwatch.detectors.scene import HOUR, MINUTE
-from hallwatch.detectors.waiting import EDGES, Patience, Spell, Waiting, harm
+from hallwatch.detectors.waiting import EDGES, Patience, Spell, Waiting, rise
 from hallwatch.detectors.whereabouts import LONE_SECONDS, describe_silence, has_left, is_night, traits_of
 from hallwatch.detectors.wording import duration, place, time_of_day
 from hallwatch.messages.alert import Severity
@@ -23,8 +27,16 @@ if TYPE_CHECKING:
 SOONEST_SECONDS = 20 * MINUTE
 """Anybody may keep still this long, anywhere."""
 
-PATIENCE = Patience(SILENCE, harm(150 * MINUTE, 4, SOONEST_SECONDS), price=1500, doubt=0.1)
-"""The harm of lying on the floor grows fastest in the second and third hours."""
+PATIENCE = Patience(SILENCE, SOONEST_SECONDS, rise(0.6, 110 * MINUTE, 4), rise(0.4, 195 * MINUTE, 20), 1500, doubt=0.25)
+"""An hour or two on the floor is a long lie. Past three, cold and pressure do lasting damage."""
+
+TRIP_STAKES = 130.0
+"""Falls in the small hours are a large share of all falls, and nobody is about to help. A room has this much at stake
+then, in ordinary silences a week, however seldom it is visited."""
+
+BUILT_IN_TRIPS = 5.0
+FEWEST_TRIPS = 0.5
+"""Silences a week in one room in the small hours: with no history, and at the least."""
 
 MAX_HELD_SECONDS = 90 * MINUTE
 """A motion sensor that stays on shows movement, but after this long it is more likely stuck."""
@@ -37,6 +49,11 @@ HARD_NIGHT = (22.0, 7.0)
 
 MORNING = (5.0, 13.0)
 """By the household's rhythm: when a night's silence that goes on means that somebody has not got up."""
+
+
+class Silences(Waiting):
+    trips: dict[str, PositiveFloat] = Field(default_factory=dict)
+    """For each room, the silences a week that begin there in the small hours."""
 
 
 @dataclass(slots=True)
@@ -54,20 +71,26 @@ class Held:
     """One that stray triggers don't end: an outing, or one that has been reported."""
 
 
-class NoMovement(Detector[Waiting, Held]):
+class NoMovement(Detector[Silences, Held]):
     name = "no_movement"
-    share = 0.45
-    learned_type = Waiting
+    share = 0.55
+    learned_type = Silences
     state_type = Held
 
     @classmethod
-    def learn(cls, history: "History", budget: float) -> Waiting:
+    def learn(cls, history: "History", budget: float) -> Silences:
         from hallwatch.detectors.waiting_fit import Ended, fit_waiting
 
-        ended = [Ended(time, spell, seconds) for time, _, seconds, (spell,) in history.samples[cls.name]]
-        return fit_waiting(
-            [one for one in ended if _is_ordinary(one.spell, one.seconds)], PATIENCE, history.weeks, budget
-        )
+        samples = [sample for sample in history.samples[cls.name] if is_ordinary(sample.detail[0], sample.value)]
+        seen = Counter(sample.context for sample in samples if "trip" in sample.detail[0].traits)
+        unknown = max(0.0, 1 - history.weeks)
+        trips = {
+            room: round(max(FEWEST_TRIPS, (seen[room] + unknown * BUILT_IN_TRIPS) / (history.weeks + unknown)), 1)
+            for room in history.layout.kind_of
+        }
+        ended = [Ended(time, _with_stakes(spell, room, trips), seconds) for time, room, seconds, (spell,) in samples]
+        fitted = fit_waiting(ended, PATIENCE, history.weeks, budget)
+        return Silences(curves=fitted.curves, price=fitted.price, trips=trips)
 
     def prepare(self) -> None:
         limits = self.layout.floorplan.limits
@@ -90,7 +113,7 @@ class NoMovement(Detector[Waiting, Held]):
 
     def silence(self) -> Silence:
         scene = self.scene
-        spell = describe_silence(scene, self.layout)
+        spell = _with_stakes(describe_silence(scene, self.layout), scene.room, self.learned.trips)
         if scene.resumed > scene.moved:
             spell = spell._replace(hour=self.layout.body_hour(self.clock.hour(scene.resumed)))
         return self.held() or Silence(self._since(), scene.sensor, scene.room, spell)
@@ -100,7 +123,7 @@ class NoMovement(Detector[Waiting, Held]):
         leaving = seconds > LONE_SECONDS and has_left(self.scene)
         if (leaving or (self.samples is not None and seconds > EDGES[0])) and not self.held():
             silence = self.silence()
-            self.record(silence.since, "", seconds, silence.spell)
+            self.record(silence.since, silence.room, seconds, silence.spell)
             self.state.silence = silence if leaving else None
 
     def deadline(self) -> float:
@@ -119,7 +142,8 @@ class NoMovement(Detector[Waiting, Held]):
         layout, hour = self.layout, silence.spell.hour
         near = layout.near.get(silence.sensor) or layout.room_of.keys()
         unseen = [name for name in self.scene.unseen() if name in layout.room_of and name in {*near, silence.sensor}]
-        spells = [silence.spell, *(Spell(traits_of(name, hour, layout), hour) for name in unseen)]
+        hidden = (Spell(traits_of(name, hour, layout), hour) for name in unseen)
+        spells = [silence.spell, *(spell for spell in hidden if "brief" not in spell.traits)]
         limit, usual = max(PATIENCE.limits(spell, self.learned) for spell in spells)
         return self.limit(_context(silence), limit), usual
 
@@ -168,10 +192,14 @@ class NoMovement(Detector[Waiting, Held]):
         return self.scene.confirmed > finding.since
 
 
+def _with_stakes(spell: Spell, room: str, trips: Mapping[str, float]) -> Spell:
+    return spell._replace(stakes=TRIP_STAKES / trips.get(room, BUILT_IN_TRIPS)) if "trip" in spell.traits else spell
+
+
 def _context(silence: Silence) -> str:
     where = "out" if "door" in silence.spell.traits else silence.room
     return f"{where}/{'night' if is_night(silence.spell.hour) else 'day'}"
 
 
-def _is_ordinary(spell: Spell, seconds: float) -> bool:
+def is_ordinary(spell: Spell, seconds: float) -> bool:
     return "door" in spell.traits or seconds < MAX_DAYTIME_SECONDS or not MORNING[0] < spell.hour < MORNING[1] + 2

@@ -34,7 +34,7 @@ class Doors:
 
 class OpenDoor(Detector[DoorLimits, Doors]):
     name = "door_left_open"
-    share = 0.03
+    share = 0.02
     learned_type = DoorLimits
     state_type = Doors
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from hallwatch.detectors.base import Detector, Finding
 from hallwatch.detectors.built_in import STAY
 from hallwatch.detectors.scene import LONG_AGO, MINUTE
-from hallwatch.detectors.waiting import EDGES, Patience, Spell, Waiting, harm
+from hallwatch.detectors.waiting import EDGES, Patience, Spell, Waiting, rise
 from hallwatch.detectors.whereabouts import RESTING, has_left, is_night
 from hallwatch.detectors.wording import duration, place
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 SOONEST_SECONDS = 20 * MINUTE
 """A shorter stay is no cause for alarm, even in a hall."""
 
-PATIENCE = Patience(STAY, harm(50 * MINUTE, 6, SOONEST_SECONDS), price=300, doubt=0.1)
+PATIENCE = Patience(STAY, SOONEST_SECONDS, rise(0.2, 40 * MINUTE, 3), rise(0.8, 60 * MINUTE, 20), 300, doubt=0.1)
 """Help should be on its way within the hour."""
 
 PAUSE_SECONDS = 12 * MINUTE
@@ -81,8 +81,9 @@ class Overstay(Detector[Waiting, Visits]):
         scene, state = self.scene, self.state
         last = scene.now - scene.quiet
         self._restart(state.at_spot, scene.sensor, last)
-        if scene.room != state.room:
+        if scene.room != state.room or scene.handled == scene.now:
             self._restart(state.in_room, scene.sensor, last)
+        if scene.room != state.room:
             state.room, state.entered, state.over_limit = scene.room, scene.now, False
 
     def _restart(self, visit: Visit, sensor: str, last_movement: float) -> None:
@@ -97,7 +98,7 @@ class Overstay(Detector[Waiting, Visits]):
         spot = visit is self.state.at_spot
         if room is None or visit.sensor in layout.outer_doors or (spot and visit.sensor not in self._spots):
             return None
-        kind, hour = layout.kind_of[room], layout.body_hour(self.clock.hour(visit.since))
+        kind, hour = layout.kind_at(visit.sensor), layout.body_hour(self.clock.hour(visit.since))
         own = ("spot:", f"spot:{visit.sensor}") if spot else (f"room:{room}",)
         resting = kind in (*RESTING, "office")
         return Spell(("any", "resting" if resting else "brief", kind, *own), hour, RESTING_STAKES if resting else 1.0)

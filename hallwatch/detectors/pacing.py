@@ -26,7 +26,7 @@ LAP_SECONDS = 70.0
 
 STANDING_REPEATS = 4
 MIN_LAPS = 4
-MIN_SECONDS = 6 * MINUTE
+MIN_SECONDS = 8 * MINUTE
 """Fetching and carrying is over sooner."""
 
 PRIOR_RETURNS = 20.0
@@ -34,7 +34,7 @@ FAST_SENSOR_GOES_ON = 0.85
 SLOW_SENSOR_GOES_ON = 0.4
 """The built-in chance that a streak goes on, for sensors that rearm at once and after a minute, and its weight."""
 
-TAIL = Tail(limit=20, scale=1.8, floor=9)
+TAIL = Tail(limit=20, scale=1.8, floor=11)
 
 
 class PacingLimits(Learned):
@@ -52,7 +52,7 @@ class Streaks:
 
 class Pacing(Detector[PacingLimits, Streaks]):
     name = "pacing"
-    share = 0.08
+    share = 0.03
     learned_type = PacingLimits
     state_type = Streaks
 
@@ -99,8 +99,10 @@ class Pacing(Detector[PacingLimits, Streaks]):
             return None
         (second, other), (first, best) = sorted(streaks)[-2:]
         since, score = max(state.began[best], state.began[other]), first + second
+        if scene.now - since < MIN_SECONDS:
+            return None
         self.record(scene.now, "", score)
-        if scene.now - since < MIN_SECONDS or score <= self.limit("", self.learned.limit):
+        if score <= self.limit("", self.learned.limit):
             return None
         rooms = listing(self.layout.room_of[name] for name in (best, other))
         reason = f"Walking up and down ({rooms}) for {duration(scene.now - since)} without a stop, which is not usual."

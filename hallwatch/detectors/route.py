@@ -55,7 +55,7 @@ class Tally:
 
 class AbnormalRoute(Detector[Grades, Tally]):
     name = "abnormal_route"
-    share = 0.03
+    share = 0.02
     learned_type = Grades
     state_type = Tally
 
@@ -75,8 +75,14 @@ class AbnormalRoute(Detector[Grades, Tally]):
             detector.on_verdict(verdict)
         return grades.model_copy(update={"limit": tail_limit(peaks(detector.samples), weeks, budget, TAIL)})
 
+    def _is_spoilt(self, verdict: Verdict, unseen: list[str]) -> bool:
+        """Whether the route passes a broken sensor, or next to one."""
+        passed = {stay.sensor for stay in verdict.route}
+        return any(name in passed or not passed.isdisjoint(self.layout.near.get(name, ())) for name in unseen)
+
     def on_verdict(self, verdict: Verdict) -> Finding | None:
-        if verdict.blind or self.scene.faulty or self.scene.unavailable or self.scene.doubted:
+        unseen = self.scene.unseen()
+        if verdict.blind or (unseen and self._is_spoilt(verdict, unseen)):
             return None
         state, time = self.state, verdict.time
         if state.score == 0 or time - state.last > FORGET_SECONDS:

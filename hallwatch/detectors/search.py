@@ -42,7 +42,7 @@ SETTINGS = {"night": (0.4, 0.2), "out": (0.3, 0.35), "rest": (0.2, 0.35), "activ
 """Each setting's share of the budget, and the built-in chance that a sensor fires in one more minute."""
 
 PRIOR_ROUNDS = 6.0
-TAIL = Tail(limit=3.4, scale=0.25, floor=1.5)
+TAIL = Tail(limit=3.2, scale=0.2, floor=2.25)
 """Scores are per indoor sensor, so that one tail serves homes of any size."""
 
 CIRCUMSTANCE = {"night": " at night", "out": " while nobody seemed to be in, with no outer door opened"}
@@ -61,6 +61,7 @@ class Round:
     began: float = LONG_AGO
     setting: str = "active"
     score: float = 0.0
+    rooms: list[str] = field(default_factory=list)
     visits: dict[str, int] = field(default_factory=dict)
     counted: dict[str, float] = field(default_factory=dict)
 
@@ -84,7 +85,7 @@ class Search(Detector[SearchLimits, Round]):
 
         scored, limits = history.held_out(cls, study), {}
         for setting, (share, _) in SETTINGS.items():
-            scores = peaks(sample for sample in scored if sample.context == setting)
+            scores = peaks(sample for sample in scored if sample.context == setting and sample.value)
             limits[setting] = tail_limit(scores, history.weeks, budget * share, TAIL)
         return study(history.samples[cls.name]).model_copy(update={"limits": limits})
 
@@ -119,21 +120,22 @@ class Search(Detector[SearchLimits, Round]):
         state.visits[sensor], state.counted[sensor] = visits + 1, now
         known = self.learned.surprise.get(state.setting, {}).get(sensor)
         state.score += (known[visits] if known else -log(SETTINGS[state.setting][1])) / len(self._indoors)
-        self.record(now, state.setting, state.score, sensor, visits + 1)
-        if state.score <= self.limit(state.setting, self.learned.limits.get(state.setting, TAIL.limit)):
-            return None
-        return self._finding()
+        if scene.room not in state.rooms:
+            state.rooms.append(scene.room)
+        covers = len(state.rooms) >= self._rooms_needed and now - state.began >= ENTERING_SECONDS
+        self.record(now, state.setting, state.score * covers, sensor, visits + 1)
+        if covers and state.score > self.limit(state.setting, self.learned.limits.get(state.setting, TAIL.limit)):
+            return self._finding()
+        return None
 
     def _finding(self) -> Finding | None:
         scene, state, layout = self.scene, self.state, self.layout
-        rooms = {layout.room_of[name] for name in state.visits if name in self._indoors}
-        if len(rooms) < self._rooms_needed or scene.now - state.began < ENTERING_SECONDS:
-            return None
         if layout.floorplan.pets and scene.handled < state.began:
             return None
         reason = (
-            f"Somebody went through {len(rooms)} places, past {len(state.visits)} of {len(self._indoors)} sensors, in "
-            f"{duration(scene.now - state.began)}{CIRCUMSTANCE.get(state.setting, '')}; that is far more than usual."
+            f"Somebody went through {len(state.rooms)} places in {duration(scene.now - state.began)}"
+            f"{CIRCUMSTANCE.get(state.setting, '')}. It set off {len(state.visits)} of {len(self._indoors)} sensors, "
+            "more thoroughly than is usual."
         )
         return Finding(
             self.name, "security", "high", scene.sensor, state.began, reason, "commotion", 30 * MINUTE,

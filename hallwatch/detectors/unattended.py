@@ -35,7 +35,7 @@ class Watched:
 
 class Unattended(Detector[HandLimit, Watched]):
     name = "no_sign_of_person"
-    share = 0.02
+    share = 0.01
     learned_type = HandLimit
     state_type = Watched
 

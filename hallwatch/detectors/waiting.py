@@ -41,6 +41,9 @@ USUAL_CHANCE = 0.02
 UNKNOWN_SHIFTS = (-2.0, 0.0, 1.5)
 """In hours. A home with no history may keep early, usual or late hours."""
 
+MAX_HASTE = 2.0
+"""The most that high stakes multiply the harm of a short wait."""
+
 MAX_WEIGHT = 10.0
 """Far beyond any fitted value. It keeps a damaged model from overflowing."""
 
@@ -94,11 +97,22 @@ class Patience(NamedTuple):
     """What holds for one sort of spell in any home."""
 
     curves: Mapping[str, Curve]
-    harms: tuple[float, ...]
+    soonest: float
+    """No limit is shorter."""
+    distress: tuple[float, ...]
+    damage: tuple[float, ...]
+    """The two harms of a late alert. High stakes are a reason to be in time for the second, not to be hasty."""
     price: float
     """For a home with no history, and `BUILT_IN_BUDGET`."""
     doubt: float
     """The share of a home's spells that follow the built-in curves rather than its own: the day unlike any other."""
+
+    def harms(self, stakes: float) -> list[float]:
+        """The harm of an alert at each edge after the first. It never stops growing, so every limit is finite."""
+        return [
+            min(stakes, MAX_HASTE) * (distress + edge / DAY) + stakes * damage if edge >= self.soonest else inf
+            for edge, distress, damage in zip(EDGES[1:], self.distress, self.damage, strict=True)
+        ]
 
     def chances(self, spell: Spell, curves: Mapping[str, Curve]) -> list[float]:
         """S at each edge after the first, for a spell that has reached the first edge."""
@@ -111,18 +125,16 @@ class Patience(NamedTuple):
 
     def limits(self, spell: Spell, learned: Waiting) -> tuple[float, float]:
         """The seconds after which to alert, and those that such a spell usually stays under."""
-        chances, price = self.chances(spell, learned.curves), (learned.price or self.price) / spell.stakes
-        costs = [late + price * chance for late, chance in zip(self.harms, chances, strict=True)]
+        chances, price = self.chances(spell, learned.curves), learned.price or self.price
+        costs = [late + price * chance for late, chance in zip(self.harms(spell.stakes), chances, strict=True)]
         last = costs.index(min(costs))
         usual = next((at for at in range(last) if chances[at] <= USUAL_CHANCE), last)
         return EDGES[1 + last], EDGES[1 + usual]
 
 
-def harm(too_late: float, steepness: float, soonest: float) -> tuple[float, ...]:
-    """The harm of an alert at each edge after the first: an S from 0 to 1, halfway at `too_late`, on a gentle slope."""
-    return tuple(
-        1 / (1 + (too_late / edge) ** steepness) + edge / DAY if edge >= soonest else inf for edge in EDGES[1:]
-    )
+def rise(height: float, halfway: float, steepness: float) -> tuple[float, ...]:
+    """An S-shaped rise in harm, at each edge after the first."""
+    return tuple(height / (1 + (halfway / edge) ** steepness) for edge in EDGES[1:])
 
 
 def _survival(traits: Iterable[str], hour: float, *tables: Mapping[str, Curve]) -> list[float]:

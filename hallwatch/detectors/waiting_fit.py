@@ -13,9 +13,7 @@ from hallwatch.detectors.waiting import BINS, EDGES, HOUR_KNOTS, LENGTH_KNOTS, C
 
 Array = NDArray[np.float64]
 
-LEVEL_SPREAD = 0.1
-LENGTH_SPREAD = 0.2
-HOUR_SPREAD = 0.2
+SPREAD = (0.1, 0.2, 0.2)
 """How far one trait's log hazard is expected to stray from the built-in curve: as a whole, by length, and by hour."""
 
 SWEEPS = 4
@@ -50,7 +48,8 @@ def fit_waiting(ended: Sequence[Ended], patience: Patience, weeks: float, budget
         return Waiting(price=built_in)
     others = [fit_curves([one for one in ended if fold(one.time) != hand], patience.curves) for hand in range(FOLDS)]
     chances = np.array([patience.chances(one.spell, others[fold(one.time)]) for one in ended])
-    harms = np.outer([one.spell.stakes for one in ended], patience.harms)
+    by_stakes = {stakes: patience.harms(stakes) for stakes in {one.spell.stakes for one in ended}}
+    harms = np.array([by_stakes[one.spell.stakes] for one in ended])
     seconds, edges = np.array([one.seconds for one in ended]), np.array(EDGES[1:])
     expected, seen = np.zeros((2, len(PRICES)))
     for at, price in enumerate(PRICES):
@@ -64,19 +63,22 @@ def fit_waiting(ended: Sequence[Ended], patience: Patience, weeks: float, budget
     return Waiting(curves=fit_curves(ended, patience.curves), price=price)
 
 
-def _precision() -> Array:
+def _precision(level: float, by_length: float, by_hour: float) -> Array:
     """The prior on a curve: neighbouring points move together."""
     lengths, hours = np.arange(LENGTH_KNOTS), np.arange(HOUR_KNOTS)
     apart = np.abs(hours[:, None] - hours)
     spread = np.zeros((LENGTH_KNOTS + HOUR_KNOTS,) * 2)
-    spread[:LENGTH_KNOTS, :LENGTH_KNOTS] = LEVEL_SPREAD**2 + LENGTH_SPREAD**2 * 0.6 ** np.abs(
-        lengths[:, None] - lengths
-    )
-    spread[LENGTH_KNOTS:, LENGTH_KNOTS:] = HOUR_SPREAD**2 * 0.4 ** np.minimum(apart, HOUR_KNOTS - apart)
+    spread[:LENGTH_KNOTS, :LENGTH_KNOTS] = level**2 + by_length**2 * 0.6 ** np.abs(lengths[:, None] - lengths)
+    spread[LENGTH_KNOTS:, LENGTH_KNOTS:] = by_hour**2 * 0.4 ** np.minimum(apart, HOUR_KNOTS - apart)
     return np.asarray(np.linalg.inv(spread), dtype=np.float64)
 
 
-def fit_curves(spells: Sequence[Ended], built_in: Mapping[str, Curve]) -> dict[str, Curve]:
+def fit_curves(
+    spells: Sequence[Ended],
+    built_in: Mapping[str, Curve],
+    spread: tuple[float, float, float] = SPREAD,
+    sweeps: int = SWEEPS,
+) -> dict[str, Curve]:
     """The most probable additions to the built-in curves: a Poisson regression with a row for each bin of a spell."""
     edges = np.array(EDGES)
     seconds = np.array([one.seconds for one in spells])
@@ -94,9 +96,9 @@ def fit_curves(spells: Sequence[Ended], built_in: Mapping[str, Curve]) -> dict[s
     for trait, block in blocks.items():
         if trait in built_in:
             rate[rows[trait]] += block @ built_in[trait]
-    precision = _precision()
+    precision = _precision(*spread)
     curves = {trait: np.zeros(design.shape[1]) for trait in blocks}
-    for _ in range(SWEEPS):
+    for _ in range(sweeps):
         for trait, block in blocks.items():
             at = rows[trait]
             expected = exposure[at] * np.exp(rate[at])

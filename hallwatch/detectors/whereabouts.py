@@ -1,6 +1,6 @@
 """What the last movements say about a silence: whether the person went out, went to bed, or is somewhere unseen."""
 
-from hallwatch.detectors.layout import Layout
+from hallwatch.detectors.layout import SLOW_SECONDS, Layout
 from hallwatch.detectors.scene import MINUTE, Scene
 from hallwatch.detectors.waiting import Spell
 
@@ -15,15 +15,17 @@ SETTLED_SECONDS = MINUTE
 LONE_SECONDS = 10 * MINUTE
 """A trigger after this much quiet, with none after it, is somebody stirring rather than going anywhere."""
 
-SLOW_SECONDS = 20.0
 CROSSING_SECONDS = 25.0
-"""A sensor that sleeps longer than the first may miss somebody who returns to it within the second of its waking."""
+"""A slow sensor may have missed the return of somebody last seen elsewhere up to this long after it woke."""
 
 NIGHT = (21.0, 5.5)
 """By the household's rhythm."""
 
-NIGHT_TRIP_STAKES = 12.0
-"""Trips out of bed are a few of a day's hundred silences, yet a large share of falls, and nobody is about to help."""
+SMALL_HOURS = (0.75, 5.25)
+"""By the clock."""
+
+ASLEEP = (0.5, 4.0)
+"""By the household's rhythm. To be up in either span is a trip out of bed, rather than the end of the evening."""
 
 OUTING_STAKES = 0.3
 """Most silences that follow an outer door are outings."""
@@ -48,16 +50,20 @@ def describe_silence(scene: Scene, layout: Layout) -> Spell:
     if has_left(scene):
         last = "door then" if scene.since_door else "door last"
         return Spell(("any", "door", last, f"door:{scene.door}"), hour, OUTING_STAKES)
-    traits, kind = list(traits_of(scene.sensor, hour, layout)), layout.kind_of[layout.room_of[scene.sensor]]
+    traits, kind = list(traits_of(scene.sensor, hour, layout)), layout.kind_at(scene.sensor)
     place = traits[1]
     if scene.moved - scene.door_used < LATELY_SECONDS:
         traits.append("door lately")
+    if place == "brief" and (SMALL_HOURS[0] <= scene.hour < SMALL_HOURS[1] or ASLEEP[0] <= hour < ASLEEP[1]):
+        traits.append("trip")
+    if place == "brief" and layout.is_fast:
+        traits.append("fast")
     if scene.quiet > LONE_SECONDS:
         traits.append("lone")
     if layout.room_of.get(scene.previous) == scene.room and scene.quiet > SETTLED_SECONDS:
         traits.append(f"settled {place}")
     traits += sorted({f"maybe {other}" for other in _kinds_asleep(scene, layout) if other != kind})
-    return Spell(tuple(traits), hour, NIGHT_TRIP_STAKES if "night brief" in traits else 1.0)
+    return Spell(tuple(traits), hour)
 
 
 def traits_of(sensor: str, hour: float, layout: Layout) -> tuple[str, ...]:
@@ -65,7 +71,7 @@ def traits_of(sensor: str, hour: float, layout: Layout) -> tuple[str, ...]:
     if sensor in layout.exits:
         return ("any", "door")
     room = layout.room_of[sensor]
-    kind = layout.kind_of[room]
+    kind = layout.kind_at(sensor)
     place = kind if kind in RESTING else "brief"
     if sensor in layout.presence and place == "brief" and kind not in ("bathroom", "hall"):
         place = "living"
@@ -83,7 +89,7 @@ def _kinds_asleep(scene: Scene, layout: Layout) -> set[str]:
         kind
         for sensor, rearm in layout.rearm.items()
         if rearm > SLOW_SECONDS
-        and (kind := layout.kind_of[layout.room_of[sensor]]) in RESTING
+        and (kind := layout.kind_at(sensor)) in RESTING
         and sensor in scene.fired
         and scene.moved - scene.fired[sensor] < rearm + CROSSING_SECONDS
     }
