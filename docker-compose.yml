@@ -108,11 +108,6 @@ services:
     ports: ["${HALLWATCH_HTTP_HOST:-127.0.0.1}:${HALLWATCH_HTTP_PORT:-8000}:${HALLWATCH_HTTP_PORT:-8000}"]
     volumes: ["data:/data", "login-gateway:/login:ro"]
 
-  notifier:
-    <<: *service
-    command: [serve, notifier, --broker-file=/login/url, --health-file=/tmp/health]
-    volumes: ["data:/data", "login-notifier:/login:ro"]
-
   ingest:
     <<: *service
     command: [serve, ingest, --broker-file=/login/url, --health-file=/tmp/health]
@@ -127,6 +122,11 @@ services:
     <<: *service
     command: [serve, miner, --broker-file=/login/url, --health-file=/tmp/health]
     volumes: ["data:/data", "login-miner:/login:ro"]
+
+  notifier:
+    <<: *service
+    command: [serve, notifier, --broker-file=/login/url, --health-file=/tmp/health]
+    volumes: ["data:/data", "login-notifier:/login:ro"]
 
   agent-front_door:
     <<: *agent

@@ -1,6 +1,7 @@
 """A Mosquitto of our own, whose logins and rules follow the sites and accounts in the store."""
 
 import logging
+import socket
 import threading
 import time
 from pathlib import Path
@@ -109,7 +110,7 @@ class PrivateBroker:
         return _address(self._listeners[-1], self._keyring.agent(site, sensor))
 
     def device(self, site: str) -> Address:
-        """May write this site's readings, and nothing else."""
+        """May write this site's readings, and read the commands of its responses."""
         return _address(self._listeners[0], self._keyring.device(*self._site(site)))
 
     def viewer(self, site: str) -> Address:
@@ -153,13 +154,15 @@ class PrivateBroker:
         self._mosquitto = mosquitto
 
     def _answers(self, mosquitto: Mosquitto) -> bool:
-        deadline = time.monotonic() + START_SECONDS
+        operator, deadline = self.service(rules.OPERATOR), time.monotonic() + START_SECONDS
         while mosquitto.alive and time.monotonic() < deadline:
             try:
-                MqttBus(self.service(rules.OPERATOR)).connect().close()
-            except InputError:
-                continue
-            return True
+                socket.create_connection((operator.host, operator.port)).close()  # Unlike the bus, it logs no failure.
+                MqttBus(operator).connect().close()
+            except (InputError, OSError):
+                time.sleep(0.01)
+            else:
+                return True
         return False
 
 

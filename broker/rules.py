@@ -22,6 +22,10 @@ def probe(name: str) -> str:
     return f"{topics.ROOT}/{topics.MESH}/probe/{name}"
 
 
+def _commands(site: str) -> str:
+    return f"{topics.ROOT}/{site}/commands/#"
+
+
 def _everywhere(*channels: Callable[[str], str]) -> tuple[str, ...]:
     return tuple(channel(ANY) for channel in channels)
 
@@ -46,7 +50,7 @@ SERVICES = {
     "miner": Rights(read=(topics.refresh(ANY),), write=(_TABLES, topics.refresh(ANY))),
     "notifier": Rights(
         read=(*_VIEWS, *_everywhere(topics.status, topics.refresh), topics.health(ANY)),
-        write=(topics.refresh(ANY), f"{topics.ROOT}/{ANY}/commands/#"),
+        write=(topics.refresh(ANY), _commands(ANY)),
     ),
     "gateway": Rights(
         read=(*_VIEWS, *_everywhere(topics.steps, topics.status, topics.progress, topics.refresh), *_HEALTH),
@@ -76,7 +80,8 @@ def agent(site: str, sensor: str) -> Rights:
 
 
 def device(site: str) -> Rights:
-    return Rights(write=(topics.readings(site, ANY),))
+    """A sensor, or a lamp or a siren that one of the site's responses commands."""
+    return Rights(read=tuple(map(_commands, _with_replays([site]))), write=(topics.readings(site, ANY),))
 
 
 def viewer(sites: Iterable[str]) -> Rights:

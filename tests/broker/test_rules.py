@@ -91,9 +91,9 @@ def test_an_agent_reads_only_what_is_addressed_to_it(busy):
     assert retained(busy.broker.agent("home", "hall")) == expected
 
 
-def test_a_device_writes_its_own_sites_readings_and_reads_nothing(busy):
+def test_a_device_writes_its_own_sites_readings_and_reads_only_its_commands(busy):
     assert writable(busy.broker.device("home"), EVERYTHING) == at("readings/S", sites=["home"])
-    assert retained(busy.broker.device("home")) == set()
+    assert retained(busy.broker.device("home")) == at("commands/hall/light", sites=SITES[:2])
 
 
 def test_a_viewer_reads_its_own_sites_alerts_and_writes_nothing(busy):

@@ -6,13 +6,13 @@ from hallwatch.floorplan.file import dump_floorplan
 from hallwatch.logs.writing import write_events
 from hallwatch.simulation.examples import example_floorplan
 from services.bus.share import Share
+from services.cli.wiring import WORKERS
 from tests.docker.engine import IMAGE, run
 from tests.docker.stack import eventually, openings
 from tests.mesh import simulated_home
 
 pytestmark = [pytest.mark.docker, pytest.mark.timeout(2400)]
 
-WORKERS = ("ingest", "monitor", "miner", "agents")
 SECOND = next(site for site in (f"flat-{number}" for number in range(9)) if not Share(1, 2).owns(site))
 FIRST = next(site for site in (f"flat-{number}" for number in range(9)) if Share(1, 2).owns(site))
 

@@ -7,11 +7,14 @@ from typing import Annotated
 import typer
 
 from broker import rules
+from broker.logins import SECRET_FILE, Keyring
 from hallwatch.errors import InputError
 from services.bus.process import log_as_json, stop_on_signal
 from services.bus.share import EVERY_SITE, Share
-from services.cli.container.layout import SERVICES, SHARING
+from services.cli.container.layout import SERVICES
+from services.cli.container.parts import serve_broker, serve_service
 from services.cli.options import SiteId
+from services.cli.running import choose_site, open_store
 from services.cli.settings import DataFolder, Settings
 
 command = typer.Typer(
@@ -37,12 +40,10 @@ def _service(
 ) -> None:
     log_as_json(logging.INFO)
     stop, name, part = stop_on_signal(), str(context.info_name), Share.parse(share)
-    if part != EVERY_SITE and name not in SHARING:
-        raise InputError(f"the {name} serves every site, so it takes no --share")
+    if part != EVERY_SITE and name == "gateway":
+        raise InputError("the gateway serves every site, so it takes no --share")
     if part.workers > rules.MAX_WORKERS:
         raise InputError(f"a service has at most {rules.MAX_WORKERS} workers")
-    from services.cli.container.parts import serve_service
-
     serve_service(name, Settings.load(data=data), part, broker_file, health_file, stop)
 
 
@@ -63,8 +64,6 @@ def broker(
     """Run Mosquitto, with logins that follow the sites and accounts."""
     log_as_json(logging.INFO)
     stop = stop_on_signal()
-    from services.cli.container.parts import serve_broker
-
     serve_broker(Settings.load(data=data), logins, [(site, sensor) for sensor in agent or ()], health_file, stop)
 
 
@@ -94,13 +93,11 @@ def console(
 @command.command()
 def logins(site_id: SiteId = None, data: DataFolder = None) -> None:
     """Print a site's logins to the private broker: a name, a password and the topics that it opens."""
-    from broker.logins import SECRET_FILE, Keyring
-    from services.cli.running import choose_site, open_store
-
     settings = Settings.load(data=data)
     site = choose_site(open_store(settings), site_id)
     if not (settings.data / SECRET_FILE).is_file():
         raise InputError(f"no private broker has run from {settings.data}; under Compose, ask the console")
     keyring = Keyring(settings.data)
-    print(*keyring.device(site.id, site.run), "writes", *rules.device(site.id).write)
+    device = rules.device(site.id)
+    print(*keyring.device(site.id, site.run), "writes", *device.write, "and reads", *device.read)
     print(*keyring.viewer(site.id, site.run), "reads", *rules.viewer([site.id]).read)

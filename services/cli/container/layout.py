@@ -1,9 +1,9 @@
 """What the Compose file and the programs in its containers must agree on."""
 
-SERVICES = ("ingest", "monitor", "miner", "agents", "notifier", "gateway")
+from services.cli.wiring import WORKERS
+
+SERVICES = (*WORKERS, "gateway")
 """Each gets its login through a volume of its own."""
-SHARING = ("ingest", "monitor", "miner", "agents")
-"""Those whose workers can each take a share of the sites."""
 
 BROKER_HOST = "broker"
 INNER_PORT = 11883

@@ -1,6 +1,7 @@
 """One part of the mesh as a process of its own: a service, or the broker."""
 
 import logging
+import os
 import threading
 from collections.abc import Sequence
 from contextlib import closing
@@ -107,7 +108,7 @@ def serve_broker(
         broker.start()
         try:
             for folder, address in addresses.items():
-                if (logins / folder).is_dir():
+                if os.access(logins / folder, os.W_OK):  # A stack has no volume for a service that it lacks.
                     write_privately(logins / folder / LOGIN_FILE, replace(address, host=BROKER_HOST).url)
             operator = broker.service(rules.OPERATOR)
             page = f"{'https' if settings.tls_cert else 'http'}://gateway:{settings.http_port}"
