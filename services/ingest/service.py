@@ -15,6 +15,7 @@ from services.ingest.dispatch import announce, catch_up
 from services.ingest.door import RECEIPTS
 from services.ingest.intake import Intake, Memory, Plan
 from services.ingest.roster import AGENT_WAIT_SECONDS
+from services.ingest.sources.bridge import Bridges
 from services.store import checkpoints, commands, journal, sites
 from services.store.database import Store
 from services.store.directory import Directory
@@ -34,6 +35,7 @@ class IngestService(Service):
         super().__init__(share.name("ingest"), bus)
         self._store, self._share, self._agent_wait = store, share, agent_wait
         self._sites: Directory[Intake] = Directory(store, share.owns, self._open, self._close)
+        self._bridges = Bridges(bus, store, share, self.complain)
         self._rota = Rota(TICK_SECONDS)
         self._filters: dict[str, set[str]] = {}
         self._touched: set[str] = set()
@@ -63,6 +65,7 @@ class IngestService(Service):
         site, channel, rest = topics.split(message.topic)
         if channel == "refresh":
             self._sites.hint(site)
+            self._bridges.hint(site)
             self._commands_due = True
         elif intake := self._sites.get(site):
             self._channels[channel](intake, rest, message)
@@ -85,9 +88,10 @@ class IngestService(Service):
         self._reporting.clear()
         while self._requests:
             self._catch_up(*self._requests.popitem())
-        self.busy = self._sites.behind
+        self.busy = self._bridges.work() or self._sites.behind
 
     def close(self) -> None:
+        self._bridges.close()
         for intake in self._sites.held.values():
             intake.unsaved = True
         self._save(list(self._sites.held.values()))

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from services.store.database import insert
 from services.store.schema import checkpoints
 
-Owner = Literal["ingest", "monitor"]
+Owner = Literal["ingest", "monitor", "sources"]
 
 
 class Checkpoint(NamedTuple):

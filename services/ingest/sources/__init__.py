@@ -1,0 +1,1 @@
+"""Sensors on the home's own broker: Zigbee2MQTT, Home Assistant, ESPHome and any other."""
