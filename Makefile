@@ -4,7 +4,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 export PATH := $(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/sbin
 
-.PHONY: demo test test-browser test-docker test-postgres test-package test-data faults lint bench mosquitto
+.PHONY: demo test test-browser test-docker test-postgres test-package test-faults test-data faults lint bench mosquitto
 
 demo: $(READY)
 	$(BIN)/hallwatch demo
@@ -12,7 +12,7 @@ demo: $(READY)
 test: $(READY)-dev mosquitto
 	$(BIN)/pytest -q
 
-test-browser test-docker test-postgres test-package: test-%: $(READY)-dev mosquitto
+test-browser test-docker test-postgres test-package test-faults: test-%: $(READY)-dev mosquitto
 	$(BIN)/pytest -q -m $*
 
 test-data: $(READY)-dev mosquitto

@@ -12,6 +12,7 @@ import psutil
 
 from broker.private import PrivateBroker
 from services.bus import topics
+from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.payloads import SiteStatus
 from services.cli.settings import Settings
@@ -28,15 +29,14 @@ class Deployment:
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def serve(self, name: str) -> None:
-        settings = {
-            "HALLWATCH_DATA": str(self.data),
-            "HALLWATCH_BROKER": self.broker.service(name).url,
-            "HALLWATCH_HTTP_PORT": "0",
-        }
         command = ("node_agent", "--packed") if name == "agents" else ("services.cli", "serve", name)
+        self.launch(name, self.broker.service(name), *command)
+
+    def launch(self, name: str, login: Address, *module_and_arguments: str) -> None:
+        settings = {"HALLWATCH_DATA": str(self.data), "HALLWATCH_BROKER": login.url, "HALLWATCH_HTTP_PORT": "0"}
         with (self.data / f"{name}.log").open("a") as log:
             self.processes[name] = subprocess.Popen(
-                [sys.executable, "-m", *command], env=os.environ | settings, stdout=log, stderr=log
+                [sys.executable, "-m", *module_and_arguments], env=os.environ | settings, stdout=log, stderr=log
             )
 
     def bus(self, login: str = "operator") -> MqttBus:

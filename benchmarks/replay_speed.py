@@ -60,9 +60,8 @@ def compare(home: Home) -> str:
 
 def main() -> None:
     data = data_option(__doc__)
-    print(
-        "| Replay of | Agents | Events | Bare relay, events/s | Hallwatch, events/s | Ratio |\n|---|---|---|---|---|---|"
-    )
+    print("| Replay of | Agents | Events | Bare relay, events/s | Hallwatch, events/s | Ratio |")
+    print("|---|---|---|---|---|---|")
     for home in homes(data):
         print(compare(home), flush=True)
 

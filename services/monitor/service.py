@@ -12,6 +12,7 @@ from services.bus.service import Service
 from services.bus.share import EVERY_SITE, Share
 from services.bus.topics import ANY, PACKED
 from services.bus.wire import Bus, Message
+from services.monitor.crier import Crier
 from services.monitor.diary import Diary
 from services.monitor.post import Post
 from services.store import alerts, checkpoints, observations, sites
@@ -42,12 +43,12 @@ class MonitorService(Service):
         """Sites with something new to judge, or still behind."""
         self._unstored: set[str] = set()
         self._store_at = 0.0
-        self._unconfirmed: list[int] = []
-        """Alert changes that were published, until the broker has confirmed them."""
+        self._crier = Crier(bus)
         self._recovered = False
         bus.subscribe(topics.refresh(ANY))
 
     def connected(self) -> None:
+        self._crier.connected()
         for watched in self._sites.held.values():
             watched.retained.clear()
 
@@ -74,6 +75,7 @@ class MonitorService(Service):
             with self._store.reading() as connection:
                 self._send([c for c in alerts.not_yet(connection, "published") if self._share.owns(c.alert.site)])
             self._recovered = True
+        self._crier.repeat_if_due()
         urgent = self._judge([held[site].post for site in self._active if site in held])
         if self._recovered and (urgent or time.monotonic() >= self._store_at):
             self._store_results([held[site].post for site in self._unstored if site in held])
@@ -105,7 +107,7 @@ class MonitorService(Service):
     def _store_results(self, posts: list[Post], *, closing: bool = False) -> None:
         snapshots = [post for post in posts if post.snapshot_is_due(closing=closing)]
         writing = [post for post in posts if post.alerts or post.verdicts or post.activities]
-        confirmed = [] if self.bus.unconfirmed else self._unconfirmed
+        confirmed = self._crier.confirmed()
         if snapshots or writing or confirmed:
             with self._store.writing() as connection:
                 there = sites.still_there(connection, ((post.id, post.run) for post in (*snapshots, *writing)))
@@ -126,10 +128,8 @@ class MonitorService(Service):
         self._store_at = time.monotonic() + STORE_SECONDS
 
     def _send(self, changes: list[alerts.Change]) -> None:
-        for number, alert in changes:
-            self.bus.publish(topics.alerts(alert.site, alert.kind), alert, qos=1)
-            self._unconfirmed.append(number)
-            self.counts["alerts"] += alert.revision == 0
+        self._crier.cry(changes)
+        self.counts["alerts"] += sum(alert.revision == 0 for _, alert in changes)
 
     def _publish_results(self, post: Post) -> None:
         verdicts, changed = post.verdicts, bool(post.activities)

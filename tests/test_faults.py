@@ -1,0 +1,11 @@
+import pytest
+
+from benchmarks import faults
+
+pytestmark = pytest.mark.faults
+
+
+def test_one_of_each_fault_loses_and_doubles_nothing():
+    injected, checks = faults.run(11, seed=1)
+    assert len(injected) == 11
+    assert [name for name, (expected, same) in checks.items() if not (expected and same)] == []
