@@ -18,6 +18,9 @@ log = logging.getLogger(__name__)
 IDLE_SECONDS = 0.25
 """The longest that timers wait when no message comes."""
 HEALTH_SECONDS = 5.0
+CROWDED_PER_SECOND = 300
+GATHER_SECONDS = 0.008
+"""Above that rate of messages, a round lasts at least this long, so that one commit serves many of them."""
 
 
 class Service:
@@ -34,6 +37,7 @@ class Service:
         """Set by `work` when it left something undone, so that the loop doesn't wait."""
         self._connections = 0
         self._health_due = 0.0
+        self._tally, self._crowded = (time.monotonic(), 0), False
         self._unacknowledged: list[Message] = []
 
     def connected(self) -> None:
@@ -51,7 +55,10 @@ class Service:
     def run(self, stop: threading.Event) -> None:
         try:
             while not stop.is_set():
+                began = time.monotonic()
                 self.turn(0 if self.busy else IDLE_SECONDS)
+                if self._is_crowded(began) and not self.busy:
+                    time.sleep(max(0.0, began + GATHER_SECONDS - time.monotonic()))
             self.close()
         finally:
             self.bus.close()
@@ -83,6 +90,13 @@ class Service:
         if count & (count - 1) == 0:
             trace = error if isinstance(error, Exception) else None
             log.warning("%s: %s (%s: %d so far)", self.name, error, cause, count, exc_info=trace)
+
+    def _is_crowded(self, now: float) -> bool:
+        since, count = self._tally
+        if now - since >= 1:
+            self._crowded = self.counts["messages"] - count > CROWDED_PER_SECOND * (now - since)
+            self._tally = now, self.counts["messages"]
+        return self._crowded
 
     def _take(self, message: Message) -> None:
         if message.topic == self.health_topic:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Connection, false, select, update
 
 from hallwatch.messages.alert import Alert
-from services.store.database import insert
+from services.store.database import insert_new, upsert
 from services.store.schema import alert_changes, alerts
 
 Duty = Literal["published", "notified"]
@@ -22,13 +22,11 @@ def record(connection: Connection, changes: Iterable[Alert]) -> list[Change]:
     fresh = []
     for alert in changes:
         row = {"site": alert.site, "id": alert.id, "revision": alert.revision, "body": alert.model_dump_json()}
-        once = insert(connection, alert_changes).values(row).on_conflict_do_nothing()
-        if (number := connection.scalar(once.returning(alert_changes.c.number))) is None:
-            continue
-        fresh.append(Change(number, alert))
-        state = {**row, **alert.model_dump(include={"category", "kind", "severity", "status"})}
-        statement = insert(connection, alerts).values(time=alert.time.timestamp(), **state)
-        connection.execute(statement.on_conflict_do_update(index_elements=["site", "id"], set_=state))
+        number = connection.scalar(insert_new(connection, alert_changes).returning(alert_changes.c.number), row)
+        if number is not None:
+            fresh.append(Change(number, alert))
+            state = alert.model_dump(include={"category", "kind", "severity", "status"})
+            connection.execute(upsert(connection, alerts), {**row, **state, "time": alert.time.timestamp()})
     return fresh
 
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from services.store.database import insert
+from services.store.database import upsert
 from services.store.schema import checkpoints
 
 Owner = Literal["ingest", "monitor", "sources"]
@@ -22,10 +22,7 @@ class Checkpoint(NamedTuple):
 
 def save(connection: Connection, points: Sequence[Checkpoint]) -> None:
     if points:
-        statement = insert(connection, checkpoints)
-        newer = {name: statement.excluded[name] for name in ("seq", "version", "body")}
-        upsert = statement.on_conflict_do_update(index_elements=["site", "owner"], set_=newer)
-        connection.execute(upsert, [point._asdict() for point in points])
+        connection.execute(upsert(connection, checkpoints), [point._asdict() for point in points])
 
 
 def load(connection: Connection, site: str, owner: Owner) -> Checkpoint | None:

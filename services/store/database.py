@@ -2,11 +2,12 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
-from sqlalchemy import Connection, Table, create_engine, event, make_url, text
+from sqlalchemy import Connection, Insert, Table, create_engine, event, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
@@ -16,6 +17,11 @@ BUSY_SECONDS = 8
 """How long a SQLite writer waits for another. It is below the MQTT keep-alive, so the wait costs no connection."""
 MIGRATION_LOCK = 0x48414C4C
 """PostgreSQL's advisory lock that lets services start, and so migrate, in any order."""
+
+_INSERTS: dict[str, Callable[[Table], sqlite.Insert | postgresql.Insert]] = {
+    "sqlite": sqlite.insert,
+    "postgresql": postgresql.insert,
+}
 
 
 class Store:
@@ -76,7 +82,27 @@ class Store:
 
 def insert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-    return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+    return _INSERTS[connection.dialect.name](table)
+
+
+def insert_new(connection: Connection, table: Table) -> Insert:
+    """An INSERT that passes over rows which are already there."""
+    return _prepared(connection.dialect.name, table, replace=False)
+
+
+def upsert(connection: Connection, table: Table) -> Insert:
+    """An INSERT that replaces the row with the same primary key."""
+    return _prepared(connection.dialect.name, table, replace=True)
+
+
+@cache
+def _prepared(dialect: str, table: Table, *, replace: bool) -> Insert:
+    """Building one of these takes longer than running it."""
+    statement = _INSERTS[dialect](table)
+    if not replace:
+        return statement.on_conflict_do_nothing()
+    newer = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
+    return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=newer)
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:

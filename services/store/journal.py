@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Table, delete, func, select
 from hallwatch.events import Event
 from hallwatch.messages.aadp import Order, Step
 from hallwatch.messages.controls import Control
-from services.store.database import insert
+from services.store.database import insert_new
 from services.store.schema import history, journal
 
 ORDER = TypeAdapter(Order)
@@ -37,7 +37,7 @@ def rows(site: str, steps: Iterable[Step], receipts: Mapping[int, str]) -> list[
 def append(connection: Connection, entries: Sequence[dict[str, object]]) -> None:
     """Safe to repeat, for a commit whose outcome was never heard."""
     if entries:
-        connection.execute(insert(connection, journal).on_conflict_do_nothing(), entries)
+        connection.execute(insert_new(connection, journal), entries)
 
 
 def steps(

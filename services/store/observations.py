@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, func, select
 
 from hallwatch.routines.summary import DailySummary
-from services.store.database import insert
+from services.store.database import insert_new
 from services.store.schema import activities, summaries, verdicts
 
 
 def add_verdicts(connection: Connection, rows: Sequence[tuple[str, int, float, bool, str]]) -> None:
     """Each is its site, `seq`, time, whether it is abnormal, and its `ActivityVerdict` as JSON."""
     if rows:
-        statement = insert(connection, verdicts).on_conflict_do_nothing()
+        statement = insert_new(connection, verdicts)
         connection.execute(statement, [dict(zip(verdicts.c.keys(), row, strict=True)) for row in rows])
 
 
@@ -23,7 +23,7 @@ def last_verdict(connection: Connection, site: str) -> int:
 def add_activities(connection: Connection, rows: Sequence[tuple[str, float, str]]) -> None:
     """Each is its site, the time at which it began, and its name."""
     if rows:
-        statement = insert(connection, activities).on_conflict_do_nothing()
+        statement = insert_new(connection, activities)
         connection.execute(statement, [dict(zip(activities.c.keys(), row, strict=True)) for row in rows])
 
 
@@ -35,7 +35,7 @@ def last_activity(connection: Connection, site: str) -> tuple[float, str] | None
 
 def add_summary(connection: Connection, site: str, summary: DailySummary) -> None:
     row = {"site": site, "day": summary.day.isoformat(), "body": summary.model_dump_json()}
-    connection.execute(insert(connection, summaries).on_conflict_do_nothing(), row)
+    connection.execute(insert_new(connection, summaries), row)
 
 
 def last_summaries(connection: Connection, site: str, count: int) -> list[DailySummary]:

@@ -5,13 +5,20 @@ import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 
 from hallwatch.errors import InputError
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.model import Model
-from services.store.database import insert
+from services.store.database import insert_new
 from services.store.schema import models, sites
+
+_REVISIONS = select(sites.c.id, sites.c.run, sites.c.revision).order_by(sites.c.id)
+_RUNS = (
+    select(sites.c.id, sites.c.run)
+    .where(sites.c.id.in_(bindparam("ids", expanding=True)))
+    .with_for_update(read=True, key_share=True)
+)
 
 
 @dataclass(frozen=True)
@@ -82,14 +89,10 @@ def revisions(connection: Connection) -> dict[str, tuple[str, int]]:
     return {site: (run, revision) for site, run, revision in connection.execute(_REVISIONS)}
 
 
-_REVISIONS = select(sites.c.id, sites.c.run, sites.c.revision).order_by(sites.c.id)
-
-
 def still_there(connection: Connection, runs: Iterable[tuple[str, str]]) -> set[str]:
     """Of these sites and runs, the sites that have been neither removed nor made anew."""
     wanted = dict(runs)
-    query = select(sites.c.id, sites.c.run).where(sites.c.id.in_(wanted)).with_for_update(read=True, key_share=True)
-    return {site for site, run in connection.execute(query) if wanted[site] == run}
+    return {site for site, run in connection.execute(_RUNS, {"ids": list(wanted)}) if wanted[site] == run}
 
 
 def change(connection: Connection, site: str, *, floorplan: Floorplan | None = None, **columns: object) -> None:
@@ -107,7 +110,7 @@ def install_model(connection: Connection, site: str, model: Model) -> None:
     """Store a model and ask for it to take over."""
     now = time.time()
     row = {"site": site, "version": model.version, "created": now, "body": model.model_dump_json()}
-    connection.execute(insert(connection, models).on_conflict_do_nothing(), row)
+    connection.execute(insert_new(connection, models), row)
     change(connection, site, model=model.version, trained=now)
 
 
