@@ -24,7 +24,7 @@ from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import Row, Table, TrajectorySettings
 from hallwatch.trajectory.search import FARTHEST, stays_ahead
 from hallwatch.trajectory.similarity import deviations, visits
-from hallwatch.trajectory.slips import recount
+from hallwatch.trajectory.slips import is_detour, recount
 from hallwatch.trajectory.walk import walk
 
 ROWS = 1_000
@@ -61,14 +61,17 @@ def plain_scan(table: Table) -> Callable[[Route], float]:
 
     def score(route: Route) -> float:
         named = visits(route)
-        least = min(
-            FARTHEST, *(2 * deviations(named, other, tolerance) / (len(route) + span) for _, other, span in rows)
-        )
-        if least <= threshold:
-            return least
-        counts = ((recount(route, usual, tolerance, False), span) for usual, _, span in rows)
-        again = min((2 * count / (len(route) + span) for count, span in counts if count is not None), default=least)
-        return again if again <= threshold else least
+        least = FARTHEST
+        for usual, other, span in rows:
+            plain = 2 * deviations(named, other, tolerance) / (len(route) + span)
+            if plain < least and (plain > threshold or not is_detour(route, usual)):
+                least = plain
+        if least > threshold:
+            for usual, _, span in rows:
+                count = recount(route, usual, tolerance, False)
+                if count is not None and (again := 2 * count / (max(len(route), len(usual)) + span)) <= threshold:
+                    least = min(least, again)
+        return least
 
     return score
 

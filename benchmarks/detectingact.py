@@ -3,7 +3,7 @@
     python -m benchmarks.detectingact [--seeds N] [--data FOLDER]
 
 Tables are mined from simulated training walks, and every verdict comes from the real tracker and agents. The method was
-developed on seeds 100 to 119; the seeds reported start at 0.
+developed on seeds 100 to 139; the seeds reported start at 0.
 """
 
 import argparse

@@ -2,6 +2,7 @@
 
 Greedy set cover, as in the paper, with a stricter test of "similar". Being within γ as a whole is not enough, because
 DAADA decides at each step: a pattern is dropped only if it passes every step against the rows of the one that is kept.
+And it is never dropped for a rarer one, or a route would be judged against one of its own slips.
 """
 
 import heapq
@@ -12,6 +13,7 @@ from hallwatch.trajectory.mining import Pattern
 from hallwatch.trajectory.model import Row, TrajectorySettings
 from hallwatch.trajectory.search import stays_ahead
 from hallwatch.trajectory.similarity import deviations, unsimilarity, visits
+from hallwatch.trajectory.slips import is_detour
 from hallwatch.trajectory.storage import Asides, pattern_rows
 
 
@@ -48,6 +50,8 @@ def _covers(patterns: Sequence[Pattern], asides: Asides, settings: TrajectorySet
             rows.setdefault(sensor, []).append(row)
         covered = {number}
         for other in by_end[pattern.route[-1].sensor]:
+            if patterns[other].support > pattern.support:
+                continue
             total = len(named[number]) + len(named[other])
             if (
                 2 * deviations(named[number], named[other], settings.duration_tolerance) / total
@@ -59,13 +63,14 @@ def _covers(patterns: Sequence[Pattern], asides: Asides, settings: TrajectorySet
 
 
 def _passes(route: Route, rows: dict[str, list[Row]], settings: TrajectorySettings) -> bool:
-    """Whether every step before the last is within γ of one of a pattern's rows."""
-    return all(
-        any(
-            unsimilarity(route[:step], row.route, settings.duration_tolerance, stays_ahead(row, settings))
-            <= settings.variation_threshold
-            for row in rows.get(route[step - 1].sensor, ())
-            if len(row.route) < row.length
-        )
-        for step in range(1, len(route))
-    )
+    """Whether every step is within γ of one of a pattern's rows, and the last of the whole pattern."""
+
+    def fits(walked: Route, row: Row) -> bool:
+        if (len(row.route) == row.length) != (len(walked) == len(route)):
+            return False
+        if not settings.literal and is_detour(walked, row.route):
+            return False
+        score = unsimilarity(walked, row.route, settings.duration_tolerance, stays_ahead(row, settings))
+        return score <= settings.variation_threshold
+
+    return all(any(fits(route[:step], row) for row in rows.get(stay.sensor, ())) for step, stay in enumerate(route, 1))

@@ -1,13 +1,17 @@
 """What the lengths of the stays at one sensor say about it: its role, its duration rule and its limits.
 
-Each function takes those lengths in seconds, sorted.
+`stays` are those lengths in seconds, sorted.
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from hallwatch.floorplan.schema import Floorplan, Role
+from hallwatch.messages.aadp import Route, Stay
 from hallwatch.trajectory.durations import DEFAULT_RULE, Rule
+from hallwatch.trajectory.mining import Pattern
+from hallwatch.trajectory.pace import STEPS_BACK
 
 MIN_STAYS = 10
 """Fewer stays than this say nothing about a sensor."""
@@ -18,7 +22,7 @@ DWELL_SECONDS = 30.0
 DWELL_SHARE = 0.1
 """Where this share of stays are that long, people come to do something: the sensor is FUNCTIONAL."""
 
-MEDIUM_TAIL = 0.05
+MEDIUM_TAIL = 0.025
 """The share of stays on either side of wholly medium. Ordinary stays then match, and the FP-tree doesn't splinter."""
 
 SLOPE_RATIOS = (1.5, 4.0)
@@ -71,10 +75,37 @@ def learn_overstay(stays: Sequence[float], rule: Rule, mined: float) -> float | 
     return round(max(OVERSTAY_FACTOR * max(_quantile(stays, 1 - OVERSTAY_TAIL), mined), rule[3]), 3)
 
 
-def learn_pace(stays: Sequence[float]) -> tuple[float, float] | None:
-    """From the stays of people keeping to a pattern. Tight in a corridor; so wide as never to matter in a room."""
-    if len(stays) < MIN_STAYS:
-        return None
+def learn_paces(
+    activities: Iterable[Route], mined: Sequence[Pattern], kept: Iterable[Pattern]
+) -> dict[str, tuple[float, float]]:
+    """Each sensor's pace limits: tight in a corridor, and so wide as never to matter in a room.
+
+    They are learned from the stays that DAADA would check, those followed by two usual steps, and every mined pattern
+    is within them.
+    """
+    usual = {way for route, _ in kept for _, way in _onward(route)}
+    steps = {way[:2] for way in usual}
+    lengths: dict[str, list[float]] = {}
+    for route in chain(activities, (route for route, _ in mined)):
+        for stay, way in _onward(route):
+            if way in usual:
+                lengths.setdefault(stay.sensor, []).append(stay.seconds)
+    limits = {name: _fences(sorted(stays)) for name, stays in lengths.items() if len(stays) >= MIN_STAYS}
+    for route, _ in mined:  # A long stay is checked after one usual step.
+        for stay, way in _onward(route):
+            if way[:2] in steps and stay.sensor in limits:
+                least, most = limits[stay.sensor]
+                limits[stay.sensor] = least, max(most, stay.seconds)
+    return limits
+
+
+def _onward(route: Route) -> Iterator[tuple[Stay, tuple[str, ...]]]:
+    """Each stay but the last, with its sensor and the next two."""
+    sensors = tuple([stay.sensor for stay in route])
+    return ((stay, sensors[at : at + STEPS_BACK + 1]) for at, stay in enumerate(route[:-1]))
+
+
+def _fences(stays: Sequence[float]) -> tuple[float, float]:
     low, high = _quantile(stays, 0.25), _quantile(stays, 0.75)
     reach = max(high / low, LEAST_SPREAD) ** FENCE_SPREADS
     least = min(low / reach, stays[0] / SEEN_MARGIN)

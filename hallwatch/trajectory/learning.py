@@ -8,8 +8,8 @@ from hallwatch.messages.aadp import Order, Route, Stay
 from hallwatch.tracking.tracker import Tracker
 from hallwatch.trajectory.compression import compress_patterns
 from hallwatch.trajectory.durations import Rule, fuzzify
-from hallwatch.trajectory.habits import learn_overstay, learn_pace, learn_role, learn_rule
-from hallwatch.trajectory.mining import Pattern, mine_patterns
+from hallwatch.trajectory.habits import learn_overstay, learn_paces, learn_role, learn_rule
+from hallwatch.trajectory.mining import mine_patterns
 from hallwatch.trajectory.model import Row, Table, TrajectoryModel, TrajectorySettings
 from hallwatch.trajectory.pace import STEPS_BACK
 from hallwatch.trajectory.storage import find_asides, store_patterns
@@ -37,9 +37,9 @@ def learn_trajectories(
     asides = find_asides(plan)
     activities = list(_activities(_moves(triggers, plan), rules))
     mined = mine_patterns(activities, settings)[:MAX_PATTERNS]
-    paces = {} if settings.literal else _paces(activities, mined)
     longest = {stay.sensor: stay.seconds for stay in sorted({stay for route, _ in mined for stay in route})}
     kept = compress_patterns(mined, asides, settings)
+    paces = {} if settings.literal else learn_paces(activities, mined, kept)
     tables = {
         name: Table(
             sensor=name,
@@ -71,19 +71,6 @@ def _activities(moves: Iterable[Order], rules: Mapping[str, Rule]) -> Iterator[R
         routes[move.seq] = (stay,) if move.closes else route
         if move.closes:
             yield route
-
-
-def _paces(activities: Iterable[Route], patterns: Iterable[Pattern]) -> dict[str, tuple[float, float]]:
-    """Each sensor's pace limits, from the stays of activities that were still on some pattern's way afterwards."""
-    ways = {tuple(stay.sensor for stay in route[:end]) for route, _ in patterns for end in range(2, len(route) + 1)}
-    lengths: dict[str, list[float]] = {}
-    for route in activities:
-        sensors = tuple(stay.sensor for stay in route)
-        for end, stay in enumerate(route[:-1], 2):
-            if sensors[:end] not in ways:
-                break
-            lengths.setdefault(stay.sensor, []).append(stay.seconds)
-    return {name: limits for name, stays in lengths.items() if (limits := learn_pace(sorted(stays)))}
 
 
 def _leading_to(sensor: str, rows: Iterable[Row]) -> list[str]:

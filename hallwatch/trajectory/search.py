@@ -15,7 +15,7 @@ from hallwatch.messages.aadp import Membership, Route
 from hallwatch.trajectory.durations import MEMBERSHIPS, differ
 from hallwatch.trajectory.model import MAX_STAYS, Row, TrajectorySettings
 from hallwatch.trajectory.similarity import deviations, visits
-from hallwatch.trajectory.slips import MAX_SLIPS, recount
+from hallwatch.trajectory.slips import MAX_SLIPS, is_detour, recount
 
 FARTHEST = 1.0
 """Line 1 of Algorithm 5: the score when no row is any nearer."""
@@ -59,11 +59,12 @@ class RowIndex:
         self._answers: dict[tuple[tuple[str, Membership], ...], Match] = {}
 
     def match(self, route: Route) -> Match:
-        """`nearest`; or, if that is beyond γ, a row that is within γ once slips are counted singly."""
+        """`nearest` but for detours; or, if that is beyond γ, a row within γ once slips are counted singly."""
         key = tuple([stay[::2] for stay in route])
         answer = self._answers.get(key)
         if answer is None:
-            answer, settings = self.nearest(route), self._settings
+            settings = self._settings
+            answer = self.nearest(route, detours=settings.literal)
             if answer[0] > settings.variation_threshold and not settings.literal:
                 answer = self._excuse(route) or answer
             if len(self._answers) >= MAX_REMEMBERED:
@@ -71,24 +72,35 @@ class RowIndex:
             self._answers[key] = answer
         return answer
 
-    def nearest(self, route: Route) -> Match:
-        """The least Equation 2 over the rows: `FARTHEST` and no route if none is nearer."""
+    def nearest(self, route: Route, detours: bool = True) -> Match:
+        """The least Equation 2 over the rows: `FARTHEST` and no route if none is nearer.
+
+        Without `detours`, a row within γ doesn't count if the route holds a detour from it.
+        """
         named, rows, tolerance = visits(route[-MAX_STAYS:]), self._visits, self._settings.duration_tolerance
-        bounds = self._bounds(len(named), named.items())
-        return self._least(len(named), bounds, MAX_STAYS, FARTHEST, lambda row: deviations(named, rows[row], tolerance))
+        length, spans, threshold = len(named), self._spans, self._settings.variation_threshold
+
+        def score(row: int) -> float:
+            plain = 2 * deviations(named, rows[row], tolerance) / (length + spans[row])
+            return FARTHEST if plain <= threshold and not detours and is_detour(route, self._routes[row]) else plain
+
+        return self._least(length, self._bounds(length, named.items()), MAX_STAYS, FARTHEST, score)
 
     def _excuse(self, route: Route) -> Match | None:
         named, settings = visits(route[-MAX_STAYS:]), self._settings
         bounds = self._bounds(len(named), dict.fromkeys(named).items())
 
-        def count(row: int) -> int | None:
-            return recount(route, self._routes[row], settings.duration_tolerance, self._finished)
+        def score(row: int) -> float:
+            usual = self._routes[row]
+            count = recount(route, usual, settings.duration_tolerance, self._finished)
+            walked = max(len(route), len(usual))  # A sensor that missed somebody was still walked past.
+            return FARTHEST if count is None else 2 * count / (walked + self._spans[row])
 
-        answer = self._least(len(named), bounds, MAX_SLIPS, settings.variation_threshold + 1e-9, count)
+        answer = self._least(len(named) + MAX_SLIPS, bounds, MAX_SLIPS, settings.variation_threshold + 1e-9, score)
         return answer if answer[1] else None
 
-    def _least(self, length: int, bounds: bytes, most: int, best: float, count: Callable[[int], int | None]) -> Match:
-        """The nearest row that scores under `best`, among those with a bound of at most `most`."""
+    def _least(self, length: int, bounds: bytes, most: int, best: float, score: Callable[[int], float]) -> Match:
+        """The nearest row that scores under `best` and has a bound of at most `most`, for a route of up to `length`."""
         spans = self._spans
         found: Route = ()
         for bound in range(most + 1):
@@ -96,9 +108,8 @@ class RowIndex:
                 break
             row = bounds.find(bound)
             while row >= 0 and 2 * bound / (length + spans[row]) < best:
-                counted = count(row)
-                if counted is not None and (score := 2 * counted / (length + spans[row])) < best:
-                    best, found = score, self._routes[row]
+                if (scored := score(row)) < best:
+                    best, found = scored, self._routes[row]
                 row = bounds.find(bound, row + 1)
         return best, found
 

@@ -35,3 +35,16 @@ def recount(route: Route, usual: Route, tolerance: float, finished: bool, slips:
         for ours, theirs in ((1, 0), (0, 1), (1, 1))
     ]
     return min((count + 1 + rest for rest in rests if rest is not None), default=None)
+
+
+def is_detour(route: Route, usual: Route) -> bool:
+    """Whether a route has more than `MAX_SLIPS` stays, one after another, at sensors that are not on a row.
+
+    A long pattern has room for that within γ, but it is no longer the same way.
+    """
+    known, off = {stay.sensor for stay in usual}, 0
+    for stay in route:
+        off = 0 if stay.sensor in known else off + 1
+        if off > MAX_SLIPS:
+            return True
+    return False

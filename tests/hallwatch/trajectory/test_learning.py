@@ -58,6 +58,21 @@ def test_compression_keeps_the_pattern_that_stands_for_most():
     assert kept == [Pattern(route("a b c d e"), 6), Pattern(route("e d"), 2)]
 
 
+def test_compression_never_drops_a_pattern_for_a_rarer_one():
+    patterns = [Pattern(route("a b:60 c d e"), 9), Pattern(route("a b c:60 d e"), 9), Pattern(route("a b c d e"), 2)]
+    kept = compress_patterns(patterns, find_asides(Floorplan(sensors=list("abcde"))), DEFAULTS)
+    assert {pattern.route for pattern in kept} == {pattern.route for pattern in patterns[:2]}
+
+
+@pytest.mark.parametrize("name", ["flat", "office"])
+def test_a_learned_sites_patterns_are_within_its_pace_and_overstay_limits(name):
+    _, model = learn_trajectories(simulate(example_floorplan(name), days=10, seed=0), example_floorplan(name), DEFAULTS)
+    patterns = [row.route for table in model.tables.values() for row in table.rows if len(row.route) == row.length]
+    assert len(patterns) == model.kept > 10
+    assert not any(verdict.abnormal for pattern in patterns for verdict in verdicts_on(pattern, model.tables))
+    assert all(stay.seconds < model.patience().get(stay.sensor, 1e9) for pattern in patterns for stay in pattern)
+
+
 @given(
     routes(most=8),
     st.lists(st.tuples(st.integers(0, 8), st.integers(0, 1), routes(most=2)), min_size=1, max_size=12),

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from hallwatch.trajectory.model import Row, TrajectorySettings
 from hallwatch.trajectory.search import RowIndex
-from hallwatch.trajectory.slips import recount
+from hallwatch.trajectory.slips import is_detour, recount
 from tests.hallwatch.trajectory.routes import DEFAULTS, plain_unsimilarity, route, routes, tables_of, verdicts_on
 
 any_settings = st.builds(
@@ -29,16 +29,18 @@ def test_the_fast_search_equals_a_plain_reading_of_the_equations(rows, walked, c
     assert nearest in ([row.route for row in rows if plain(row) == score] if score < 1 else [()])
 
 
-@given(any_rows, st.lists(routes("abc", 5), max_size=5), any_settings, st.booleans())
+@given(any_rows, st.lists(routes("abcxy", 7), max_size=5), any_settings, st.booleans())
 def test_the_second_count_and_remembered_answers_equal_a_scan_of_every_row(rows, walks, chosen, finished):
     index = RowIndex(rows, chosen, finished)
     for walked in walks * 2:
-        expected = index.nearest(walked)[0]
+        far = [row for row in rows if RowIndex([row], chosen).nearest(walked)[0] > chosen.variation_threshold]
+        counted = [row for row in rows if chosen.literal or row in far or not is_detour(walked, row.route)]
+        expected = RowIndex(counted, chosen).nearest(walked)[0]
         if expected > chosen.variation_threshold and not chosen.literal:
             for row in rows:
                 count = recount(walked, row.route, chosen.duration_tolerance, finished)
                 ahead = row.length - len(row.route)
-                again = 1 if count is None else count / ((len(walked) + ahead + row.length) / 2)
+                again = 1 if count is None else count / ((max(len(walked), len(row.route)) + ahead + row.length) / 2)
                 expected = min(expected, again) if again <= chosen.variation_threshold else expected
         assert index.match(walked)[0] == expected
 
@@ -67,3 +69,10 @@ def test_slips_count_once_but_detours_slow_stretches_and_early_ends_are_flagged(
 def test_a_detour_is_decided_at_its_third_sensor_and_not_at_the_end():
     verdicts = verdicts_on(route("a b x y z f g h i j"), tables_of([LONG], "abcdefghijxyz"))
     assert [verdict.step for verdict in verdicts if verdict.decides] == [5]
+
+
+def test_three_stays_off_a_long_route_are_a_detour_though_within_gamma():
+    usual, walked = LONG + " k l m n", "a b x y z f g h i j k l m n"
+    assert plain_unsimilarity(route(usual), route(walked), 0.5) < DEFAULTS.variation_threshold
+    verdicts = verdicts_on(route(walked), tables_of([usual], "abcdefghijklmnxyz"))
+    assert [(verdict.step, verdict.abnormal) for verdict in verdicts if verdict.decides] == [(5, True)]
