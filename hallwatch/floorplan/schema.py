@@ -1,13 +1,15 @@
 """The floorplan: what a user says about a site. Only the sensors' names are required."""
 
 from typing import Annotated, Literal, Self
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, PositiveFloat, StringConstraints, field_validator, model_validator
 
+from hallwatch.errors import InputError
 from hallwatch.floorplan.contacts import Notify, Response
 from hallwatch.floorplan.section import Section
 from hallwatch.floorplan.sources import Source
+from hallwatch.zones import find_zone
 
 MAX_SENSORS = 500
 
@@ -21,10 +23,9 @@ MOVEMENT_KINDS: frozenset[SensorKind] = frozenset({"motion", "presence", "door",
 
 def _known_zone(name: str) -> str:
     try:
-        ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError(f"unknown time zone {name!r}; use a name such as Europe/London") from None
-    return name
+        return find_zone(name).key
+    except InputError as error:
+        raise ValueError(error) from None
 
 
 def _rising(rule: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
@@ -58,6 +59,7 @@ class Sensor(Section):
     duration_rule: DurationRule | None = Field(None, description="Seconds at which short turns medium, then long.")
     neighbours: tuple[Name, ...] | None = Field(None, description="Sensors one step away. Either side may say so.")
     confidence: float | None = Field(None, gt=0, le=1, description="The chance that a trigger is real.")
+    formerly: tuple[Name, ...] = Field((), description="Its earlier names, or the sensors it replaced, oldest first.")
 
 
 class Limits(Section):
@@ -102,9 +104,19 @@ class Floorplan(Section):
                     raise ValueError(f"{where}: {name!r} is not one of the sensors")
         return self
 
+    @model_validator(mode="after")
+    def _a_name_means_one_sensor(self) -> Self:
+        owners = {name: name for name in self.sensors}
+        for name, sensor in self.sensors.items():
+            for old in sensor.formerly:
+                if old in owners:
+                    raise ValueError(f"{old!r} is a former name of {name!r}, so it can't also name {owners[old]!r}")
+                owners[old] = name
+        return self
+
     @property
     def zone(self) -> ZoneInfo:
-        return ZoneInfo(self.timezone or "UTC")
+        return find_zone(self.timezone)
 
     def movement_sensors(self) -> list[str]:
         """The sensors that show where somebody is. Each has an agent."""

@@ -22,7 +22,8 @@ from hallwatch.events import OFF, ON, Event
 from hallwatch.logs.batch import Batch, quoted
 from hallwatch.logs.opening import MIT_FILE, read_bytes, split_lines
 from hallwatch.logs.text import decode
-from hallwatch.logs.times import DAY_SECONDS, UNREADABLE, Clock, find_zone
+from hallwatch.logs.times import DAY_SECONDS, UNREADABLE, Clock
+from hallwatch.zones import find_zone
 
 BLOCK_LINES = 5
 

@@ -20,8 +20,8 @@ from hallwatch.logs.ordering import settle_date_orders
 from hallwatch.logs.roles import NotALogError, Roles, find_roles
 from hallwatch.logs.table import Table
 from hallwatch.logs.text import decode
-from hallwatch.logs.times import find_zone
 from hallwatch.logs.workbook import read_workbook
+from hallwatch.zones import find_zone
 
 __all__ = ["Log", "read_log"]
 

@@ -7,9 +7,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from operator import gt, lt
 from typing import Literal
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from hallwatch.errors import InputError
 from hallwatch.logs.log import DateOrder
 
 UNREADABLE = float("-inf")
@@ -44,14 +42,6 @@ _IS_SERIAL = re.compile(r"(?:3[6-9]|4\d|5[0-4])\d{3}(?:[.,]\d+)?")
 _STARTS_YEAR_LAST = re.compile(rf"\W*(?:[a-z]+,? )?{_YEAR_LAST}", re.I)
 
 TimeKind = Literal["moment", "day", "clock", "number"]
-
-
-def find_zone(name: str | None) -> tzinfo:
-    """The zone of that name, or UTC; never the machine's."""
-    try:
-        return UTC if name in (None, "UTC") else ZoneInfo(str(name))
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise InputError(f"unknown time zone {name!r}; use a name such as Europe/London") from None
 
 
 def time_kind(text: str) -> TimeKind | None:
@@ -166,7 +156,7 @@ class Clock:
         seconds = (moment - (_EPOCH if moment.tzinfo else _WALL_EPOCH)).total_seconds()
         if not EARLIEST <= seconds < LATEST:
             return UNREADABLE
-        if moment.tzinfo or self._zone is UTC:
+        if moment.tzinfo:
             return seconds
         offset = self._offsets.get(seconds // OFFSET_STEP_SECONDS)
         return self._localise(moment, seconds) if offset is None else seconds - offset
