@@ -1,0 +1,142 @@
+"""`hallwatch init`: listen to a home's broker, and draft its floorplan."""
+
+import os
+import shlex
+import sys
+import time
+from contextlib import closing, suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from pydantic import ValidationError
+
+from broker.logins import write_privately
+from hallwatch.errors import InputError, explain
+from hallwatch.floorplan.file import parse_floorplan
+from hallwatch.floorplan.sources import Source
+from hallwatch.zones import find_zone
+from services.bus.address import Address
+from services.cli.output import notice
+from services.ingest.sources.draft import Entry, interpret, outer_doors, write_draft
+from services.ingest.sources.link import open_bus
+from services.ingest.sources.presets import TITLES, Broker
+from services.ingest.sources.survey import FILTERS, Survey
+
+WALK_SECONDS = 60.0
+"""Long enough to walk past six sensors, where the broker holds nothing about them."""
+SETTLE_SECONDS = 1.0
+"""Retained messages have all come when there has been none for this long."""
+SERVER_ZONES = ("UTC", "Etc/UTC", "Etc/Universal", "GMT", "Etc/GMT", "Zulu", "UCT")
+"""What a machine says when nobody has told it where it is."""
+
+
+def command(
+    broker: Annotated[
+        str, typer.Option(metavar="URL", help="mqtt://user@host:1883, or mqtts://. A missing password is asked for.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE")] = Path("floorplan.yaml"),
+    seconds: Annotated[
+        float | None, typer.Option(min=0, max=3600, help="Listen this long. [default: until found; at most 60]")
+    ] = None,
+    timezone: Annotated[str | None, typer.Option(help="The home's, such as Europe/London. [default: ask]")] = None,
+    ca_file: Annotated[Path | None, typer.Option(metavar="FILE", help="The authority to trust for mqtts://.")] = None,
+    protocol: Annotated[Literal["3.1.1", "5"], typer.Option(help="The version of MQTT.")] = "3.1.1",
+    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+) -> None:
+    """Find the sensors of Zigbee2MQTT, Home Assistant's statestream and ESPHome, and draft a floorplan."""
+    _check_output(output, force)
+    if timezone:
+        find_zone(timezone)
+    source = _source(broker, ca_file, protocol)
+    survey = _listen(Broker.of(source), seconds)
+    entries = interpret(survey.found())
+    for entry in entries:
+        print(_describe(entry, width=max(len(entry.name) for entry in entries)))
+    if not (kept := [entry for entry in entries if not entry.doubt]):
+        raise InputError(
+            f"found no motion or door sensor in {survey.messages} messages; check that this login may read their "
+            "topics, or map them by hand as docs/sensors.md shows"
+        )
+    text = write_draft(entries, source, _zone(timezone))
+    parse_floorplan(text, "the draft")
+    _check_output(output, force)
+    write_privately(output.resolve(), text)
+    if not outer_doors(kept):
+        notice("notice: no name shows a door to outside. List yours under `outer_doors`, so that outings are known.")
+    notice(f"Wrote {len(kept)} sensors to {output}. Fill in its `notify` section, then run:")
+    notice(f"  hallwatch up --floorplan {shlex.quote(str(output))}")
+
+
+def _check_output(output: Path, force: bool) -> None:
+    if not output.parent.is_dir() or (output.exists() and not output.is_file()):
+        raise InputError(f"{output}: not a file in a folder that exists")
+    if output.exists() and output.stat().st_size and not force:
+        raise InputError(f"{output}: exists already, and may hold your edits; use --force to replace it")
+
+
+def _source(url: str, ca_file: Path | None, protocol: str) -> Source:
+    try:
+        given = {"broker": url, "ca_file": ca_file and str(ca_file.absolute()), "protocol": protocol}
+        source = Source.model_validate(given)
+    except ValidationError as error:
+        raise InputError(explain(error)) from None
+    address = Address.parse(url)
+    if address.username and address.password is None and sys.stdin.isatty():
+        password = typer.prompt(f"Password of {address.username}", "", show_default=False, hide_input=True, err=True)
+        return source.model_copy(update={"broker": replace(address, password=password or None).url})
+    return source
+
+
+def _listen(broker: Broker, seconds: float | None) -> Survey:
+    survey = Survey()
+    with closing(open_bus(broker)) as bus:
+        bus.subscribe(*FILTERS)
+        bus.connect()
+        notice(f"Listening to {broker.address}.")
+        start = last = time.monotonic()
+        has_asked = False
+        with suppress(KeyboardInterrupt):
+            while time.monotonic() < max(start + (WALK_SECONDS if seconds is None else seconds), last + SETTLE_SECONDS):
+                for message in bus.receive(0.1):
+                    survey.hear(message)
+                    last = time.monotonic() if message.retained else last
+                if time.monotonic() > last + SETTLE_SECONDS and not has_asked:
+                    if survey.has_retained and seconds is None:
+                        break
+                    notice("Walk past each sensor, and open each door. Ctrl-C when you are done.")
+                    has_asked = True
+    return survey
+
+
+def _describe(entry: Entry, width: int) -> str:
+    kind = "outer door" if entry.outer else entry.kind or "motion?"
+    what = f"left out: {entry.doubt}" if entry.doubt else f"{kind:<10}  {entry.room or '(room to be learned)'}"
+    return f"{entry.name:<{width}}  {TITLES[entry.found.preset]:<14}  {what}"
+
+
+def _zone(given: str | None) -> str | None:
+    """The machine's zone is only a suggestion: it may be a server, or in another country than the home."""
+    name = given or _machine_zone()
+    while not given and sys.stdin.isatty():
+        answer = typer.prompt("The home's time zone, such as Europe/London", name, err=True)
+        try:
+            name = given = find_zone(answer.strip()).key
+        except InputError as error:
+            notice(str(error))
+    if name is None:
+        notice(
+            "notice: this machine doesn't know the home's time zone. Set `timezone` in the file, or nights are UTC's."
+        )
+    else:
+        notice(f"Time zone: {name}, where it is now {datetime.now(find_zone(name)):%H:%M}.")
+    return name
+
+
+def _machine_zone() -> str | None:
+    name = (os.environ.get("TZ") or str(Path("/etc/localtime").resolve())).lstrip(":").rpartition("zoneinfo/")[2]
+    with suppress(InputError):
+        return None if name in SERVER_ZONES else find_zone(name).key
+    return None
