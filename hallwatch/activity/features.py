@@ -93,7 +93,7 @@ class Window:
         """The most frequent sensor of the windows that ended one and two readings ago."""
         counts, recent, busiest = self._counts.copy(), self.recent, []
         for back in (1, 2):
-            if len(recent) > back:
+            if len(recent) >= back:
                 counts[recent[-back]] -= 1
             if len(recent) >= WINDOW_EVENTS + back:
                 counts[recent[-WINDOW_EVENTS - back]] += 1

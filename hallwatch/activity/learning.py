@@ -5,6 +5,7 @@ scikit-learn is imported only once there is something to learn.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from math import ceil
 from typing import Any, NamedTuple
 
 from hallwatch.activity.model import OTHER, Activity, ActivityModel, Classifier
@@ -114,20 +115,25 @@ def lesson_from(events: Sequence[Event], floorplan: Floorplan, labels: dict[str,
 def _sample(
     events: Sequence[Event], window: VisitWindow, labels: dict[str, Activity], effort: Effort
 ) -> Iterator[Event]:
-    """Feed the window, and pause at events spread evenly over the days that have labels, or over all if none has.
+    """Feed the window, and pause at events spread evenly over the labelled part of the log."""
+    usable = _labelled_part(events, labels)
+    # An odd stride, or a sensor that says ON and OFF by turns would be seen in only one state.
+    chosen = set(usable[:: ceil(len(usable) / effort.windows) | 1])
+    for at, event in enumerate(events):
+        window.push(event)
+        if at in chosen:
+            yield event
+
+
+def _labelled_part(events: Sequence[Event], labels: dict[str, Activity]) -> Sequence[int]:
+    """The positions on days that have labels, up to the last label; or all, if those are too few.
 
     A day that nobody labelled is not a day of `Other`: live readings follow a labelled log in every retraining.
     """
-    days = {event.time // 86_400 for event in events if event.activity in labels} if labels else None
-    usable = len(events) if days is None else sum(event.time // 86_400 in days for event in events)
-    # An odd stride, or a sensor that says ON and OFF by turns would be seen in only one state.
-    stride, number = -(-usable // effort.windows) | 1, 0
-    for event in events:
-        window.push(event)
-        if days is None or event.time // 86_400 in days:
-            if number % stride == 0:
-                yield event
-            number += 1
+    labelled = [at for at, event in enumerate(events) if event.activity in labels]
+    days = {events[at].time // 86_400 for at in labelled}
+    part = [at for at in range(max(labelled, default=-1) + 1) if events[at].time // 86_400 in days]
+    return part if len(part) >= MIN_EVENTS else range(len(events))
 
 
 def _portable(events: Sequence[Event], floorplan: Floorplan, labels: dict[str, Activity]) -> Classifier | None:

@@ -40,7 +40,7 @@ def simulate_like(
     for event in _wander(real, floorplan.zone, Random(seed)):
         if event.time >= real[0].time + days * _DAY_SECONDS:
             break
-        if len(made) > _MAX_READINGS_FACTOR * len(real) * ceil(days):
+        if len(made) > _MAX_READINGS_FACTOR * max(len(real), 1000) * ceil(days):
             raise InputError("too many of the log's readings share one time for it to be imitated")
         made.append(event)
     if incidents:
@@ -86,7 +86,7 @@ def _wander(real: Sequence[Event], zone: tzinfo, random: Random) -> Iterator[Eve
     last = len(lit) - 1 - lit[::-1].index(rest)
     restarts = sorted((clocks[at], at) for at in range(last + 1) if at == 0 or lit[at - 1] == rest)
     moments: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
-    for at in sorted(range(last), key=clocks.__getitem__):
+    for at in sorted(range(last + 1), key=clocks.__getitem__):
         moments[states[at]].append((clocks[at], at))
     position, now = 0, real[0].time
     while True:
