@@ -7,21 +7,23 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.controls import Control
 from hallwatch.model import Model
 from services.bus import topics
 from services.bus.wire import Bus
 from services.gateway.listener import Listener
+from services.gateway.outline import Outline
 from services.gateway.streams import Streams
 from services.gateway.throttle import Throttle
 from services.gateway.triage import Triage
 from services.gateway.uploads import Uploads
-from services.store import audit, commands, sites
+from services.store import audit, browsing, commands, sites
 from services.store.database import Store
 from services.store.sites import Site
 
-MODELS_KEPT = 16
+MODELS_KEPT, OUTLINES_KEPT = 4, 64
 """For the sites that people have open. A model never changes, so none goes stale."""
 
 
@@ -40,14 +42,18 @@ class Deployment:
         """Half of what ingest allows, so that a reading which was answered with 202 is not dropped there."""
         self.drills = Throttle(5, 60, "test alerts")
         self._model = lru_cache(MODELS_KEPT)(self._read_model)
+        self._outline = lru_cache(OUTLINES_KEPT)(self._read_outline)
 
     def model(self, site: Site) -> Model | None:
         return self._model(site.id, site.model) if site.model else None
 
+    def outline(self, site: Site) -> Outline | None:
+        return self._outline(site.id, site.model) if site.model else None
+
     def plan(self, site: Site) -> Floorplan:
-        """The floorplan with its blanks filled in, once there is a model. Until then it has secrets in it."""
-        model = self.model(site)
-        return model.floorplan if model else site.floorplan
+        """The floorplan with its blanks filled in, once there is a model."""
+        outline = self.outline(site)
+        return outline.floorplan if outline else without_secrets(site.floorplan)
 
     def now(self, site: Site) -> float:
         """The site's clock: the wall's, or for a replay the log's."""
@@ -68,6 +74,10 @@ class Deployment:
     def _read_model(self, site: str, version: str) -> Model:
         with self.store.reading() as connection:
             return sites.model(connection, site, version)
+
+    def _read_outline(self, site: str, version: str) -> Outline:
+        with self.store.reading() as connection:
+            return Outline.model_validate_json(browsing.model_text(connection, site, version))
 
 
 async def _of(request: Request) -> Deployment:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select, tuple_, update
 
+from hallwatch.errors import InputError
 from hallwatch.messages.aadp import Step
 from hallwatch.messages.activity_verdict import ActivityVerdict
 from hallwatch.messages.alert import Alert, Category, Severity, Status
 from services.store.journal import ORDER, head
-from services.store.schema import activities, alerts, journal, sites, verdicts
+from services.store.schema import activities, alerts, journal, models, sites, verdicts
 
 UNRESOLVED: tuple[Status, ...] = ("open", "acknowledged")
 ROUTE_REACH = 5000
@@ -48,6 +49,13 @@ def labels(connection: Connection, wanted: Collection[str]) -> dict[str, tuple[s
     query = select(sites.c.id, sites.c.floorplan).where(sites.c.id.in_(wanted))
     plans = ((site, json.loads(floorplan)) for site, floorplan in connection.execute(query))
     return {site: (plan.get("name"), plan.get("timezone")) for site, plan in plans}
+
+
+def model_text(connection: Connection, site: str, version: str) -> str:
+    body = connection.scalar(select(models.c.body).where(models.c.site == site, models.c.version == version))
+    if body is None:
+        raise InputError(f"site {site!r} has no model {version}")
+    return str(body)
 
 
 def alerts_named(connection: Connection, wanted: Mapping[str, str]) -> dict[str, Alert]:

@@ -20,7 +20,6 @@ AgentState = Literal["running", "updating", "away", "unknown"]
 class Agent(BaseModel):
     state: AgentState = Field(description="`updating` lacks the table in force; `unknown` while ingest is silent.")
     versions: tuple[str, ...] = Field(description="The versions of its table that it holds.")
-    rows: int
     counts: dict[str, int] = Field(description="What it has counted, if it has a process of its own.")
 
 
@@ -40,7 +39,7 @@ class SensorView(BaseModel):
 @router.get("/sensors")
 def list_sensors(here: Here, found: SeenSite) -> list[SensorView]:
     """The floorplan, with its blanks filled in, and how each sensor is."""
-    plan, model, listener = here.plan(found), here.model(found), here.listener
+    plan, listener = here.plan(found), here.listener
     status = listener.status_of(found.id, found.run)
     situation = listener.situation.get(found.id) if status else None
     current = status if listener.broker_is_up and listener.site_is_reported(found.id) else None
@@ -48,10 +47,9 @@ def list_sensors(here: Here, found: SeenSite) -> list[SensorView]:
         name: Agent(
             state=_agent_state(name, current),
             versions=status.agents.get(name, ()) if status else (),
-            rows=len(table.rows),
             counts=health.counts if (health := listener.agents.get((found.id, name))) else {},
         )
-        for name, table in (model.trajectory.tables if model else {}).items()
+        for name in (plan.movement_sensors() if found.model else ())
     }
     near = plan.adjacency()
     return [

@@ -105,12 +105,12 @@ def remove_site(here: Here, admin: Admin, found: SeenSite) -> None:
 
 
 def _learning(here: Deployment, site: Site) -> Learning | None:
-    if not (site.model and (model := here.model(site))):
+    if not (site.model and (outline := here.outline(site))):
         return None
     return Learning(
-        progress=model.detectors.learned,
-        days=model.days,
-        events=model.events,
+        progress=outline.learned,
+        days=outline.days,
+        events=outline.events,
         version=site.model,
         retraining=site.live and site.trained is None,
     )

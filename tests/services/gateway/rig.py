@@ -35,6 +35,13 @@ def an_alert(site="home", id="a1", **changes):
     return Alert(site=site, id=id, **{**usual, **changes})
 
 
+def a_status(run, **changes):
+    usual = {"live": True, "version": "v", "ready": True, "seq": 5, "clock": time.time(), "received": 0}
+    return SiteStatus(
+        run=run, **usual | {"finished": False, "agents": {}, "away": (), "heard": {}, "refused": {}} | changes
+    )
+
+
 class Rig:
     def __init__(self, store, gateway, bus, undo):
         self.store, self.gateway, self.bus, self._undo = store, gateway, bus, undo
@@ -81,12 +88,9 @@ class Rig:
         with self.store.reading() as connection:
             found = sites.get(connection, site)
         names = found.floorplan.sensors
-        status = {
-            **{"run": found.run, "live": found.live, "version": found.model, "ready": True, "finished": False},
-            **{"seq": 5, "clock": time.time(), "received": 0, "away": (), "refused": {}},
-            **{"agents": dict.fromkeys(names, (found.model,)), "heard": dict.fromkeys(names, time.time())},
-        }
-        self.tell(topics.status(site), SiteStatus(**{**status, **changes}))
+        usual = {"live": found.live, "version": found.model, "heard": dict.fromkeys(names, time.time())}
+        usual |= {"run": found.run, "agents": dict.fromkeys(names, (found.model,))}
+        self.tell(topics.status(site), a_status(**usual | changes))
         self.alive("monitor")
 
     def situate(self, site="home", **changes):

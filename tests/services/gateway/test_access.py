@@ -88,7 +88,7 @@ def test_a_carer_cannot_manage_accounts_or_sites(rig):
 
 
 def test_no_answer_holds_a_floorplans_secrets(rig):
-    plan = "{site: flat, sensors: [hall], sources: [{broker: 'mqtt://me:s3cret@127.0.0.1'}]}"
+    plan = "{site: flat, sensors: [hall], sources: [{broker: 'mqtt://me:s3cret@127.0.0.1', preset: zigbee2mqtt}]}"
     added = rig.owner.post("/api/sites", json={"floorplan": plan})
     assert added.status_code == 201, added.text
     reads = [path for method, path in operations(rig, "flat") if method == "GET" and not path.endswith("stream")]

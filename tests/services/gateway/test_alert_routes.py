@@ -7,7 +7,7 @@ from services.bus import topics
 from services.bus.payloads import Steps
 from services.gateway import streams
 from services.gateway.routes import live
-from services.store import observations
+from services.store import journal, observations
 from tests.mesh import until
 from tests.services.gateway.rig import NOON, an_alert, streaming
 
@@ -93,6 +93,15 @@ def test_a_stream_brings_its_own_sites_news_and_each_step_once(rig):
     assert (movement["came_from"], movement["sensor"], movement["new_route"]) == ("hall", "kitchen", True)
     assert alert["site"] == "home"
     until(lambda: not is_heard(rig, steps), "the gateway to stop listening to a site that nobody watches")
+
+
+def test_the_last_hand_over_is_still_served_after_a_long_stay(rig):
+    order = Order(1, "v", "hall", 0.0, 1.0, "kitchen", 0, 1, 0.0, False, False, False)
+    steps = [Step(seq, seq, "kitchen", "ON", order=order if seq == 1 else None) for seq in range(1, 201)]
+    with rig.store.writing() as connection:
+        journal.append(connection, journal.rows("home", steps, {}))
+    first, *rest = rig.owner.get("/api/sites/home/movements").json()
+    assert (first["came_from"], [movement["seq"] for movement in rest]) == ("hall", list(range(176, 201)))
 
 
 def test_the_stream_of_all_alerts_keeps_to_the_account_and_ends_with_it(rig, monkeypatch):

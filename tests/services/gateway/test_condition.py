@@ -95,6 +95,11 @@ def test_a_fault_a_mode_or_an_empty_journal_is_not_all_well(rig):
     assert first_line(rig) == ("attention", "The system needs a look The notifier is silent, so no phone will ring.")
 
 
+def test_a_lost_bridge_is_not_watching_even_once_it_is_acknowledged(rig):
+    rig.record(an_alert(category="system", kind="bridge_down", status="acknowledged"))
+    assert is_blind(rig, "connection")
+
+
 def test_an_open_alert_comes_first_and_blindness_is_still_told(rig):
     rig.record(an_alert(id="fault", category="system", severity="critical"), an_alert(severity="medium"))
     rig.let_pass(SILENT_SECONDS)

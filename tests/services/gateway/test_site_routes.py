@@ -1,14 +1,17 @@
 import time
+from contextlib import closing
 from urllib.parse import quote
 
 import pytest
 
+from broker.private import PrivateBroker
 from hallwatch.messages.controls import Drill, Mode
 from services.bus import topics
+from services.bus.mqtt import MqttBus
 from services.bus.payloads import Reading
 from services.store import sites
-from tests.mesh import Listener
-from tests.services.gateway.rig import an_alert, blank_model
+from tests.mesh import Listener, need_mosquitto, until
+from tests.services.gateway.rig import a_status, an_alert, blank_model, running_gateway
 
 READINGS = "/api/sites/home/readings"
 MOVEMENT = {"sensor": "hall", "state": "ON"}
@@ -93,7 +96,7 @@ def test_a_device_posts_readings_to_its_own_site_only(rig):
     heard, hub = Listener(rig.bus, topics.readings(topics.ANY, topics.ANY)), rig.account("hub", "device")
     assert hub.post("/api/sites/other/readings", json=MOVEMENT).status_code == 404
     assert rig.account("carer").post(READINGS, json=MOVEMENT).status_code == 403
-    for mistake in ({"sensor": "attic"}, {"state": ""}, {"state": None}, {"colour": "red"}):
+    for mistake in ({"sensor": "attic"}, {"state": "purple"}, {"state": None}, {"colour": "red"}):
         assert hub.post(READINGS, json=MOVEMENT | mistake).status_code == 422
     assert hub.post(READINGS, json=MOVEMENT | {"state": "x" * 2000}).status_code == 413
     assert hub.post(READINGS, json={"sensor": "hall", "state": True, "id": 7}).status_code == 202
@@ -109,6 +112,28 @@ def test_a_reading_is_refused_and_not_kept_for_later_while_the_broker_is_away(ri
     rig.let_pass(5)
     refused = rig.owner.post(READINGS, json=MOVEMENT)
     assert (refused.status_code, refused.headers["Retry-After"], heard.poll()) == (503, "1", [])
+
+
+def test_on_a_real_broker_a_reading_is_confirmed_until_that_stops(store, tmp_path):
+    need_mosquitto()
+    broker = PrivateBroker(tmp_path, store)
+    broker.start()
+    try:
+        with running_gateway(store, lambda: MqttBus(broker.service("gateway"))) as rig:
+            with store.writing() as connection:
+                run = sites.add(connection, "home", blank_model().floorplan).run
+            assert rig.owner.post(READINGS, json=MOVEMENT).status_code == 503  # Ingest hasn't subscribed yet.
+            with closing(MqttBus(broker.service("ingest")).connect()) as ingest:
+                heard = Listener(ingest, topics.readings("home", topics.ANY))
+                ingest.publish(topics.status("home"), a_status(run), retain=True)
+                until(lambda: heard.poll() is not None and rig.owner.post(READINGS, json=MOVEMENT).status_code == 202)
+                assert (heard.wait_for(Reading).state, heard.messages[0].qos) == ("ON", 1)
+            broker.stop()
+            until(lambda: rig.client().get("/health").status_code == 503)
+            assert rig.owner.post(READINGS, json=MOVEMENT).status_code == 503
+            assert "broker" in rig.owner.get("/api/sites/home").json()["problems"][0]
+    finally:
+        broker.stop()
 
 
 def test_accounts_are_managed_over_http_and_each_step_is_audited(rig):

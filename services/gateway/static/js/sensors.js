@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { card, el, fold, line, pill, quiet, show, table } from "./dom.js";
-import { ago, count, length, spaced, titled, when } from "./words.js";
+import { ago, length, spaced, titled, when } from "./words.js";
 
 const ROWS_SHOWN = 30;
 const VERDICTS_SHOWN = 8;
@@ -72,7 +72,7 @@ export function sensorsTab(body, context) {
     );
     const counts = Object.entries(agent?.counts ?? {}).map(([what, number]) => ` ${titled(what)}: ${number}.`);
     const about = agent
-      ? [`Its agent is ${agent.state}, with ${count(agent.rows, "row")} in its table.`, counts]
+      ? [`Its agent is ${agent.state}.`, counts]
       : "It shows no movement, so it has no agent.";
     return fold(
       name,
