@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from hallwatch.activity.model import ActivityModel
 from hallwatch.detectors.model import DetectorModel
 from hallwatch.errors import InputError, explain
-from hallwatch.floorplan.amending import amend
+from hallwatch.floorplan.amending import amend, without_secrets
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.routines.model import RoutineModel
 from hallwatch.trajectory.model import TrajectoryModel
@@ -33,6 +33,10 @@ class Model(BaseModel):
     detectors: DetectorModel
     activity: ActivityModel | None = None
     routines: RoutineModel | None = None
+    chosen_detectors: tuple[str, ...] | None = None
+    """Those that a user asked for in place of the default set."""
+    stated: Floorplan | None = None
+    """In a model of no readings, whose blanks are only guesses: the floorplan as the user wrote it."""
 
     @cached_property
     def version(self) -> str:
@@ -45,6 +49,7 @@ class Model(BaseModel):
             **{
                 **{name: getattr(self, name) for name in Model.model_fields},
                 "floorplan": amend(self.floorplan, floorplan),
+                "stated": self.stated and without_secrets(floorplan),
             }
         )
 

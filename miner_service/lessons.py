@@ -50,12 +50,13 @@ def teach(store: Store, name: str) -> None:
         events = _readings(connection, name)
         excluded = _not_to_learn(connection, name, events[0].time) if events else []
 
-    from hallwatch.training import retrain  # NumPy and scikit-learn stay out of the miner's own process.
+    from hallwatch.refitting import refit  # NumPy and scikit-learn stay out of the miner's own process.
+    from hallwatch.training import retrain
 
     days = len({event.time // DAY for event in events})
     if earlier and days < min(earlier.days, ENOUGH_DAYS):
-        with suppress(InputError):  # Unless it is a model of other sensors than the site now has.
-            _install(store, site, earlier.under(site.floorplan))
+        with suppress(InputError):  # Unless the floorplan now contradicts it.
+            _install(store, site, refit(earlier, site.floorplan))
             return
     model = retrain(events, site.floorplan, earlier, alerts_per_week=site.alerts_per_week, excluded=excluded)
     _install(store, site, model)

@@ -20,7 +20,12 @@ def amend(learned: Floorplan, given: Floorplan) -> Floorplan:
         for name, room in learned.rooms.items()
     }
     sensors = {
-        name: sensor.model_copy(update={"position": given.sensors[name].position or sensor.position})
+        name: sensor.model_copy(
+            update={
+                "position": given.sensors[name].position or sensor.position,
+                "formerly": given.sensors[name].formerly,
+            }
+        )
         for name, sensor in learned.sensors.items()
     }
     kept = {name: getattr(given, name) for name in ("site", "name", "limits", "pets")}

@@ -77,7 +77,7 @@ class Floorplan(Section):
     site: SiteId = Field("home", description="The site's id in topics and URLs.")
     name: Name | None = Field(None, description="What notifications call the site.")
     timezone: Zone | None = None
-    rooms: dict[Name, Room] = {}
+    rooms: dict[Name, Room] = Field({})
     sensors: dict[Name, Sensor] = Field(min_length=1, max_length=MAX_SENSORS)
     outer_doors: tuple[Name, ...] | None = Field(None, description="The sensors on doors that lead outside.")
     limits: Limits = Limits()

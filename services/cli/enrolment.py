@@ -1,14 +1,20 @@
-"""Puts a site into the store from what a user gave: a floorplan, a model, a history."""
+"""Puts a site into the store from what a user gave: a floorplan, a model, a history. Changes its sensors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from sqlalchemy import Connection
 
 from hallwatch.errors import InputError
 from hallwatch.events import Event
 from hallwatch.floorplan.amending import SECRET_SECTIONS
+from hallwatch.floorplan.editing import keep_edits
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.model import Model
+from hallwatch.refitting import refit
 from services.bus.topics import REPLAY_SUFFIX
-from services.store import journal, sites
+from services.cli.output import notice
+from services.store import given_sensors, journal, sites
 from services.store.database import Store
 from services.store.sites import Site
 
@@ -27,33 +33,31 @@ def enrol(
 
     Without a model, the miner trains one. A replay site is always made anew.
     """
-    plan = floorplan or (model.floorplan if model else None)
+    plan = floorplan or (_stated(model) if model else None)
     assert plan, "a site needs a floorplan or a model"
     if plan.site.endswith(REPLAY_SUFFIX):
         raise InputError(f"a site's id can't end in {REPLAY_SUFFIX!r}, which is kept for replays")
-    if model and floorplan:
-        model = model.under(floorplan)
     dial = alerts_per_week or (model.detectors.alerts_per_week if model else None)
     with store.writing() as connection:
         site = sites.find(connection, plan.site)
         if site and site.live and not live:
             raise InputError(f"{site.id!r} is a live site here; use `hallwatch replay`, or another --data folder")
         if not (site and site.live):
-            site = sites.add(
-                connection, plan.site, plan, live=live, notify=notify, model=model, alerts_per_week=dial or 1
-            )
-        if (floorplan and floorplan != site.floorplan) or (dial and dial != site.alerts_per_week):
+            site = sites.add(connection, plan.site, plan, live=live, notify=notify, alerts_per_week=dial or 1)
+        fresh = model if model and model.version != site.given_model else None
+        if floorplan:
+            plan = _merge(connection, site, floorplan)
+        else:
+            plan = _with_sensors(connection, site, fresh) if fresh else site.floorplan
+        if plan != site.floorplan or (dial and dial != site.alerts_per_week):
             sites.change(
-                connection, site.id, floorplan=floorplan, alerts_per_week=dial or site.alerts_per_week, trained=None
+                connection, site.id, floorplan=plan, alerts_per_week=dial or site.alerts_per_week, trained=None
             )
-        if model and model.version != site.given_model:
+        if model and (floorplan or (fresh and plan.sensors.keys() != fresh.floorplan.sensors.keys())):
+            model = _fitted(model, plan)
+        if fresh and model:
             sites.install_model(connection, site.id, model)
-            sites.change(
-                connection,
-                site.id,
-                floorplan=_with_sensors(floorplan or site.floorplan, model),
-                given_model=model.version,
-            )
+            sites.change(connection, site.id, given_model=fresh.version)
         if history is not None and list(history) != journal.past_events(connection, site.id):
             journal.set_history(connection, site.id, history)
             if not model:
@@ -61,8 +65,49 @@ def enrol(
         return sites.get(connection, site.id)
 
 
-def _with_sensors(plan: Floorplan, model: Model) -> Floorplan:
+def change_sensors(connection: Connection, name: str, edit: Callable[[Floorplan], Floorplan]) -> Site:
+    """Edit a live site's floorplan, and ask for its model to take over again, fitted to that."""
+    site = sites.get(connection, name)
+    if not site.live:
+        raise InputError(f"{name!r} is a replay site, which keeps its sensors")
+    plan = edit(site.floorplan)
+    given_sensors.save(connection, name, given_sensors.load(connection, site))
+    sites.change(connection, name, floorplan=plan, trained=None)
+    if site.model and site.trained:  # Otherwise the miner is about to look, and has other changes to take up.
+        with suppress(InputError):  # The floorplan contradicts the model, so the miner must train.
+            sites.install_model(connection, name, refit(sites.model(connection, name, site.model), plan))
+    return sites.get(connection, name)
+
+
+def _stated(model: Model) -> Floorplan:
+    if model.stated is None:
+        return model.floorplan
+    return model.stated.model_copy(update={"timezone": model.floorplan.timezone})
+
+
+def _merge(connection: Connection, site: Site, given: Floorplan) -> Floorplan:
+    """A file that knows nothing of what `hallwatch site sensor` did since must not undo it."""
+    plan = keep_edits(given, site.floorplan, given_sensors.load(connection, site))
+    given_sensors.save(connection, site.id, given.sensors)
+    if odd := plan.sensors.keys() ^ given.sensors.keys():
+        notice(
+            f"notice: keeping the changes that were made to the sensors of {site.id!r} since this floorplan was "
+            f"written ({', '.join(map(repr, sorted(odd)))}); `hallwatch site floorplan` prints the one in force"
+        )
+    return plan
+
+
+def _with_sensors(connection: Connection, site: Site, model: Model) -> Floorplan:
     """The site's floorplan or, if the model is of other sensors, the model's with the site's contacts and sources."""
-    if plan.sensors.keys() == model.floorplan.sensors.keys():
-        return plan
-    return model.floorplan.model_copy(update={name: getattr(plan, name) for name in SECRET_SECTIONS})
+    if site.floorplan.sensors.keys() == model.floorplan.sensors.keys():
+        return site.floorplan
+    plan = _merge(connection, site, _stated(model))
+    return plan.model_copy(update={name: getattr(site.floorplan, name) for name in SECRET_SECTIONS})
+
+
+def _fitted(model: Model, plan: Floorplan) -> Model:
+    fitted = refit(model, plan)
+    if odd := plan.sensors.keys() ^ model.floorplan.sensors.keys():
+        names = ", ".join(map(repr, sorted(odd)))
+        notice(f"notice: the model and the floorplan differ in {names}; what it learned of the rest is kept")
+    return fitted

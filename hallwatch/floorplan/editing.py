@@ -1,0 +1,120 @@
+"""Adds, renames and removes a floorplan's sensors. A renamed sensor lists its earlier names under `formerly`."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from hallwatch.errors import InputError, explain
+from hallwatch.events import Event
+from hallwatch.floorplan.schema import Floorplan, Sensor
+
+
+def current_names(plan: Floorplan) -> dict[str, str]:
+    """What each former name has become."""
+    return {old: name for name, sensor in plan.sensors.items() for old in sensor.formerly}
+
+
+def renames(known: Collection[str], plan: Floorplan) -> dict[str, str]:
+    """What the plan calls those of the `known` sensors that it has renamed. No two get the same name."""
+    latest = {name: old for old, name in current_names(plan).items() if old in known and name not in known}
+    return {old: name for name, old in latest.items()}
+
+
+def rename_events(events: Sequence[Event], names: Mapping[str, str]) -> Sequence[Event]:
+    if not names:
+        return events
+    return [event._replace(sensor=names[event.sensor]) if event.sensor in names else event for event in events]
+
+
+def add_sensors(plan: Floorplan, sensors: Mapping[str, Sensor], outer_doors: Collection[str] = ()) -> Floorplan:
+    """Links to sensors that the plan lacks are dropped."""
+    for name in sensors.keys() & plan.sensors.keys():
+        raise InputError(f"there is already a sensor called {name!r}")
+    doors = (*(plan.outer_doors or ()), *outer_doors) if outer_doors else plan.outer_doors
+    wider = plan.model_copy(update={"sensors": {**plan.sensors, **sensors}, "outer_doors": doors})
+    return relabel(wider, {name: name for name in wider.sensors})
+
+
+def rename_sensors(plan: Floorplan, names: Mapping[str, str]) -> Floorplan:
+    _require(plan, names)
+    sensors = dict(plan.sensors)
+    for old, new in names.items():
+        if new in plan.sensors:
+            raise InputError(f"there is already a sensor called {new!r}")
+        formerly = (*(name for name in sensors[old].formerly if name != new), old)
+        sensors[old] = sensors[old].model_copy(update={"formerly": formerly})
+    return relabel(plan.model_copy(update={"sensors": sensors}), {name: names.get(name, name) for name in sensors})
+
+
+def remove_sensors(plan: Floorplan, names: Collection[str]) -> Floorplan:
+    _require(plan, names)
+    if len(names) == len(plan.sensors):
+        raise InputError("a site needs at least one sensor")
+    return relabel(plan, {name: name for name in plan.sensors if name not in names})
+
+
+def relabel(plan: Floorplan, names: Mapping[str, str]) -> Floorplan:
+    """Only the sensors in `names`, called as it says wherever the plan mentions them."""
+
+    def listed(sensors: Iterable[str] | None) -> tuple[str, ...] | None:
+        return None if sensors is None else tuple(names[name] for name in sensors if name in names)
+
+    def keyed(sensors: Mapping[str, Any]) -> dict[str, Any]:
+        return {names[name]: details for name, details in sensors.items() if name in names}
+
+    data = plan.model_dump(exclude_defaults=True)
+    data["sensors"] = keyed(data["sensors"])
+    for sensor in data["sensors"].values():
+        sensor["neighbours"] = listed(sensor.get("neighbours"))
+    data["outer_doors"] = listed(plan.outer_doors)
+    sources = [{**source, "sensors": keyed(source.get("sensors", {}))} for source in data.get("sources", ())]
+    # A source that has lost its last listed sensor would otherwise start to hear all the others.
+    data["sources"] = [new for old, new in zip(plan.sources, sources, strict=True) if new["sensors"] or not old.sensors]
+    try:
+        return Floorplan.model_validate(data)
+    except ValidationError as error:
+        raise InputError(explain(error)) from None
+
+
+def keep_edits(given: Floorplan, stored: Floorplan, given_before: Collection[str]) -> Floorplan:
+    """A floorplan from a file, with the changes of sensors that `stored` has had since a file was last given.
+
+    `given_before` are the sensors of that earlier file. Whatever the new file changes itself, it changes.
+    """
+    mentioned = {*given.sensors, *current_names(given)}
+    behind = {old: new for old, new in renames(given.sensors, stored).items() if new not in mentioned}
+    plan = rename_sensors(given, behind) if behind else given
+
+    def aliases(name: str, sensor: Sensor) -> set[str]:
+        return {name, *sensor.formerly}
+
+    ours = {*stored.sensors, *current_names(stored)}
+    added = {
+        name: sensor
+        for name, sensor in stored.sensors.items()
+        if aliases(name, sensor).isdisjoint({*mentioned, *given_before})
+    }
+    if added:
+        doors = [name for name in stored.outer_doors or () if name in added or plan.outer_doors is None]
+        plan = add_sensors(plan, added, () if added.keys().isdisjoint(doors) else doors)
+    removed = [name for name in given_before if name in plan.sensors and name not in ours]
+    if removed:
+        plan = remove_sensors(plan, removed)
+    return _with_ancestry(plan, stored)
+
+
+def _with_ancestry(plan: Floorplan, stored: Floorplan) -> Floorplan:
+    """The journal still holds the former names, so they are remembered even if a file leaves them out."""
+    taken, sensors = {*plan.sensors, *current_names(plan)}, dict(plan.sensors)
+    for name, sensor in plan.sensors.items():
+        same = (stored.sensors[alias] for alias in (*sensor.formerly, name) if alias in stored.sensors)
+        if earlier := [old for known in same for old in known.formerly if old not in taken]:
+            sensors[name] = sensor.model_copy(update={"formerly": (*earlier, *sensor.formerly)})
+    return plan.model_copy(update={"sensors": sensors})
+
+
+def _require(plan: Floorplan, names: Iterable[str]) -> None:
+    for name in names:
+        if name not in plan.sensors:
+            raise InputError(f"there is no sensor called {name!r}; choose from {', '.join(plan.sensors)}")

@@ -1,0 +1,135 @@
+"""A backup: gzip of JSON lines, the same whichever database it comes from.
+
+The first line is a `Header`. Each table follows as an object with its name and columns, then an array for each row.
+The last line counts the rows. gzip's checksum covers it all.
+"""
+
+import gzip
+import json
+import time
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import IO, Any, Literal
+
+from pydantic import BaseModel, ValidationError
+from sqlalchemy import Connection, Table, func, select, text
+from sqlalchemy.exc import SQLAlchemyError
+
+from hallwatch.errors import InputError
+from hallwatch.model import MAX_MODEL_BYTES
+from services.store import revisions
+from services.store.database import Store
+
+FORMAT = 1
+BATCH_ROWS = 2000
+BATCH_BYTES = 4 * 2**20
+"""Rows are inserted once there are this many, or they take this much."""
+BULKY_TABLES = {"models": 4}
+"""How many rows are fetched at once from the tables whose rows run to megabytes."""
+MAX_LINE_BYTES = 2 * MAX_MODEL_BYTES
+MAX_HEADER_BYTES = 2**16
+COMPRESSION = 3
+"""Of 9. Higher levels take several times as long to save a tenth."""
+
+
+class Header(BaseModel):
+    hallwatch: Literal["backup"]
+    format: int
+    revision: str = ""
+    created: float = 0.0
+    secrets: dict[str, str] = {}
+    """The text of each secret file, by its path in the data folder."""
+
+
+def snapshot(connection: Connection) -> None:
+    """From here on, the connection sees the database as of one moment. No writer waits for it."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN")
+    else:
+        connection.execution_options(isolation_level="REPEATABLE READ")
+
+
+def write(store: Store, stream: IO[bytes], secrets: Mapping[str, str]) -> int:
+    """Returns the number of rows. The database is left at its revision."""
+    total = 0
+    with store.reading() as connection, gzip.GzipFile("", "wb", COMPRESSION, stream) as file:
+        snapshot(connection)
+        revision = revisions.current(connection)
+        if revision not in revisions.known():
+            cause = "was written by a later release of Hallwatch" if revision else "holds no Hallwatch data"
+            raise InputError(f"{store.engine.url} {cause}")
+        header = Header(hallwatch="backup", format=FORMAT, revision=revision, created=time.time(), secrets=secrets)
+        file.write(_line(header.model_dump()))
+        for table in revisions.found_tables(connection):
+            file.write(_line({"table": table.name, "columns": table.columns.keys()}))
+            query = select(table).execution_options(yield_per=BULKY_TABLES.get(table.name, BATCH_ROWS))
+            for rows in connection.execute(query).partitions():
+                file.write(b"".join(_line(tuple(row)) for row in rows))
+                total += len(rows)
+        file.write(_line({"rows": total}))
+    return total
+
+
+def _line(value: object) -> bytes:
+    return json.dumps(value).encode() + b"\n"
+
+
+class Backup:
+    """A backup that is being read, once through. `name` is what messages call it."""
+
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        self._name = name
+        self._file = gzip.GzipFile(fileobj=stream, mode="rb")
+        try:
+            self.header = Header.model_validate_json(self._file.readline(MAX_HEADER_BYTES))
+        except (ValidationError, gzip.BadGzipFile, EOFError, zlib.error):
+            raise InputError(f"{name}: not a file that `hallwatch backup` wrote, or damaged") from None
+        if self.header.format != FORMAT or self.header.revision not in revisions.known():
+            raise InputError(f"{name}: made by a later release of Hallwatch; upgrade this one to restore it")
+
+    def load(self, connection: Connection) -> int:
+        """Put its rows in place of whatever is there, and migrate them. Call it in one transaction."""
+        for table in reversed(revisions.found_tables(connection)):
+            table.drop(connection)
+        connection.execute(text(f"DROP TABLE IF EXISTS {revisions.VERSION_TABLE}"))
+        revisions.upgrade(connection, self.header.revision)
+        tables = {table.name: table for table in revisions.found_tables(connection)}
+        total = 0
+        try:
+            for name, rows in self._batches():
+                connection.execute(tables[name].insert(), rows)
+                total += len(rows)
+        except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, LookupError, TypeError):
+            raise InputError(f"{self._name}: damaged or cut short; nothing was restored") from None
+        except SQLAlchemyError as error:
+            cause = str(getattr(error, "orig", error)).splitlines()[0]
+            raise InputError(f"{self._name}: damaged, or the database failed ({cause}); nothing was restored") from None
+        for table in tables.values():
+            _resume_numbering(connection, table)
+        revisions.upgrade(connection)
+        return total
+
+    def _batches(self) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+        table, columns, size, total = "", [], 0, 0
+        rows: list[dict[str, Any]] = []
+        while line := self._file.readline(MAX_LINE_BYTES):
+            item = json.loads(line)
+            if is_row := isinstance(item, list):
+                rows.append(dict(zip(columns, item, strict=True)))
+                size, total = size + len(line), total + 1
+            if rows and (not is_row or len(rows) >= BATCH_ROWS or size >= BATCH_BYTES):
+                yield table, rows
+                rows, size = [], 0
+            if is_row:
+                continue
+            if item == {"rows": total} and not self._file.read(1):  # Reading to the end checks the checksum.
+                return
+            table, columns = item["table"], item["columns"]
+        raise EOFError
+
+
+def _resume_numbering(connection: Connection, table: Table) -> None:
+    """PostgreSQL's sequences don't notice numbers that they did not hand out."""
+    if connection.dialect.name == "postgresql" and (column := table.autoincrement_column) is not None:
+        sequence = func.pg_get_serial_sequence(table.name, column.name)
+        connection.execute(select(func.setval(sequence, func.coalesce(func.max(column), 0) + 1, False)))
