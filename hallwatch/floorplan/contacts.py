@@ -5,12 +5,15 @@ URLs hold secrets, so they are left out of every `repr`, and no message here rep
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Annotated, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError, model_validator
 
+from hallwatch.errors import explain
 from hallwatch.floorplan.section import Section
+from hallwatch.floorplan.sources import Source, Topic
 from hallwatch.messages.alert import SEVERITIES, Alert, Category, Severity
 
 MAX_TARGETS = 50
@@ -19,29 +22,25 @@ HOME_ASSISTANT = "Home Assistant"
 """What the outbox and a drill call it."""
 
 
-def _url_of(*schemes: str, example: str) -> AfterValidator:
-    def check(url: str) -> str:
-        try:
-            parts = urlsplit(url)
-            if parts.scheme in schemes and parts.hostname and parts.port != 0 and not re.search(r"[\x00-\x20]", url):
-                return url
-        except ValueError:
-            pass
-        raise ValueError(f"not a URL such as {example}")
+def _web_url(url: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url:
+            return url
+    raise ValueError("not a URL such as https://host/path")
 
-    return AfterValidator(check)
+
+def _broker_url(url: str) -> str:
+    try:
+        return Source(broker=url).broker
+    except ValidationError as error:
+        raise ValueError(explain(error).removeprefix("broker: ")) from None
 
 
 def _apprise_url(url: str) -> str:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9+]*://[^\x00-\x1f]+", url):
         raise ValueError("not an Apprise URL, such as ntfys://ntfy.sh/TOPIC")
     return url
-
-
-def _topic(topic: str) -> str:
-    if not 0 < len(topic) <= 500 or re.search(r"^\$|[+#\x00-\x1f\x7f-\x9f]", topic):
-        raise ValueError("a topic to publish on has up to 500 characters, no + or #, and does not start with $")
-    return topic
 
 
 def _text(given: object) -> object:
@@ -66,10 +65,9 @@ def _switch_will_do(given: object) -> object:
 
 Item = TypeVar("Item")
 Several = Annotated[tuple[Item, ...], BeforeValidator(_one_will_do)]
-WebUrl = Annotated[str, _url_of("http", "https", example="https://host/path")]
-BrokerUrl = Annotated[str, _url_of("mqtt", "mqtts", example="mqtt://user:password@host:1883")]
+WebUrl = Annotated[str, AfterValidator(_web_url)]
+BrokerUrl = Annotated[str, AfterValidator(_broker_url)]
 AppriseUrl = Annotated[str, AfterValidator(_apprise_url)]
-Topic = Annotated[str, AfterValidator(_topic)]
 Payload = Annotated[str, StringConstraints(max_length=10_000), BeforeValidator(_text)]
 Label = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f\x7f]{1,60}$")]
 Kind = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_]+$")]

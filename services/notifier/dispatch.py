@@ -56,12 +56,16 @@ class Dispatcher:
 
     @property
     def under_way(self) -> bool:
-        return bool(self._couriers)
+        return bool(self._couriers or self._unrecorded)
 
-    def record(self, now: float) -> bool:
-        """Store the outcomes that have come in. Returns whether there were any."""
+    def collect(self, now: float) -> bool:
+        """Take in the attempts that have ended. Returns whether there is anything to record."""
         for attempt, failure in self._couriers.collect():
             self._note(attempt, failure, now)
+        return bool(self._unrecorded)
+
+    def record(self) -> bool:
+        """Returns whether there was anything to store."""
         if not self._unrecorded:
             return False
         with self._store.writing() as connection:

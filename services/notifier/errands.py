@@ -6,7 +6,8 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
-from hallwatch.floorplan.contacts import Contact, Response
+from hallwatch.errors import InputError
+from hallwatch.floorplan.contacts import HOME_ASSISTANT, Contact, Response
 from hallwatch.floorplan.schema import Floorplan
 from services.bus import topics
 from services.bus.address import Address
@@ -22,6 +23,35 @@ LOOK_SECONDS = 0.02
 def server_of(url: str) -> str:
     """Enough of a URL to tell servers apart. It can be a secret, so it is never shown."""
     return re.sub(r"(?<=://)(?:[^/]*@)?([^/?]*).*", r"\1", url)
+
+
+def unusable(plan: Floorplan) -> dict[str, str]:
+    """The targets whose address is wrong in a way that the floorplan's schema can't see, each with the cause."""
+    checks: dict[str, Callable[[], object]] = {}
+    for label, contact in targets.contacts(plan).items():
+        if contact.url:
+            checks[label] = partial(push.load, contact.url)
+    for label, response in targets.responses(plan).items():
+        if response.topic:
+            checks[label] = partial(_client, plan, response.broker)
+    if plan.notify and plan.notify.home_assistant:
+        checks[HOME_ASSISTANT] = partial(_client, plan, plan.notify.home_assistant.broker)
+    faults = {}
+    for label, check in checks.items():
+        try:
+            check()
+        except InputError as error:
+            faults[label] = str(error)
+    return faults
+
+
+def _client(plan: Floorplan, url: str | None) -> MqttBus:
+    """It does not connect until it is used."""
+    address = targets.own_broker(plan, url)
+    try:
+        return MqttBus(address, legacy=True)
+    except OSError as error:
+        raise InputError(f"cannot read {address.ca_file}: {error.strerror}") from None
 
 
 def tell(contact: Contact, notice: Notice) -> Errand:

@@ -8,8 +8,10 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
+from hallwatch.errors import InputError
 from services.bus import topics
 from services.bus.share import Share
 from services.bus.wire import Bus
@@ -23,52 +25,54 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 15.0
 """ntfy allows an address one request every 5 s by default, and our alerts need their share of that."""
+EAGER_SECONDS = 3600.0
+LAZY_ROUNDS = 8
+"""A low battery can stay open for weeks, so after the first hour its button is looked at in one round of these."""
 TOPICS_PER_POLL = 50
 MAX_BYTES = 1 << 20
 """Of one answer. A real one is some hundreds of bytes."""
 
 
+Buttons = dict[tuple[str, str], Delivery]
+"""By topic and key: a key counts only on the topic that its own button posts to."""
+
+
 class Replies:
     def __init__(self, store: Store, bus: Bus, share: Share) -> None:
         self._store, self._bus, self._share = store, bus, share
-        self._couriers: Couriers[None] = Couriers()
+        self._couriers: Couriers[push.Ntfy] = Couriers()
         self._poll_at = 0.0
-        self._failure = ""
+        self._rounds = 0
+        self._failures: dict[push.Ntfy, str] = {}
 
     def turn(self) -> None:
-        for _, failure in self._couriers.collect():
-            if failure and failure != self._failure:
-                log.warning("acknowledgements cannot be read from ntfy: %s", failure)
-            self._failure = failure
-        if self._couriers or time.monotonic() < self._poll_at:
+        for server, failure in self._couriers.collect():
+            if failure and failure != self._failures.get(server):
+                log.warning("acknowledgements cannot be read from %s: %s", server.base, failure)
+            self._failures[server] = failure
+        if time.monotonic() < self._poll_at:
             return
         self._poll_at = time.monotonic() + POLL_SECONDS
-        waiting: dict[str, list[Delivery]] = defaultdict(list)
+        for server, buttons in self._waiting().items():
+            self._couriers.send(server, server, Errand(server.base, partial(self._poll, server, buttons)))
+        self._rounds += 1
+
+    def _waiting(self) -> dict[push.Ntfy, Buttons]:
+        since = time.time() - EAGER_SECONDS if self._rounds % LAZY_ROUNDS else 0.0
+        servers: dict[push.Ntfy, Buttons] = defaultdict(dict)
         with self._store.reading() as connection:
             for row in outbox.unanswered(connection):
-                site = sites.find(connection, row.site) if self._share.owns(row.site) else None
+                site = sites.find(connection, row.site) if row.due > since and self._share.owns(row.site) else None
                 contact = targets.contacts(site.floorplan).get(row.target) if site else None
-                if contact and contact.url and "ntfy" in contact.url:
-                    waiting[contact.url].append(row)
-        if waiting:
-            self._couriers.send("ntfy", None, Errand("ntfy", partial(self._poll, waiting)))
+                with suppress(InputError):  # The URL has been changed for a wrong one, which is reported elsewhere.
+                    if contact and contact.url and (reply := push.reply_topic(push.load(contact.url))):
+                        servers[reply[0]][reply[1], row.key] = row
+        return servers
 
-    def _poll(self, waiting: dict[str, list[Delivery]]) -> None:
-        """A key counts only on the topic that its own button posts to."""
-        servers: dict[push.Ntfy, dict[tuple[str, str], Delivery]] = defaultdict(dict)
-        for url, rows in waiting.items():
-            if reply := push.reply_topic(push.load(url)):
-                servers[reply[0]].update(((reply[1], row.key), row) for row in rows)
-        failures = []
-        for server, buttons in servers.items():
-            try:
-                for posted in _read(server, sorted({topic for topic, _ in buttons})):
-                    if row := buttons.pop(posted, None):
-                        self._acknowledge(row)
-            except UndeliveredError as error:
-                failures.append(error)
-        if failures:
-            raise failures[0]
+    def _poll(self, server: push.Ntfy, buttons: Buttons) -> None:
+        for posted in _read(server, sorted({topic for topic, _ in buttons})):
+            if row := buttons.pop(posted, None):
+                self._acknowledge(row)
 
     def _acknowledge(self, row: Delivery) -> None:
         with self._store.writing() as connection:

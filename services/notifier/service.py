@@ -4,13 +4,13 @@ import logging
 import threading
 import time
 
-from hallwatch.errors import InputError
+from hallwatch.floorplan.contacts import HOME_ASSISTANT
 from services.bus import topics
 from services.bus.service import Service
 from services.bus.share import EVERY_SITE, Share
 from services.bus.topics import ANY
 from services.bus.wire import Bus, Message
-from services.notifier import couriers, targets
+from services.notifier import couriers, errands, targets
 from services.notifier.dispatch import Dispatcher
 from services.notifier.fanout import fan_out
 from services.notifier.home_assistant import Device
@@ -101,13 +101,13 @@ class NotifierService(Service):
 
     def _deliver(self) -> bool:
         """Returns whether anything moved, since more may then be ready."""
-        moved = self._dispatcher.record(time.time())
-        if moved or time.monotonic() >= self._look_at:
-            try:
-                moved |= (fanned := fan_out(self._store, self._share.owns, time.time()))
-                self._look_at = 0.0 if fanned else time.monotonic() + LOOK_SECONDS
-            finally:  # What is already in the outbox goes out even if nothing can be added to it.
-                self._dispatcher.send_due(time.time())
+        if not self._dispatcher.collect(time.time()) and time.monotonic() < self._look_at:
+            return False
+        try:
+            moved = self._dispatcher.record() | fan_out(self._store, self._share.owns, time.time())
+        finally:  # What is already in the outbox goes out even if the store can't be written.
+            self._dispatcher.send_due(time.time())
+        self._look_at = 0.0 if moved else time.monotonic() + LOOK_SECONDS
         return moved
 
     def _pulse(self) -> None:
@@ -138,13 +138,11 @@ class NotifierService(Service):
             self._wards[site.id] = ward
         else:
             self._wards.pop(site.id, None)
-        device = None
-        try:
-            if section := targets.home_assistant(site):
-                device = Device(site, section, self._store, self.bus, self._lookout)
-        except InputError as error:
-            log.error("%s: Home Assistant: %s", site.id, error)
-        self._replace_device(site.id, device)
+        faults = errands.unusable(site.floorplan) if site.notify else {}
+        for label, cause in faults.items():
+            log.error("%s: nothing can be sent to %s: %s", site.id, label, cause)
+        section = None if HOME_ASSISTANT in faults else targets.home_assistant(site)
+        self._replace_device(site.id, section and Device(site, section, self._store, self.bus, self._lookout))
         return ward
 
     def _close(self, site: str, _ward: Ward) -> None:

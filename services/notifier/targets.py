@@ -1,5 +1,7 @@
 """A site's contacts, responses and own broker, as the rest of the notifier looks them up."""
 
+from dataclasses import replace
+
 from hallwatch.errors import InputError
 from hallwatch.floorplan.contacts import Contact, HomeAssistant, Response, by_label
 from hallwatch.floorplan.schema import Floorplan
@@ -22,9 +24,11 @@ def home_assistant(site: Site) -> HomeAssistant | None:
 
 
 def own_broker(plan: Floorplan, url: str | None) -> Address:
-    """The user's broker: the one given, or else the first source's."""
+    """The user's broker: the one given, or else the first source's. A source's authority serves for its server."""
+    sources = [Address.parse(source.broker, source.ca_file) for source in plan.sources]
     if url:
-        return Address.parse(url)
-    if not plan.sources:
+        given = Address.parse(url)
+        return replace(given, ca_file=next((one.ca_file for one in sources if str(one) == str(given)), None))
+    if not sources:
         raise InputError("it needs a `broker`, since the floorplan has no `sources` to take one from")
-    return Address.parse(plan.sources[0].broker)
+    return sources[0]

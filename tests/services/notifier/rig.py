@@ -13,7 +13,7 @@ from hallwatch.messages.alert import Alert
 from services.bus import topics
 from services.bus.local import LocalBroker
 from services.notifier.service import NotifierService
-from services.store import alerts, outbox, sites
+from services.store import alerts, commands, outbox, sites
 from services.store.database import Store
 from tests.mesh import until
 
@@ -33,7 +33,7 @@ class Receiver:
     """Answers 200, or the statuses in `script` for a path. A path in `stuck` hangs until the server is closed."""
 
     def __init__(self):
-        self.requests, self.script, self.stuck, self.pages = [], defaultdict(list), set(), {}
+        self.requests, self.script, self.stuck = [], defaultdict(list), set()
         self._closing = threading.Event()
         receiver = self
 
@@ -45,7 +45,7 @@ class Receiver:
                 if self.path in receiver.stuck:
                     receiver._closing.wait()
                     return
-                page = receiver.pages.get(self.path, b"")
+                page = receiver.page(self.path)
                 self.send_response(status)
                 self.send_header("Content-Length", str(len(page)))
                 self.end_headers()
@@ -60,6 +60,9 @@ class Receiver:
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.host = f"127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def page(self, path):
+        return b""
 
     def url(self, path):
         return f"http://{self.host}{path}"
@@ -127,6 +130,10 @@ class Rig:
     def rows(self, subject="a1", site="home"):
         with self.store.reading() as connection:
             return outbox.about(connection, site, subject)
+
+    def controls(self):
+        with self.store.reading() as connection:
+            return [control for _, _, control in commands.waiting(connection)]
 
     def until(self, condition, what="the condition"):
         def turned():

@@ -1,0 +1,119 @@
+"""Follows a test alert down the whole path. It only looks in the store, so it needs no broker of its own."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Literal, NamedTuple, TypeVar
+
+from sqlalchemy import Connection
+
+from hallwatch.detectors.wording import duration
+from hallwatch.errors import InputError
+from hallwatch.messages.aadp import Step
+from hallwatch.messages.alert import Alert
+from hallwatch.messages.controls import Drill
+from services.notifier import errands, targets
+from services.store import alerts, audit, commands, journal, outbox
+from services.store.accounts import OWNER
+from services.store.database import Store
+from services.store.outbox import Delivery
+from services.store.sites import Site
+
+LOOK_SECONDS = 0.1
+ATTEMPTS = 3
+"""A target that has failed this often is reported. The notifier goes on trying while the test alert is open."""
+RECENT_ALERTS = 20
+
+Found = TypeVar("Found")
+
+
+class Leg(NamedTuple):
+    outcome: Literal["ok", "waiting", "FAILED"]
+    name: str
+    detail: str
+
+
+def run_drill(store: Store, site: Site, patience: float, *, everyone: bool) -> Iterator[Leg]:
+    """Each leg gets `patience` seconds. `everyone` brings the escalation forward to now."""
+    if not site.live:
+        raise InputError(f"{site.id!r} is a replay; a drill is for a live site")
+    with store.writing() as connection:
+        head = journal.head(connection, site.id)
+        commands.submit(connection, site.id, Drill())
+        audit.record(connection, OWNER.name, "drill", site.id)
+    if not (step := _wait(store, patience, partial(_entry, site.id, head))):
+        _withdraw(store, site.id)
+        why = "is `hallwatch up` running?" if site.model else "the site has no model yet"
+        yield Leg("FAILED", "journal", f"ingest did not take the drill in {patience:g} s; {why}")
+        return
+    yield Leg("ok", "journal", f"entry {step.seq}")
+    if not (alert := _wait(store, patience, partial(_alert, site.id, step))):
+        yield Leg("FAILED", "alert", f"the monitor raised none in {patience:g} s; is it running, and the broker?")
+        return
+    yield Leg("ok", "alert", alert.id)
+    if not _wait(store, patience, partial(_fanned_out, alert)):
+        yield Leg("FAILED", "notifier", f"it did not take the alert in {patience:g} s; is it running?")
+        return
+    if everyone:
+        with store.writing() as connection:
+            for row in outbox.about(connection, site.id, alert.id):
+                outbox.change(connection, row.number, due=min(row.due, time.time()))
+    _wait(store, patience, lambda connection: all(map(_is_settled, outbox.about(connection, site.id, alert.id))))
+    with store.reading() as connection:
+        rows = [row for row in outbox.about(connection, site.id, alert.id) if row.purpose != "update"]
+    faults = errands.unusable(site.floorplan)
+    yield from (_leg(row, faults.pop(row.target, "")) for row in rows)
+    yield from (Leg("FAILED", label, cause) for label, cause in faults.items())
+    if not (targets.contacts(site.floorplan) or targets.home_assistant(site)):
+        yield Leg("FAILED", "contacts", "nobody is told: the floorplan has no contact under `notify`")
+
+
+def _wait(store: Store, patience: float, look: Callable[[Connection], Found]) -> Found:
+    deadline = time.monotonic() + patience
+    while True:
+        with store.reading() as connection:
+            found = look(connection)
+        if found or time.monotonic() > deadline:
+            return found
+        time.sleep(LOOK_SECONDS)
+
+
+def _entry(site: str, after: int, connection: Connection) -> Step | None:
+    return next((step for step in journal.steps(connection, site, after=after) if step.control == Drill()), None)
+
+
+def _alert(site: str, step: Step, connection: Connection) -> Alert | None:
+    drills = (alert for alert in alerts.latest(connection, site, RECENT_ALERTS) if alert.kind == "drill")
+    return next((alert for alert in drills if alert.time.timestamp() > step.time - 0.001), None)
+
+
+def _fanned_out(alert: Alert, connection: Connection) -> bool:
+    return all(change.alert != alert for change in alerts.not_yet(connection, "notified"))
+
+
+def _withdraw(store: Store, site: str) -> None:
+    """Or it would ring whenever the mesh next started."""
+    with store.writing() as connection:
+        waiting = commands.waiting(connection)
+        commands.done(connection, [number for number, *command in waiting if command == [site, Drill()]])
+
+
+def _is_for_later(row: Delivery) -> bool:
+    return row.state == "pending" and not row.attempts and row.due > max(row.created, time.time())
+
+
+def _is_settled(row: Delivery) -> bool:
+    return row.state != "pending" or row.attempts >= ATTEMPTS or _is_for_later(row)
+
+
+def _leg(row: Delivery, fault: str) -> Leg:
+    if row.state in ("sent", "answered"):
+        return Leg("ok", row.target, "delivered" + (f" at attempt {row.attempts}" if row.attempts > 1 else ""))
+    if fault:
+        return Leg("FAILED", row.target, fault)
+    if _is_for_later(row):
+        wait = duration(row.due - row.created)
+        return Leg("waiting", row.target, f"is told after {wait}, unless the test alert is acknowledged")
+    if row.state == "dropped":
+        return Leg("waiting", row.target, f"was not told: {row.note}")
+    return Leg("FAILED", row.target, row.note or "no answer yet")
