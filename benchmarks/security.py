@@ -1,6 +1,6 @@
 """Tables 2 and 3 of Dahmen et al. (2017), rebuilt on real homes. docs/security.md has the protocols.
 
-python -m benchmarks.security --data FOLDER [--only windows entries doors]
+python -m benchmarks.security --data FOLDER [--only windows entries doors budget]
 """
 
 import argparse
@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean, median
 from typing import NamedTuple, get_args
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -17,13 +18,20 @@ from hallwatch.activity.features import WINDOW_EVENTS
 from hallwatch.activity.isolation import FeatureSet, feature_vector, fit_isolation, recognised_windows
 from hallwatch.activity.learning import learn_activities
 from hallwatch.activity.model import ActivityModel
-from hallwatch.evaluation.split import between
+from hallwatch.activity.outlier import Outlier
+from hallwatch.detectors.erratic import Erratic
+from hallwatch.detectors.search import Search
+from hallwatch.evaluation.home import Home
+from hallwatch.evaluation.planting import plant
+from hallwatch.evaluation.split import between, longest_stretch, split_after
+from hallwatch.evaluation.trial import run_trial
 from hallwatch.events import Event
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.reading import read_log
 from hallwatch.simulation.anomalies import ANOMALIES_PER_WEEK, plant_anomalies
 from hallwatch.simulation.markov import simulate_like
+from hallwatch.training import train
 
 DAY = 86_400
 SHARES = (0.001, 0.002, 0.003, 0.004, 0.005)
@@ -135,8 +143,34 @@ def print_doors(data: Path) -> None:
         print(f"| {file.name[:5]} | {r.entries} | {r.by_back_door} | {caught} | {r.false} | {r.weeks:.1f} |")
 
 
+def print_budget(data: Path) -> None:
+    """The isolation forest as a detector, against the default ones that look for the same incidents."""
+    rivals = {"outlier": [Outlier], "search and erratic_movement": [Search, Erratic]}
+    print("| Homes | Detectors | Ransack caught | Scramble caught | False alerts | Weeks |\n|---|---|---|---|---|---|")
+    for title, paths in (("casas-flat", [data / "casas-flat"]), ("tihm", sorted((data / "tihm").glob("*.csv*")))):
+        totals = {name: np.zeros(6) for name in rivals}
+        for log in map(read_log, paths):
+            stretch = longest_stretch(log.events, ZoneInfo("UTC"))
+            split = split_after(stretch, 21, ZoneInfo("UTC"))
+            home = Home(stretch, infer_floorplan(stretch, contacts=log.contacts))
+            plantings = [plant(home, split, kind) for kind in ("ransack", "scramble")]
+            for name, kinds in rivals.items():
+                budget, names = sum(kind.share for kind in kinds), [kind.name for kind in kinds]
+                model = train(
+                    split.history, contacts=log.contacts, alerts_per_week=budget, detectors=names, alerts_only=True
+                )
+                score = run_trial(model, budget, split, plantings).score
+                totals[name] += [
+                    *(n for k in score.kinds for n in (k.caught, k.planted)),
+                    score.false_alerts,
+                    split.weeks,
+                ]
+        for name, total in totals.items():
+            print("| {} | {} | {:.0f} of {:.0f} | {:.0f} of {:.0f} | {:.0f} | {:.1f} |".format(title, name, *total))
+
+
 def main() -> None:
-    tables = {"windows": print_windows, "entries": print_entries, "doors": print_doors}
+    tables = {"windows": print_windows, "entries": print_entries, "doors": print_doors, "budget": print_budget}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--only", nargs="+", choices=tables, default=list(tables))

@@ -2,7 +2,8 @@
 
 Nodes are in depth-first order, so a split's left child is the next node and its right child is `jump` nodes on. Every
 step goes forward: whatever a model file holds, a walk ends. A leaf's `jump` is instead the number of its entry in
-the `leaf_` arrays, which many leaves share. A random forest's leaves hold class shares; an isolation forest's, a path length.
+the `leaf_` arrays, which many leaves share. A random forest's leaves hold class shares; an isolation forest's, a
+path length.
 """
 
 import sys

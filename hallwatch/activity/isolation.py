@@ -57,7 +57,7 @@ def recognised_windows(
     """Each reading of a known sensor with its recognised activity, f.standard, and the activity's number."""
     recogniser = Recogniser(model, floorplan)
     for event in events:
-        if event.sensor in model.sensors and (name := recogniser.observe(event)) is not None:
+        if recogniser.knows(event.sensor) and (name := recogniser.observe(event)) is not None:
             yield event._replace(activity=name), recogniser.standard, recogniser.names.index(name)
 
 

@@ -14,8 +14,9 @@ from pydantic import Field, model_validator
 from hallwatch.activity.features import WINDOW_EVENTS, Window, standard_width
 from hallwatch.activity.forest import Forest
 from hallwatch.activity.isolation import feature_vector, fit_isolation, outlier_score, score_many
-from hallwatch.detectors.base import Detector, Finding, Learned
-from hallwatch.detectors.scene import HOUR, MINUTE
+from hallwatch.detectors.base import Detector, Finding, Learned, Sample
+from hallwatch.detectors.calibration import Tail, peaks, tail_limit
+from hallwatch.detectors.scene import DAY, MINUTE
 from hallwatch.detectors.wording import duration
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import MAX_SENSORS, Floorplan, Name, Sensor
@@ -27,11 +28,11 @@ STRIDE_EVENTS = 5
 """One window in this many is scored. Neighbouring windows share 29 of their 30 readings."""
 
 MIN_WEEKS = 1.0
-MIN_WINDOWS = 200
-"""With less history than both, most of ordinary life would still be new."""
+MIN_WINDOWS = 100
+"""With less history than either, most of ordinary life would still be new."""
 
-MARGIN = 1.01
-"""Scores crowd between 0.4 and 0.7, so this is a clear step above the ordinary windows that set the limit."""
+SCORES = Tail(limit=0.7, scale=0.012, floor=0.55)
+"""An ordinary window scores about 0.45, and a week's oddest a little over 0.6."""
 
 ALERT_SECONDS = 15 * MINUTE
 
@@ -97,21 +98,25 @@ class Outlier(Detector[Isolation, Readings]):
 
     @classmethod
     def learn(cls, history: "History", budget: float) -> Isolation:
-        plan, hours, windows = history.layout.floorplan, [], []
+        """The forest grows on every second day, and the rest set the limit: windows that it grew on score too low."""
+        plan = history.layout.floorplan
+        halves: tuple[dict[float, array[float]], ...] = ({}, {})
         for stretch in history.stretches:
             window = Window(plan)
             for event in stretch:
                 if window.push(event) and window.seen >= WINDOW_EVENTS and window.seen % STRIDE_EVENTS == 0:
-                    hours.append(event.time // HOUR)
-                    windows.append(array("f", feature_vector("standard", window.standard())))
-        if history.weeks < MIN_WEEKS or len(windows) < MIN_WINDOWS:
+                    features = array("f", feature_vector("standard", window.standard()))
+                    halves[int(event.time // DAY % 2)][event.time] = features
+        if history.weeks < MIN_WEEKS or min(map(len, halves)) < MIN_WINDOWS:
             return Isolation()
         from hallwatch.activity.growing import export_isolation
 
-        fitted = fit_isolation(windows)
-        peaks = sorted(dict(sorted(zip(hours, score_many(fitted, windows), strict=True))).values(), reverse=True)
+        growing, judging = halves
+        fitted = fit_isolation(list(growing.values()))
+        scores = zip(judging, score_many(fitted, judging.values()), strict=True)
+        highest = peaks(Sample(time, "", score) for time, score in scores)
         return Isolation(
             forest=export_isolation(fitted),
             sensors={name: Sensor(kind=sensor.kind, room=sensor.room) for name, sensor in plan.sensors.items()},
-            limit=round(MARGIN * peaks[min(int(budget * history.weeks), len(peaks) // 2)], 4),
+            limit=tail_limit(highest, history.weeks / 2, budget, SCORES),
         )

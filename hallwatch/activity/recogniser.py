@@ -35,10 +35,18 @@ class _Classifying:
 
 
 class Recogniser(_Classifying):
-    """For the home that the model was trained in. Only the floorplan's time zone is used: the model has the rest."""
+    """For the home that the model was trained in. The floorplan gives the time zone and sensors' former names."""
 
     def __init__(self, model: ActivityModel, floorplan: Floorplan) -> None:
         super().__init__(model, model.home(floorplan.timezone))
+        numbers = self._window.numbers
+        for name, sensor in floorplan.sensors.items():
+            aliases = (name, *sensor.formerly)
+            if known := [numbers[alias] for alias in aliases if alias in model.sensors]:
+                numbers.update(dict.fromkeys(aliases, known[0]))
+
+    def knows(self, sensor: str) -> bool:
+        return sensor in self._window.numbers
 
     def warm_up(self, events: Iterable[Event]) -> None:
         """Take in past readings, naming only the last. Far quicker than observing each."""

@@ -59,13 +59,14 @@ def command(
     given = load_floorplan(floorplan_file) if floorplan_file else None
     home = given if given or portable else plan
     log, zone = load_log(logs, timezone, columns, date_order, home), zone_name(timezone, home)
-    if given or portable or _is_another_home(log, activities, model_file):
+    own = Recogniser(activities, plan)
+    if given or portable or _is_another_home(log, own, activities, model_file):
         if outliers:
             raise InputError("--outliers needs a model of the log's own home")
         plan = _other_home(log, given, zone)
         recogniser: Recogniser | PortableRecogniser = PortableRecogniser(activities, plan)
     else:
-        recogniser = Recogniser(activities, plan)
+        recogniser = own
     if outliers:
         rows = oddest(log.events, activities, plan, outliers)
     else:
@@ -92,9 +93,9 @@ def _listing(activities: ActivityModel) -> str:
     return "\n".join(lines)
 
 
-def _is_another_home(log: Log, activities: ActivityModel, model_file: Path) -> bool:
+def _is_another_home(log: Log, own: Recogniser, activities: ActivityModel, model_file: Path) -> bool:
     """Says on standard error what will be done about sensors that the model doesn't know."""
-    unknown = [event.sensor for event in log.events if event.sensor not in activities.sensors]
+    unknown = [event.sensor for event in log.events if not own.knows(event.sensor)]
     if not unknown:
         return False
     some = ", ".join(sorted(set(unknown))[:5])

@@ -99,6 +99,14 @@ def test_an_unknown_sensor_changes_nothing():
     assert recogniser.observe(flat_log()[0]) == recogniser.observe(stranger) is not None
 
 
+def test_a_renamed_sensor_is_still_recognised():
+    sensors = {f"new {name}": {"formerly": [name]} for name in FLAT.sensors}
+    events = flat_log(3, seed=2)[:500]
+    renamed = [event._replace(sensor=f"new {event.sensor}") for event in events]
+    plan = Floorplan(sensors=sensors, timezone=FLAT.timezone)
+    assert said(labelled_model(), renamed, plan) == said(labelled_model(), events)
+
+
 def test_a_model_carries_to_a_home_with_other_sensors_and_another_zone():
     unseen = simulate(SMALL_HOME, days=3, seed=5)
     assert not SMALL_HOME.sensors.keys() & FLAT.sensors.keys()
