@@ -151,6 +151,7 @@ class PrivateBroker:
                 raise InputError(f"Mosquitto did not start: {said}")
             log.warning("%s is damaged, and is dropped", sessions)
             sessions.unlink()
+        sessions.unlink(missing_ok=True)  # It has been read, and after a crash it would be out of date.
         self._mosquitto = mosquitto
 
     def _answers(self, mosquitto: Mosquitto) -> bool:

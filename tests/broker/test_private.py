@@ -110,6 +110,19 @@ def test_a_restart_keeps_what_is_queued_for_ingest_and_what_is_retained(host):
         assert until(lambda: bus.receive(0.02))[0].topic == READING
 
 
+def test_a_crash_brings_back_nothing_that_had_been_withdrawn(host):
+    table, miner = "hallwatch/home/tables/hall/v1", host.broker.service("miner")
+    for payload in ("x", ""):
+        host.broker.stop()
+        host.broker.start()
+        with closing(MqttBus(miner).connect()) as bus:
+            assert send(bus, table, payload, retain=True)
+    os.kill(host.broker.pid, signal.SIGKILL)
+    host.broker.stop()
+    host.broker.start()
+    assert retained(host.broker.service("agents")) == set()
+
+
 @pytest.mark.parametrize("damage", [lambda whole: whole[:-20], lambda _: b"", lambda _: b"not a database at all" * 9])
 def test_a_damaged_file_of_sessions_does_not_keep_it_from_starting(host, damage):
     with closing(MqttBus(host.broker.service("ingest")).connect()) as bus:

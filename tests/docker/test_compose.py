@@ -118,6 +118,14 @@ def test_a_source_on_localhost_is_refused_since_a_container_would_never_hear_it(
         printed(plan)
 
 
+def test_a_sources_certificate_authority_goes_where_ingest_finds_it(plan, tmp_path):
+    (tmp_path / "ca.pem").write_text("the authority")
+    plan.write_text("sensors: [hall]\nsources:\n  - {broker: 'mqtts://hub', ca_file: ca.pem, preset: esphome}\n")
+    assert "./hallwatch-home.files/trust:/trust:ro,z" in yaml.safe_load(printed(plan))["services"]["ingest"]["volumes"]
+    (source,) = load_floorplan(tmp_path / "hallwatch-home.files/site/floorplan.yaml").sources
+    assert (tmp_path / f"hallwatch-home.files{source.ca_file}").read_text() == "the authority"
+
+
 def test_someone_elses_folder_is_left_alone(plan, tmp_path):
     (tmp_path / "hallwatch-gran.files/image").mkdir(parents=True)
     with pytest.raises(InputError, match="in the way"):

@@ -12,7 +12,7 @@ from services.bus import topics
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.payloads import SiteStatus
-from tests.docker.engine import CHECKOUT, run
+from tests.docker.engine import CHECKOUT, run, succeeds
 from tests.docker.stack import detected, eventually, openings, peak_mib, stored
 from tests.mesh import Listener
 
@@ -130,6 +130,13 @@ def test_every_container_is_healthy_without_having_restarted_and_services_log_js
         assert "refused:" not in stack.log(name)
 
 
+def test_the_doctor_finds_nothing_broken(stack):
+    checks = openings(stack.console("hallwatch", "doctor", "--json"))
+    assert {"broker", "ingest", "monitor", "miner", "notifier", "gateway"} <= {
+        check["check"] for check in checks if check["status"] == "ok"
+    }
+
+
 def test_killed_containers_and_an_agent_cut_off_change_no_alert(stack, expected):
     """The link comes back as soon as the health check has noticed that it is gone."""
     network, cut = f"{stack.project}_agents", stack.container("agent-kitchen")
@@ -140,11 +147,13 @@ def test_killed_containers_and_an_agent_cut_off_change_no_alert(stack, expected)
         with subprocess.Popen(command, env=stack.environment, stdout=subprocess.PIPE, text=True) as replay:
             eventually(lambda: _under_way(listener), "the replay to start")
             run("docker", "network", "disconnect", network, cut)
-            for name in ("agent-hall", "ingest", "monitor", "broker"):
-                run("docker", "exec", stack.container(name), "sh", "-c", "kill -9 -1", check=False)
-            eventually(lambda: run("docker", "exec", cut, "sh", "-c", check, check=False).returncode, "a failed check")
-            assert replay.poll() is None
-            run("docker", "network", "connect", network, cut)
+            try:
+                for name in ("agent-hall", "ingest", "monitor", "broker"):
+                    run("docker", "exec", stack.container(name), "sh", "-c", "kill -9 -1", check=False)
+                eventually(lambda: not succeeds("docker", "exec", cut, "sh", "-c", check), "a failed health check")
+                assert replay.poll() is None
+            finally:
+                run("docker", "network", "connect", network, cut)
             assert openings(replay.communicate(timeout=400)[0]) == expected
     restarted = {name for name, container in stack.inspect().items() if container["RestartCount"]}
     assert restarted == {"agent-hall", "ingest", "monitor", "broker"}

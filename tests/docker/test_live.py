@@ -65,7 +65,7 @@ def test_every_agent_gets_its_sensors_name_as_it_was_written(stack):
 
 
 def test_a_device_sends_readings_over_tls_and_not_without(stack, folder):
-    username, password = stack.console("hallwatch", "serve", "logins").split()[:2]
+    username, password = stack.console("hallwatch", "site", "login").split()[:2]
     assert refusal(Address("127.0.0.1", stack.mqtt_port, username, password))
     device = Address("127.0.0.1", stack.mqtt_port, username, password, True, str(folder / "cert.pem"))
     eventually(lambda: status(stack)["ready"], "the site")
@@ -77,6 +77,21 @@ def test_the_page_is_served_over_tls_and_not_without(stack, api):
     assert api.get("/api/sites/gran").status_code == 200
     with pytest.raises(httpx.TransportError):
         httpx.get(f"http://127.0.0.1:{stack.http_port}/health", trust_env=False)
+
+
+def test_a_backup_brings_back_the_logins_and_every_container_takes_them_up(stack):
+    logins = stack.console("hallwatch", "site", "login")
+    stack.console("hallwatch", "backup", "saved")
+    stack.compose("exec", "-T", "broker", "rm", "keys/broker")
+    stack.compose("restart", "broker")
+    eventually(lambda: stack.log("broker").count("has started") == 2, "the broker, with another secret")
+    assert stack.console("hallwatch", "site", "login") != logins
+    stack.compose("stop")
+    stack.compose("run", "--rm", "-T", "broker", "restore", "saved", "--force")
+    stack.compose("start")
+    eventually(lambda: stack.log("console").count("Alerts: ") == 2, "the console")
+    assert stack.console("hallwatch", "site", "login") == logins
+    eventually(lambda: stack.compose("exec", "-T", "console", "hallwatch", "doctor", check=False).returncode == 0, "ok")
 
 
 def test_an_agent_that_stays_dead_raises_a_system_alert_within_a_minute(stack):

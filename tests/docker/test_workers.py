@@ -52,7 +52,7 @@ def test_two_workers_give_the_alerts_of_one_for_a_site_added_while_they_run_too(
             eventually(lambda: stack.model(site), "the miner")
             return _without_ids(hallwatch("replay", "future.csv", "--site", site, "--json").stdout)
 
-        hallwatch("site", "add", f"{SECOND}.yaml", "--history", "past.csv")
+        hallwatch("site", "add", "--floorplan", f"{SECOND}.yaml", "--history", "past.csv")
         assert replayed(FIRST) == one
         stack.compose("stop", *(f"{name}-1" for name in WORKERS))
         assert replayed(SECOND) == one

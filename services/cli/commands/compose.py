@@ -10,6 +10,7 @@ import typer
 from broker.mosquitto import check_certificate
 from broker.rules import MAX_WORKERS
 from hallwatch.errors import InputError
+from hallwatch.floorplan.editing import current_names
 from hallwatch.floorplan.file import dump_floorplan, load_floorplan
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
@@ -18,7 +19,7 @@ from hallwatch.model import load_model
 from hallwatch.simulation.examples import EXAMPLES, example_floorplan
 from services.bus.topics import REPLAY_SUFFIX
 from services.cli.compose import bundle
-from services.cli.compose.reach import check_reach, database_setting
+from services.cli.compose.reach import check_reach, database_setting, with_authorities
 from services.cli.compose.stack import Stack
 from services.cli.logs import Columns, DateOrder, Timezone, load_log
 from services.cli.options import ModelFile
@@ -68,18 +69,19 @@ def command(
         check_reach(plan)
 
     shipped = next((name for name in EXAMPLES if plan == example_floorplan(name)), None)
+    plan, authorities = with_authorities(plan)
     contents = {} if shipped else {"site/floorplan.yaml": dump_floorplan(plan).encode()}
     if model:
         contents["site/model.json"] = model.model_dump_json().encode()
     for name, paths in (("history", history), ("replay", replay)):
         if paths:
             events = load_log(paths, timezone, columns, date_order, known).events
-            check_sensors(events, known.sensors)
+            check_sensors(events, {*known.sensors, *current_names(known)})
             write_events(events, text := io.StringIO(), known.zone)
             contents[f"site/{name}.csv"] = text.getvalue().encode()
     options = [f"--{Path(name).stem}=/{name}" for name in contents]
     has_site = bool(contents)
-    contents |= _secrets(database, tls_cert, tls_key)
+    contents |= authorities | _secrets(database, tls_cert, tls_key)
 
     project = f"hallwatch-{plan.site}{'-example' if simulate else REPLAY_SUFFIX if replay else ''}"
     beside, files = output.parent if output else Path(), f"./{project}.files"
@@ -94,6 +96,7 @@ def command(
         context="." if in_checkout else f"{files}/image",
         given=f"{files}/site" if has_site else None,
         tls=f"{files}/tls" if tls_cert else None,
+        trust=f"{files}/trust" if authorities else None,
         database=f"{files}/database.env" if database else None,
         digest=bundle.digest(contents),
     )

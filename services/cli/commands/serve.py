@@ -7,14 +7,11 @@ from typing import Annotated
 import typer
 
 from broker import rules
-from broker.logins import SECRET_FILE, Keyring
 from hallwatch.errors import InputError
 from services.bus.process import log_as_json, stop_on_signal
 from services.bus.share import EVERY_SITE, Share
 from services.cli.container.layout import SERVICES
 from services.cli.container.parts import serve_broker, serve_service
-from services.cli.options import SiteId
-from services.cli.running import choose_site, open_store
 from services.cli.settings import DataFolder, Settings
 
 command = typer.Typer(
@@ -88,16 +85,3 @@ def console(
     if simulate:
         inputs = inputs.simulated(settings.data / "example")
     serve_console(settings, inputs, parse_speed(speed), health_file, stop)
-
-
-@command.command()
-def logins(site_id: SiteId = None, data: DataFolder = None) -> None:
-    """Print a site's logins to the private broker: a name, a password and the topics that it opens."""
-    settings = Settings.load(data=data)
-    site = choose_site(open_store(settings), site_id)
-    if not (settings.data / SECRET_FILE).is_file():
-        raise InputError(f"no private broker has run from {settings.data}; under Compose, ask the console")
-    keyring = Keyring(settings.data)
-    device = rules.device(site.id)
-    print(*keyring.device(site.id, site.run), "writes", *device.write, "and reads", *device.read)
-    print(*keyring.viewer(site.id, site.run), "reads", *rules.viewer([site.id]).read)

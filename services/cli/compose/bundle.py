@@ -15,7 +15,7 @@ CONTEXT = Path(__file__).parent / "context"
 PACKAGES = Path(__file__).parents[3]
 """The checkout, or site-packages."""
 MARK = "# Written by `hallwatch compose`. It holds a home's logs and secrets.\n*\n"
-PARTS = ("site", "tls")
+PARTS = ("site", "tls", "trust")
 
 
 def is_checkout(folder: Path) -> bool:

@@ -1,7 +1,8 @@
-"""Addresses that work on this machine, but would not from inside a container."""
+"""Addresses and paths that work on this machine, but would not from inside a container."""
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
@@ -19,6 +20,17 @@ def check_reach(plan: Floorplan) -> None:
     for where, text in _texts("", plan.model_dump(mode="json", include=set(SECRET_SECTIONS), by_alias=True)):
         if match := _LOOPBACK_URL.match(text):
             raise InputError(f"the floorplan's {where} is at {match[2]}, but {_ADVICE}")
+
+
+def with_authorities(plan: Floorplan) -> tuple[Floorplan, dict[str, bytes]]:
+    """The plan with each source's `ca_file` where a container finds it, and the files to put there."""
+    sources, files = [], {}
+    for number, source in enumerate(plan.sources, 1):
+        if source.ca_file:
+            files[name := f"trust/source-{number}.pem"] = Path(source.ca_file).read_bytes()
+            source = source.model_copy(update={"ca_file": f"/{name}"})
+        sources.append(source)
+    return plan.model_copy(update={"sources": tuple(sources)}), files
 
 
 def database_setting(url: str) -> str:

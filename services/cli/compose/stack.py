@@ -32,6 +32,8 @@ class Stack:
     """The folder with the site's files."""
     tls: str | None = None
     """The folder with `cert.pem` and `key.pem`."""
+    trust: str | None = None
+    """The folder with the certificate authorities of the floorplan's sources."""
     database: str | None = None
     """The file that sets HALLWATCH_DATABASE."""
     digest: str = ""

@@ -108,5 +108,5 @@ def greeting(settings: Settings, site: Site) -> str:
         "Token:  docker compose exec console cat token\n"
         f"Alerts: {shlex.join(['mosquitto_sub', *subscribe])}\n"
         "        (without mosquitto_sub on this machine, put `docker compose exec broker` in front)\n"
-        "Logins: docker compose exec console hallwatch serve logins"
+        "Logins: docker compose exec console hallwatch site login"
     )

@@ -19,7 +19,7 @@ from services.bus.service import Service
 from services.bus.share import Share
 from services.cli import wiring
 from services.cli.container.layout import BROKER_HOST, INNER_PORT, LOGIN_FILE, SERVICES
-from services.cli.running import Running
+from services.cli.running import Running, note
 from services.cli.settings import Settings
 from services.store.database import Store
 
@@ -105,11 +105,12 @@ def serve_broker(
         )
         addresses = {name: broker.service(name) for name in SERVICES}
         addresses |= {str(number): broker.agent(*agent) for number, agent in enumerate(agents, 1)}
+        # A stack has no volume for a service that it lacks.
+        handed = {logins / name / LOGIN_FILE: to for name, to in addresses.items() if os.access(logins / name, os.W_OK)}
         broker.start()
         try:
-            for folder, address in addresses.items():
-                if os.access(logins / folder, os.W_OK):  # A stack has no volume for a service that it lacks.
-                    write_privately(logins / folder / LOGIN_FILE, replace(address, host=BROKER_HOST).url)
+            for file, address in handed.items():
+                write_privately(file, replace(address, host=BROKER_HOST).url)
             operator = broker.service(rules.OPERATOR)
             page = f"{'https' if settings.tls_cert else 'http'}://gateway:{settings.http_port}"
             Running(broker=replace(operator, host=BROKER_HOST), page=page).save(settings.data)
@@ -118,3 +119,5 @@ def serve_broker(
             broker.run(stop)
         finally:
             broker.stop()
+            for file in (*handed, note(settings.data)):  # The next start may have another secret, as after a restore.
+                file.unlink(missing_ok=True)
