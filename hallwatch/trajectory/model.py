@@ -11,7 +11,7 @@ MAX_STAYS = 24
 """A trajectory that meets no FUNCTIONAL sensor is cut here: twice the paper's mean route."""
 
 MAX_ROWS = 2_000
-"""Rows in one table. This keeps it to one MQTT message, and its agent to a few MiB."""
+"""Rows that a table may have when it is loaded. This keeps it to one MQTT message."""
 
 
 class _Frozen(BaseModel):

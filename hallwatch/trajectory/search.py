@@ -20,8 +20,8 @@ from hallwatch.trajectory.slips import MAX_SLIPS, is_detour, recount
 FARTHEST = 1.0
 """Line 1 of Algorithm 5: the score when no row is any nearer."""
 
-MAX_REMEMBERED = 512
-"""Answers that an index keeps. A home's common routes fit, in well under a MiB."""
+MAX_REMEMBERED = 256
+"""Answers that an index keeps. A home's common routes fit, in about 100 KiB."""
 
 _CODES = {membership: code for code, membership in enumerate(MEMBERSHIPS, 2)}
 """A row's duration at a visit, in a byte. 0 is for a row without that visit; 1 for a membership written by hand."""

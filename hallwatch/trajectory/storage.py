@@ -10,7 +10,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.aadp import Membership
 from hallwatch.trajectory.mining import Pattern
-from hallwatch.trajectory.model import MAX_ROWS, Row, TrajectorySettings
+from hallwatch.trajectory.model import Row, TrajectorySettings
+
+MAX_LEARNED_ROWS = 500
+"""Rows that learning puts in one table. At about 4 KiB each once loaded, they keep an agent's process under 35 MiB."""
 
 Asides = Mapping[str, frozenset[str]]
 """For each sensor, the REGULAR sensors that somebody there might step aside to."""
@@ -42,7 +45,7 @@ def store_patterns(patterns: Iterable[Pattern], asides: Asides, settings: Trajec
     tables: dict[str, dict[tuple[bool, tuple[tuple[str, Membership], ...]], Row]] = {name: {} for name in asides}
     for pattern in patterns:
         rows = list(pattern_rows(pattern, asides, settings))
-        if any(len(tables[sensor]) + len(pattern.route) > MAX_ROWS for sensor, _ in rows):
+        if any(len(tables[sensor]) + len(pattern.route) > MAX_LEARNED_ROWS for sensor, _ in rows):
             continue
         for sensor, row in rows:
             key = (len(row.route) == row.length, tuple([stay[::2] for stay in row.route]))

@@ -18,8 +18,8 @@ from hallwatch.simulation.examples import EXAMPLES, example_floorplan
 from hallwatch.simulation.resident import run_simulation
 from services.cli.logs import Columns, DateOrder, Timezone, load_log, parse_time, zone_name
 
-MAX_DAYS = 3_660
-"""Ten years. The log is built in memory."""
+MAX_DAYS = 1_100
+"""Three years. The log is built in memory, and the example office makes a million readings a year."""
 
 YEARS = range(1971, 9000)
 """Those in which a log may start."""

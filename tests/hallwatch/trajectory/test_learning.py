@@ -19,8 +19,8 @@ from hallwatch.simulation.resident import simulate
 from hallwatch.trajectory.compression import compress_patterns
 from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.mining import Pattern, mine_patterns
-from hallwatch.trajectory.model import MAX_ROWS, Table, TrajectoryModel, TrajectorySettings
-from hallwatch.trajectory.storage import find_asides
+from hallwatch.trajectory.model import Table, TrajectoryModel, TrajectorySettings
+from hallwatch.trajectory.storage import MAX_LEARNED_ROWS, find_asides
 from hallwatch.trajectory.walk import walk
 from tests.hallwatch.trajectory.routes import DEFAULTS, plain_unsimilarity, route, routes, tables_of, verdicts_on
 
@@ -94,7 +94,7 @@ def test_every_mined_pattern_passes_end_to_end_after_compression(base, edits, ga
 def test_tables_stop_growing_and_keep_the_most_frequent_patterns_whole():
     texts = [" ".join(("a", *middle, "z")) for middle in product("bcdefgh", repeat=4)]
     tables = tables_of(texts, "abcdefghz", TrajectorySettings(literal=True))
-    assert MAX_ROWS - 10 < len(tables["z"].rows) <= MAX_ROWS < len(texts)
+    assert MAX_LEARNED_ROWS - 10 < len(tables["z"].rows) <= MAX_LEARNED_ROWS < len(texts)
     assert not verdicts_on(route(texts[0]), tables)[-1].abnormal
 
 
