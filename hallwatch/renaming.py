@@ -11,6 +11,8 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel
 
+from hallwatch.alerts.snapshot import Memory
+from hallwatch.floorplan.editing import renames
 from hallwatch.floorplan.schema import Floorplan, RoomKind
 
 SENSOR_FIELDS = frozenset({"sensor", "previous", "door", "left_by"})
@@ -26,6 +28,19 @@ def carry_over(known: Known, names: Mapping[str, str], plan: Floorplan) -> Known
     for old, new in names.items():
         known = _Renaming(old, new, places).apply(known)
     return known
+
+
+def follow_renames(memory: Memory, before: Floorplan, plan: Floorplan) -> None:
+    """Move a monitor's running timers and open cases to the new names, in place. Alerts stay as they were raised."""
+    if not (names := renames(before.sensors, plan)):
+        return
+    scene = carry_over(memory.scene, names, plan)
+    for field in fields(scene):
+        setattr(memory.scene, field.name, getattr(scene, field.name))
+    memory.states = {name: carry_over(state, names, plan) for name, state in memory.states.items()}
+    for case in memory.cases.running:
+        if case.detector and case.finding.sensor in names:
+            case.finding = case.finding._replace(sensor=names[case.finding.sensor])
 
 
 class _Renaming:

@@ -82,35 +82,34 @@ def keep_edits(given: Floorplan, stored: Floorplan, given_before: Collection[str
 
     `given_before` are the sensors of that earlier file. Whatever the new file changes itself, it changes.
     """
-    mentioned = {*given.sensors, *current_names(given)}
-    behind = {old: new for old, new in renames(given.sensors, stored).items() if new not in mentioned}
-    plan = rename_sensors(given, behind) if behind else given
-
-    def aliases(name: str, sensor: Sensor) -> set[str]:
-        return {name, *sensor.formerly}
-
-    ours = {*stored.sensors, *current_names(stored)}
-    added = {
-        name: sensor
-        for name, sensor in stored.sensors.items()
-        if aliases(name, sensor).isdisjoint({*mentioned, *given_before})
-    }
+    plan = given
+    for name, sensor in stored.sensors.items():  # One sensor may have taken the name of another that was removed.
+        twins = [alias for alias in (*sensor.formerly, name) if alias in given.sensors and alias in given_before]
+        plan = remove_sensors(plan, twins[1:]) if twins[1:] else plan
+    mentioned = _names(plan)
+    if behind := {old: new for old, new in renames(plan.sensors, stored).items() if new not in mentioned}:
+        plan = rename_sensors(plan, behind)
+    known = {*mentioned, *given_before}
+    added = {name: sensor for name, sensor in stored.sensors.items() if known.isdisjoint({name, *sensor.formerly})}
     if added:
         doors = [name for name in stored.outer_doors or () if name in added or plan.outer_doors is None]
         plan = add_sensors(plan, added, () if added.keys().isdisjoint(doors) else doors)
-    removed = [name for name in given_before if name in plan.sensors and name not in ours]
-    if removed:
+    if removed := (plan.sensors.keys() & given_before) - _names(stored):
         plan = remove_sensors(plan, removed)
     return _with_ancestry(plan, stored)
 
 
+def _names(plan: Floorplan) -> set[str]:
+    return {*plan.sensors, *current_names(plan)}
+
+
 def _with_ancestry(plan: Floorplan, stored: Floorplan) -> Floorplan:
     """The journal still holds the former names, so they are remembered even if a file leaves them out."""
-    taken, sensors = {*plan.sensors, *current_names(plan)}, dict(plan.sensors)
+    taken, sensors = _names(plan), dict(plan.sensors)
     for name, sensor in plan.sensors.items():
         same = (stored.sensors[alias] for alias in (*sensor.formerly, name) if alias in stored.sensors)
-        if earlier := [old for known in same for old in known.formerly if old not in taken]:
-            sensors[name] = sensor.model_copy(update={"formerly": (*earlier, *sensor.formerly)})
+        earlier = (old for known in same for old in known.formerly if old in sensor.formerly or old not in taken)
+        sensors[name] = sensor.model_copy(update={"formerly": tuple(dict.fromkeys((*earlier, *sensor.formerly)))})
     return plan.model_copy(update={"sensors": sensors})
 
 

@@ -54,8 +54,9 @@ def enrol(
                 connection, site.id, floorplan=plan, alerts_per_week=dial or site.alerts_per_week, trained=None
             )
         if model and (floorplan or (fresh and plan.sensors.keys() != fresh.floorplan.sensors.keys())):
-            model = _fitted(model, plan)
+            model = refit(model, plan)
         if fresh and model:
+            _mention_difference(fresh, plan)
             sites.install_model(connection, site.id, model)
             sites.change(connection, site.id, given_model=fresh.version)
         if history is not None and list(history) != journal.past_events(connection, site.id):
@@ -105,9 +106,7 @@ def _with_sensors(connection: Connection, site: Site, model: Model) -> Floorplan
     return plan.model_copy(update={name: getattr(site.floorplan, name) for name in SECRET_SECTIONS})
 
 
-def _fitted(model: Model, plan: Floorplan) -> Model:
-    fitted = refit(model, plan)
+def _mention_difference(model: Model, plan: Floorplan) -> None:
     if odd := plan.sensors.keys() ^ model.floorplan.sensors.keys():
         names = ", ".join(map(repr, sorted(odd)))
         notice(f"notice: the model and the floorplan differ in {names}; what it learned of the rest is kept")
-    return fitted

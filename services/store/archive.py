@@ -110,7 +110,8 @@ class Backup:
         return total
 
     def _batches(self) -> Iterator[tuple[str, list[dict[str, Any]]]]:
-        table, columns, size, total = "", [], 0, 0
+        table, size, total = "", 0, 0
+        columns: list[str] = []
         rows: list[dict[str, Any]] = []
         while line := self._file.readline(MAX_LINE_BYTES):
             item = json.loads(line)

@@ -1,0 +1,53 @@
+import pytest
+
+from hallwatch.alerts.monitor import Monitor
+from hallwatch.alerts.snapshot import dump_memory, load_memory
+from hallwatch.floorplan.editing import rename_sensors
+from hallwatch.floorplan.schema import Limits, Room
+from hallwatch.messages.aadp import Step
+from hallwatch.refitting import refit
+from hallwatch.renaming import carry_over, follow_renames
+from hallwatch.simulation.examples import example_floorplan
+from hallwatch.training import train
+
+FLAT = example_floorplan("flat")
+PLAN = FLAT.model_copy(
+    update={"limits": Limits(max_door_open_minutes=10), "rooms": FLAT.rooms | {"bathroom": Room(max_stay_minutes=20)}}
+)
+NOON = 1_700_049_600.0
+NAMES = {"front_door": "porch", "bathroom": "pir"}
+
+
+def changes(readings, rename_after=None):
+    """Readings are (minute, sensor, state). Every change of an alert, with the rename after one of them."""
+    model, names, found = train([], PLAN), {}, []
+    monitor = Monitor(model, "home")
+    for seq, (minute, sensor, state) in enumerate(readings):
+        found += monitor.handle(Step(seq + 1, NOON + 60 * minute, names.get(sensor, sensor), state))
+        if seq == rename_after:
+            renamed, names = refit(model, rename_sensors(PLAN, NAMES)), NAMES
+            memory = load_memory(monitor.snapshot())
+            follow_renames(memory, model.floorplan, renamed.floorplan)
+            monitor = Monitor(renamed, "home", dump_memory(memory))
+    return [(alert.kind, alert.status, alert.time, alert.updated) for alert in found]
+
+
+DOOR_LEFT_OPEN = [
+    (0, "front_door", "ON"),
+    *((minute, ("kitchen", "hall")[minute % 2], "ON") for minute in range(1, 14)),
+    (15, "front_door", "OFF"),
+]
+OVERSTAY = [(0, "hall", "ON"), *((minute, "bathroom", "ON") for minute in range(1, 25, 2)), (26, "hall", "ON")]
+
+
+@pytest.mark.parametrize("readings", [DOOR_LEFT_OPEN, OVERSTAY])
+@pytest.mark.parametrize("rename_after", [2, 12])
+def test_a_rename_changes_neither_a_running_timer_nor_when_an_open_alert_ends(readings, rename_after):
+    expected = changes(readings)
+    assert [status for _, status, *_ in expected] == ["open", "resolved"]
+    assert changes(readings, rename_after) == expected
+
+
+def test_a_room_keeps_its_entry_when_a_sensor_of_its_name_takes_another_rooms():
+    known = {"kitchen": 1, "hall": 2, "spot:kitchen": 3}
+    assert carry_over(known, {"kitchen": "hall"}, FLAT) == known | {"spot:hall": 3}
