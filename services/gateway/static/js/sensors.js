@@ -26,7 +26,7 @@ function tableView({ rows, rule, functional, overstay_seconds: overstay }) {
     ),
     rows.length
       ? table(
-          ["Normal way to get here", "Seen"],
+          ["Start of a normal pattern", "Seen"],
           commonest.map(([route, , seen]) => [routeText(route), seen]),
         )
       : quiet("It has no patterns yet."),
@@ -71,9 +71,7 @@ export function sensorsTab(body, context) {
       { onclick: () => setTimeout(context.refresh) },
     );
     const counts = Object.entries(agent?.counts ?? {}).map(([what, number]) => ` ${titled(what)}: ${number}.`);
-    const about = agent
-      ? [`Its agent is ${agent.state}.`, counts]
-      : "It shows no movement, so it has no agent.";
+    const about = agent ? [`Its agent is ${agent.state}.`, counts] : "It shows no movement, so it has no agent.";
     return fold(
       name,
       head,

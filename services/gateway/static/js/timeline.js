@@ -3,7 +3,7 @@
 import { el, fold, quiet, svg } from "./dom.js";
 import { count, day, length, titled } from "./words.js";
 
-const HUES = 12;
+const HUES = 16;
 const OUT = null;
 
 const nameOf = (stretch) => stretch.activity ?? stretch.room;
@@ -73,7 +73,7 @@ export function timeline(days, by, summaries) {
     null,
     names.map((name) => el("li", { class: hue(name) }, label(name))),
   );
-  const key = by === "rooms" ? " Pale is where the person was last seen, with no movement." : "";
+  const key = by === "rooms" ? " Faint is where the person was last seen, with no movement." : "";
   const period = `${day(days.at(-1).day)} to ${day(days[0].day)}.`;
   return [
     el("div", null, days.map(row), hours),
