@@ -5,22 +5,26 @@ from collections.abc import Sequence
 from datetime import UTC, tzinfo
 from functools import cache
 from itertools import compress, pairwise
+from operator import eq
+from unicodedata import normalize
 
 from hallwatch.events import OFF, ON
 from hallwatch.logs.batch import Batch, quoted
 from hallwatch.logs.formulas import unguard
 from hallwatch.logs.log import DateOrder
-from hallwatch.logs.names import CACHED_STATES, plain
+from hallwatch.logs.names import CACHED_STATES, plain, unit_of
 from hallwatch.logs.roles import Columns, Roles
-from hallwatch.logs.states import switch_state
+from hallwatch.logs.states import read_numbers, switch_state
 from hallwatch.logs.table import Table
 from hallwatch.logs.times import DAY_SECONDS, UNREADABLE, Clock, newest_first
 
 MAX_NAME_LENGTH = 120
 """The longest name that a floorplan can hold."""
+MAX_INTERVAL_SECONDS = 120 * DAY_SECONDS
+"""A longer duration is a garbled one."""
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
-_SECONDS = re.compile(r"\d{1,7}([.,]\d+)?")
+_STOPWATCH = re.compile(r"(\d{1,3}):(\d\d?):(\d\d?(?:[.,]\d+)?)")
 
 
 def time_cells(table: Table, columns: Columns) -> list[str]:
@@ -88,10 +92,15 @@ def _joined(table: Table, columns: Columns) -> list[str]:
     return list(map(" ".join, zip(*(table.columns[column] for column in columns), strict=True)))
 
 
+def _tidy(text: str) -> str:
+    """macOS may store an accent as a character of its own, which would make two sensors of one."""
+    return normalize("NFC", unguard(text.strip()))
+
+
 def _texts(table: Table, columns: Columns) -> list[str]:
     cells = _joined(table, columns)
-    tidy = {cell: unguard(cell.strip()) for cell in set(cells)}
-    return list(map(tidy.__getitem__, cells))
+    tidy = {cell: _tidy(cell) for cell in set(cells)}
+    return list(cells if all(map(eq, tidy, tidy.values())) else map(tidy.__getitem__, cells))
 
 
 def _states(table: Table, columns: Columns) -> list[str]:
@@ -127,9 +136,20 @@ def _ends(batch: Batch, table: Table, roles: Roles, clock: Clock) -> list[float 
         if len(roles.end) == 2 and roles.end[0] == roles.time[0]:  # One date serves both, so it may pass midnight.
             ends = [end + DAY_SECONDS if end < start else end for start, end in zip(batch.times, ends, strict=True)]
     else:
-        lengths = (float(cell.replace(",", ".")) if _SECONDS.fullmatch(cell) else UNREADABLE for cell in cells)
+        lengths = _lengths(cells, unit_of(table.title(roles.duration[-1])))
         ends = [round(start + length, 6) for start, length in zip(batch.times, lengths, strict=True)]
     return [end if cell else None for cell, end in zip(cells, ends, strict=True)]
+
+
+def _lengths(cells: list[str], unit: float) -> list[float]:
+    """In seconds. A cell is a number of the column's unit, or hours, minutes and seconds."""
+    lengths = {}
+    for cell, number in read_numbers(set(cells)).items():
+        if found := _STOPWATCH.fullmatch(cell):
+            lengths[cell] = int(found[1]) * 3600 + int(found[2]) * 60 + float(found[3].replace(",", "."))
+        elif number and float(number) * unit <= MAX_INTERVAL_SECONDS:
+            lengths[cell] = float(number) * unit
+    return [lengths.get(cell, UNREADABLE) for cell in cells]
 
 
 def _spread_intervals(batch: Batch, ends: Sequence[float | None]) -> None:
@@ -152,7 +172,7 @@ def _spread_sensor_columns(batch: Batch, table: Table, columns: Columns) -> None
     rows = sorted(range(len(times)), key=times.__getitem__)
     found = []
     for column in columns:
-        sensor, cells = unguard(table.title(column)), table.columns[column]
+        sensor, cells = _tidy(table.title(column)), table.columns[column]
         if not _is_name(sensor):
             batch.notes.append(f"{table.name}: left out column {column + 1}, whose title cannot name a sensor")
             continue

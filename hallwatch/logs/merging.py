@@ -1,9 +1,10 @@
 """From the batches of all files to one log: states understood, copies and mere repeats dropped, sorted by time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress, repeat
 from operator import eq, getitem, itemgetter
+from unicodedata import normalize
 
 from hallwatch.errors import InputError
 from hallwatch.events import OFF, ON, Event
@@ -27,8 +28,16 @@ def merge(batches: Sequence[Batch], notes: Iterable[str]) -> Log:
         _without_repeats(events, batches, reported),
         frozenset(sensor for sensor, counts in spellings.items() if any(map(is_contact_word, counts))),
         tuple(Skipped(batch.name, tuple(sorted(batch.garbled))) for batch in batches if batch.garbled),
-        (*notes, *(note for batch in batches for note in batch.notes)),
+        (*notes, *(note for batch in batches for note in batch.notes), *_lookalikes(spellings)),
     )
+
+
+def _lookalikes(sensors: Iterable[str]) -> Iterator[str]:
+    """They may be one sensor, typed twice. But topics tell them apart, so they are not merged on a guess."""
+    first: dict[str, str] = {}
+    for sensor in sorted(sensors):
+        if (other := first.setdefault(normalize("NFKC", sensor).casefold().rstrip("."), sensor)) != sensor:
+            yield f"{quoted(other)} and {quoted(sensor)} are read as two sensors; if they are one, spell them alike"
 
 
 def _events(batch: Batch, meanings: dict[str, dict[str, str]], running: list[str]) -> list[Event]:

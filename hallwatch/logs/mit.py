@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
+from unicodedata import normalize
 
 from hallwatch.errors import InputError
 from hallwatch.events import OFF, ON, Event
@@ -27,7 +28,7 @@ from hallwatch.zones import find_zone
 
 BLOCK_LINES = 5
 
-_HEADING = re.compile(r'"?[^\d\W][^,;\t]*([,;\t])"?\d+/\d+/\d+"?(\1"?\d+:\d+:\d+"?){2}\1*\s*')
+_HEADING = re.compile(r'"?[^\d\W][^,;\t]*([,;\t]) *"?\d+/\d+/\d+"?(\1 *"?\d+:\d+:\d+"?){2}\1*\s*')
 _IDS = re.compile(r'[\d\s",;]+')
 
 
@@ -119,7 +120,7 @@ def _episode(block: list[list[str]], places: dict[str, str], clock: Clock) -> Ep
     start = moment(began, UNREADABLE)
     events = []
     for number, thing, on, off in zip(ids, objects, ons, offs, strict=True):
-        sensor = re.sub(r"\W+", "-", f"{places.get(number, thing)} {number}".lower()).strip("-")
+        sensor = re.sub(r"\W+", "-", normalize("NFC", f"{places.get(number, thing)} {number}").lower()).strip("-")
         time = moment(on, start - DAY_SECONDS / 2)
         events += [Event(time, sensor, ON, activity), Event(moment(off, time), sensor, OFF, activity)]
     return Episode(activity, start, moment(ended, start), tuple(sorted(events, key=lambda event: event.time)))

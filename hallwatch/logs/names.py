@@ -8,6 +8,14 @@ from hallwatch.errors import InputError
 CACHED_STATES = ("occupancy", "presence", "contact")
 """Zigbee2MQTT's fields, which every message repeats whether or not they changed."""
 
+UNITS = {
+    **dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0),
+    **dict.fromkeys(("ms", "millis", "milliseconds"), 0.001),
+    **dict.fromkeys(("m", "min", "mins", "minutes"), 60.0),
+    **dict.fromkeys(("h", "hr", "hrs", "hours"), 3600.0),
+}
+"""Of a duration, in seconds."""
+
 NAMES = {
     "time": (
         *("timestamp", "lastchanged", "datetime", "eventtime", "time", "ts", "localtime", "date", "when", "epoch"),
@@ -15,7 +23,7 @@ NAMES = {
     ),
     "start": ("start", "starttime", "started", "startedat", "begin", "begintime", "from", "ontime", "on", "startdate"),
     "end": ("end", "endtime", "ended", "endedat", "stop", "stoptime", "finish", "to", "until", "offtime", "off"),
-    "duration": ("durations", "durationsec", "durationseconds", "duration", "seconds"),
+    "duration": (*(f"duration{unit}" for unit in UNITS), "duration", "seconds"),
     "sensor": (
         *("entityid", "sensor", "sensorname", "sensorid", "entity", "device", "devicename", "deviceid"),
         *("friendlyname", "name", "topic", "item", "locationname", "location", "room", "place", "zone", "id"),
@@ -44,6 +52,12 @@ Choices = Mapping[str, str]
 def plain(name: str) -> str:
     """A column's name without its case, punctuation, or a unit or zone: `Time Stamp (UTC)` is `timestamp`."""
     return re.sub(r"\(.*\)|\[.*\]|[_ ](utc|ms|local)$|[\W_]", "", name.strip().lower())
+
+
+def unit_of(title: str) -> float:
+    """The seconds in one unit of a column such as `Duration (min)`; 1 if it names none."""
+    words = re.findall(r"[a-z]+", title.lower().replace("duration", " "))
+    return next((UNITS[word] for word in reversed(words) if word in UNITS), 1.0)
 
 
 def parse_columns(columns: str | Choices | None) -> Choices:

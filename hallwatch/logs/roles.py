@@ -35,10 +35,11 @@ class Roles:
 
 def find_roles(table: Table, choices: Choices) -> Roles:
     finder = _Finder(table, choices)
+    lengths = finder.take(finder.named("duration"))  # First, or 00:01:30 would pass for a time of day.
     time, end = finder.times()
     home = finder.take(finder.named("home")[:1])
     activity = finder.chosen.get("activity", finder.take(finder.named("activity")[:1]))
-    duration = finder.chosen.get("duration", () if end else finder.take(finder.named("duration")[:1]))
+    duration = finder.chosen.get("duration", () if end else lengths[:1])
     state = finder.chosen.get("state", finder.named_states())
     sensor = finder.chosen.get("sensor") or finder.sensor(has_state=bool(state))
     if not sensor:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from hallwatch.events import OFF, ON
 from hallwatch.logs.formulas import unguard
@@ -28,6 +28,7 @@ _WORDS = {
 _BITS = {"0": OFF, "1": ON}
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)(e[+-]?\d+)?", re.I)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_GROUPED_OTHERWISE = re.compile(r"[+-]?[1-9]\d{0,2}((\.\d{3})+,\d+|(\s\d{3})+([.,]\d+)?)")
 _MANGLED = re.compile(r"(ON|OFF|OPEN|CLOSED?)[^A-Z_ ].*")
 _NEARLY_A_SWITCH = re.compile(r"o|of|ope?|clos?|(on|of|off|open|closed?).{1,2}|.(on|off)", re.I)
 _PLAIN_WORDS = re.compile(r"[^\W\d]+([ -][^\W\d]+)*")
@@ -56,9 +57,17 @@ def _number(text: str, decimal_comma: bool = False) -> str | None:
     text = text.strip().replace("−", "-")
     if not decimal_comma and _GROUPED.fullmatch(text):
         text = text.replace(",", "")
+    elif _GROUPED_OTHERWISE.fullmatch(text):
+        text = re.sub(r"\s|\.(?=.*,)", "", text)
     if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
         return None
     return repr(value + 0.0).removesuffix(".0")
+
+
+def read_numbers(texts: Collection[str]) -> dict[str, str | None]:
+    """Each as a number, if it is one. `1,234` is over a thousand, unless another of them has a decimal comma."""
+    decimal_comma = any("," in text and _number(text) and not _GROUPED.fullmatch(text.strip()) for text in texts)
+    return {text: _number(text, decimal_comma) for text in texts}
 
 
 def understand(counts: Mapping[str, int]) -> dict[str, str]:
@@ -66,8 +75,7 @@ def understand(counts: Mapping[str, int]) -> dict[str, str]:
 
     The meaning is `ON`, `OFF`, `UNAVAILABLE`, `GARBLED`, a number or other text.
     """
-    decimal_comma = any("," in text and _number(text) and not _GROUPED.fullmatch(text.strip()) for text in counts)
-    meanings = {text: _WORDS.get(_word(text)) or _number(text, decimal_comma) for text in counts}
+    meanings = {text: _WORDS.get(_word(text)) or number for text, number in read_numbers(counts).items()}
     tally: Counter[str | None] = Counter()
     for text, meaning in meanings.items():
         tally[meaning] += counts[text]

@@ -34,6 +34,20 @@ class Table:
     columns: list[list[str]]
     garbled: dict[int, str] = field(default_factory=dict)
 
+    def add_rows(self, rows: Iterator[Row]) -> None:
+        while chunk := list(islice(rows, CHUNK_ROWS)):
+            numbers, cells = zip(*chunk, strict=True)
+            self.add_columns(numbers, zip_longest(*cells, fillvalue=""))
+
+    def add_columns(self, numbers: Sequence[int], parts: Iterable[Sequence[str]]) -> None:
+        """More rows, given as their line numbers and a part of each column."""
+        self.lines += numbers
+        if len(self.lines) * len(self.columns) > MAX_CELLS:
+            raise InputError(f"{self.name}: more than {MAX_CELLS:,} cells; split it into several files")
+        for column, part in zip(self.columns, chain(parts, repeat(("",) * len(numbers))), strict=False):
+            repeats = len(set(part[:64])) < 48  # Sharing the text of names and states halves the memory.
+            column += map(sys.intern, part) if repeats else part
+
     def sample(self, column: int) -> list[str]:
         """Cells from all through a column. The step is odd, or alternating ON and OFF would look constant."""
         return self.columns[column][:: len(self.lines) // SAMPLE_ROWS | 1]
@@ -85,13 +99,5 @@ def fill_table(name: str, header: list[str], rows: Iterator[Row], width: int) ->
     if width > MAX_COLUMNS:
         raise InputError(f"{name}: more than {MAX_COLUMNS:,} columns")
     table = Table(name, header, [], [[] for _ in range(width)])
-    while chunk := list(islice(rows, CHUNK_ROWS)):
-        numbers, cells = zip(*chunk, strict=True)
-        table.lines += numbers
-        if len(table.lines) * width > MAX_CELLS:
-            raise InputError(f"{name}: more than {MAX_CELLS:,} cells; split it into several files")
-        parts = chain(zip_longest(*cells, fillvalue=""), repeat(("",) * len(chunk)))
-        for column, part in zip(table.columns, parts, strict=False):
-            repeats = len(set(part[:64])) < 48  # Sharing the text of names and states halves the memory.
-            column += map(sys.intern, part) if repeats else part
+    table.add_rows(rows)
     return table

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
-from operator import gt, lt
+from itertools import repeat
+from operator import gt, itemgetter, lt, sub
 from typing import Literal
 
 from hallwatch.logs.log import DateOrder
@@ -20,6 +21,10 @@ JITTER_SECONDS = 60.0
 DAY_SECONDS = 86_400.0
 OFFSET_STEP_SECONDS = 900.0
 """Every zone changes its offset on a quarter of an hour."""
+STEADY_SECONDS = 4 * DAY_SECONDS
+"""No zone has changed its clocks and changed them back within this, and a day on either side."""
+RUN_ROWS = 256
+"""Times are converted this many at once, so that one odd cell slows only its neighbours."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _WALL_EPOCH = _EPOCH.replace(tzinfo=None)
@@ -56,10 +61,13 @@ def time_kind(text: str) -> TimeKind | None:
     return "number" if _IS_EPOCH.fullmatch(text) or _IS_SERIAL.fullmatch(text) else None
 
 
-def date_order_votes(cells: Iterable[str]) -> Counter[str]:
+def date_order_votes(cells: Sequence[str]) -> Counter[str]:
     """How many dates can only be `dmy`, only be `mdy`, or are a different day in `either`."""
     votes: Counter[str] = Counter()
-    for start, count in Counter(cell[:10] if cell[:1].isdigit() else cell for cell in cells).items():
+    starts = Counter(map(itemgetter(slice(10)), cells))
+    if not all(start[:1].isdigit() or not start for start in starts):  # After a weekday, the date is further on.
+        starts = Counter(cell[:10] if cell[:1].isdigit() else cell for cell in cells)
+    for start, count in starts.items():
         if found := _STARTS_YEAR_LAST.match(start):
             first, second = int(found[1]), int(found[2] or found[3])
             if first != second and min(first, second) <= 12 and max(first, second) <= 31:
@@ -132,9 +140,12 @@ class Clock:
         self._offsets: dict[float, float] = {}
         self._second_pass: dict[float, float] = {}
 
-    def read(self, cells: Iterable[str]) -> list[float]:
+    def read(self, cells: Sequence[str]) -> list[float]:
         """A column of times, with `UNREADABLE` for each cell that is none."""
-        times = list(map(self._seconds, cells))
+        times: list[float] = []
+        for start in range(0, len(cells), RUN_ROWS):
+            run = cells[start : start + RUN_ROWS]
+            times += self._plain_run(run) or map(self._seconds, run)
         if self._second_pass:
             self._unfold(times)
         return times
@@ -142,6 +153,26 @@ class Clock:
     def not_before(self, time: float, start: float) -> float:
         """The end of something that began at `start`: on the second pass, if the first is too early."""
         return self._second_pass.get(time, time) if time < start else time
+
+    def _plain_run(self, cells: Sequence[str]) -> list[float] | None:
+        """What `_seconds` gives, in half the time, if all are ISO times and no clock change is near."""
+        try:
+            if set(map(itemgetter(4, 13), cells)) != {("-", ":")}:
+                return None
+            moments = list(map(datetime.fromisoformat, cells))
+            epoch = _EPOCH if moments[0].tzinfo else _WALL_EPOCH
+            times = list(map(timedelta.total_seconds, map(sub, moments, repeat(epoch))))
+        except (ValueError, IndexError, TypeError):
+            return None
+        first, last = min(times), max(times)
+        if not EARLIEST <= first <= last < LATEST:
+            return None
+        if epoch.tzinfo:
+            return times
+        before, after = (datetime.fromtimestamp(at, self._zone) for at in (first - DAY_SECONDS, last + DAY_SECONDS))
+        if (offset := before.utcoffset()) is None or offset != after.utcoffset() or last - first > STEADY_SECONDS:
+            return None
+        return list(map(sub, times, repeat(offset.total_seconds())))
 
     def _seconds(self, text: str) -> float:
         try:

@@ -2,14 +2,17 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, tzinfo
 from functools import cache
+from itertools import islice
+from operator import add, itemgetter
 from typing import TextIO
 
 from hallwatch.events import Event
 from hallwatch.logs.formulas import guard
 
+HOUR_SECONDS = 3600
 ROWS_PER_WRITE = 4096
 """Standard output may be unbuffered, and a system call for each row would take most of the time."""
 
@@ -21,20 +24,37 @@ def write_events(events: Iterable[Event], stream: TextIO, zone: tzinfo = UTC, *,
     """
     rows = list(events)
     if labelled is None:
-        labelled = any(event.activity for event in rows)
+        labelled = any(map(itemgetter(3), rows))
     width = 3 if labelled else 2
 
     @cache
-    def cells(*texts: str) -> str:
+    def cells(texts: tuple[str, ...]) -> str:
         line = io.StringIO()
-        csv.writer(line).writerow(map(guard, texts[:width]))
-        return line.getvalue().removesuffix("\r\n")
+        csv.writer(line).writerow(map(guard, texts))
+        return "," + line.getvalue().removesuffix("\r\n") + "\n"
 
-    stream.write(f"timestamp,{cells('sensor', 'state', 'activity')}\n")
-    moment = datetime.fromtimestamp
-    for start in range(0, len(rows), ROWS_PER_WRITE):
-        lines = [
-            f"{moment(time, zone).isoformat()},{cells(sensor, state, activity)}\n"
-            for time, sensor, state, activity in rows[start : start + ROWS_PER_WRITE]
-        ]
-        stream.write("".join(lines))
+    stream.write("timestamp" + cells(Event._fields[1 : width + 1]))
+    stamps = _iso_times(map(itemgetter(0), rows), zone)
+    rests = map(cells, map(itemgetter(slice(1, width + 1)), rows))
+    lines = map(add, stamps, rests)
+    while text := "".join(islice(lines, ROWS_PER_WRITE)):
+        stream.write(text)
+
+
+def _iso_times(times: Iterable[float], zone: tzinfo) -> Iterator[str]:
+    """What `isoformat` gives, several times as fast: the date, hour and offset are worked out once for each hour."""
+    clock = [f"{second // 60:02}:{second % 60:02}" for second in range(HOUR_SECONDS)]
+    digits = [f"{number:03}" for number in range(1000)]
+    start = end = 0.0
+    hour = offset = ""
+    for time in times:
+        if start <= time < end and (micros := round(time % 1 * 1e6)) < 1_000_000:
+            fraction = f".{digits[micros // 1000]}{digits[micros % 1000]}" if micros else ""
+            yield f"{hour}{clock[int(time - start)]}{fraction}{offset}"
+            continue
+        moment = datetime.fromtimestamp(time, zone)
+        yield (text := moment.isoformat())
+        start = round(time - moment.microsecond / 1e6) - moment.minute * 60 - moment.second
+        offsets = {datetime.fromtimestamp(start + at, zone).utcoffset() for at in (0, HOUR_SECONDS - 1)}
+        end = start + HOUR_SECONDS if offsets == {moment.utcoffset()} else start
+        hour, offset = text[:14], text[26 if moment.microsecond else 19 :]

@@ -165,3 +165,65 @@ def test_every_real_log_reads(real_data):
 def test_a_null_is_no_sensor(read):
     log = read(f'{{"ts":{T},"sensor":"hall","state":"on"}},\n{{"ts":{T},"sensor":null,"state":"on"}}\n')
     assert (log.events, log.skipped[0].lines) == (EVENTS[:1], (2,))
+
+
+def test_the_skipped_hour_is_read_as_if_the_clocks_had_not_changed(read):
+    rows = "".join(f"2024-03-31 {time},hall,ON\n" for time in ("00:50", "01:30", "02:40"))
+    times = [event.time for event in read(HEAD + rows, timezone="Europe/London").events]
+    assert [(time - times[0]) / 60 for time in times] == [0, 40, 50]
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "message"),
+    [
+        ("opening.MAX_LINES", 2, "more than 2 lines"),
+        ("opening.MAX_LINE_BYTES", 27, "line 3: longer than"),
+        ("table.MAX_COLUMNS", 2, "more than 2 columns"),
+        ("table.MAX_CELLS", 5, "more than 5 cells"),
+    ],
+)
+def test_a_file_is_read_up_to_each_limit_and_refused_past_it(read, monkeypatch, limit, value, message):
+    monkeypatch.setattr(f"hallwatch.logs.{limit}", value + 1)
+    assert read(PLAIN).events == EVENTS
+    monkeypatch.setattr(f"hallwatch.logs.{limit}", value)
+    with pytest.raises(InputError, match=message):
+        read(PLAIN)
+
+
+@pytest.mark.parametrize(
+    ("title", "cell"),
+    [
+        ("duration", "90"),
+        ("Duration (s)", '"90,0"'),
+        ("seconds", "90.000"),
+        ("duration", "00:01:30"),
+        ("Duration (min)", "1.5"),
+        ("duration_minutes", "1.5"),
+        ("duration_ms", "90 000"),
+        ("duration_ms", '"90.000,0"'),
+        ("duration_ms", '"90,000"'),
+        ("duration", "9E+01"),
+        ("Duration [h]", "0.025"),
+    ],
+)
+def test_a_duration_ends_an_interval(read, title, cell):
+    assert read(f"start,sensor,{title}\n{A},hall,{cell}\n").events == [EVENTS[0], Event(T + 90, "hall", "OFF")]
+
+
+def test_an_empty_duration_is_still_running_and_a_negative_one_is_garbled(read):
+    log = read(f"start,sensor,duration\n{A},hall,5\n{A},den,-3\n{B},den,\n")
+    assert (log.events, log.skipped[0].lines) == ([*EVENTS, Event(T + 5, "den", "ON")], (3,))
+
+
+def test_an_accent_is_one_letter_however_it_is_stored_and_lookalike_names_are_pointed_out(read):
+    log = read(f"{HEAD}{A},K\u00fcche,ON\n{B},Ku\u0308che,OFF\n{B},K\u00dcCHE,ON\n")
+    assert [event.sensor for event in log.events] == ["Küche", "Küche", "KÜCHE"]
+    assert [notice for notice in log.notices() if "read as two sensors" in notice]
+
+
+def test_a_long_file_keeps_its_columns_and_line_numbers_around_ragged_rows(read):
+    rows = [f"{T + n:.0f},hall,ON" for n in range(7000)]
+    rows[1000], rows[3000], rows[3001] = "never,hall,ON", f"{T + 3000:.0f},hall", f"{T + 3001:.0f},hall,ON,extra"
+    log = read(HEAD + "\n".join(rows))
+    assert log.events == [Event(T + n, "hall", "ON") for n in range(7000) if n not in (1000, 3000)]
+    assert log.skipped[0].lines == (1002, 3002)
