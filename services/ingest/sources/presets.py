@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
+from hallwatch.floorplan.naming import read_name
 from hallwatch.floorplan.schema import Floorplan, SensorKind
 from hallwatch.floorplan.sources import Feed, Preset, Source, is_topic
 from services.bus.address import Address
@@ -13,14 +14,14 @@ TITLES: dict[Preset, str] = {"zigbee2mqtt": "Zigbee2MQTT", "homeassistant": "Hom
 
 ZIGBEE_FIELDS: dict[SensorKind, tuple[str, ...]] = {
     "motion": ("occupancy", "presence", "contact"),
-    "presence": ("presence", "occupancy"),
-    "door": ("contact",),
-    "contact": ("contact",),
+    "presence": ("presence", "occupancy", "contact"),
+    "door": ("contact", "occupancy", "presence"),
+    "contact": ("contact", "occupancy", "presence"),
     "light": ("state",),
     "temperature": ("temperature",),
     "other": ("state",),
 }
-"""A sensor of no stated kind counts as `motion`, so that row has every field that can show a person."""
+"""The first that a message has. The rest are there so that a wrong kind leaves no sensor unheard."""
 
 HOME_ASSISTANT_STATUS = "homeassistant/status"
 """Its birth and will. It does not move with the statestream's base topic."""
@@ -103,7 +104,8 @@ _PRESETS: dict[Preset, Callable[[str | None, str, SensorKind], Tap | None]] = {
 }
 
 
-def _tap(source: Source, sensor: str, kind: SensorKind) -> Tap | None:
+def _tap(source: Source, sensor: str, kind: SensorKind | None) -> Tap | None:
+    kind = kind or read_name(sensor).kind or "motion"
     feed = source.sensors.get(sensor, Feed())
     tap: Tap | None = None
     if feed.topic:
@@ -129,7 +131,7 @@ def taps_by_broker(plan: Floorplan) -> dict[Broker, list[Tap]]:
     taps = defaultdict(list)
     for source in plan.sources:
         for name, sensor in plan.sensors.items():
-            if (name in source.sensors or name not in listed) and (tap := _tap(source, name, sensor.kind or "motion")):
+            if (name in source.sensors or name not in listed) and (tap := _tap(source, name, sensor.kind)):
                 taps[Broker.of(source)].append(tap)
     return dict(taps)
 

@@ -91,6 +91,11 @@ def test_a_door_that_was_shut_unheard_does_not_stay_open():
     assert Ear(ZIGBEE, lit=["door"])(DOOR, {"contact": True}, {"contact": True}, retained=True) == ["OFF"]
 
 
+def test_an_open_door_stays_open_through_an_outage_even_with_no_stated_kind():
+    hear = Ear("sensors: [door]\nsources: [{%s, preset: zigbee2mqtt}]", lit=["door"])
+    assert hear(BRIDGE, "offline", "online") + hear(DOOR, {"contact": False}) == [("bridge", False), ("bridge", True)]
+
+
 def test_a_wandering_battery_level_is_low_once():
     hear = Ear(ZIGBEE)
     assert hear(HALL, *({"battery": level} for level in (50, 16, 14, 19, 12, None, 30, 9))) == [("battery", False)]
