@@ -47,6 +47,7 @@ class Dispatcher:
     def __init__(self, store: Store, mesh: Bus, share: Share, lookout: Lookout, counts: Counter[str]) -> None:
         self._store, self._mesh, self._share, self._lookout, self._counts = store, mesh, share, lookout, counts
         self._couriers: Couriers[_Attempt] = Couriers()
+        self._flying: set[int] = set()
         self._unrecorded: dict[int, dict[str, object]] = {}
         """Kept until the store has taken them, so that nothing is sent twice while it can't be written."""
         self._queued: dict[int, str] = {}
@@ -61,6 +62,7 @@ class Dispatcher:
     def collect(self, now: float) -> bool:
         """Take in the attempts that have ended. Returns whether there is anything to record."""
         for attempt, failure in self._couriers.collect():
+            self._flying.remove(attempt.row.number)
             self._note(attempt, failure, now)
         return bool(self._unrecorded)
 
@@ -79,11 +81,12 @@ class Dispatcher:
         with self._store.reading() as connection:
             find = cache(partial(sites.find, connection))
             for row in outbox.due(connection, now):
-                lane = row.site, row.purpose == "response", row.target
-                if not self._share.owns(row.site) or row.number in self._unrecorded or self._couriers.is_busy(lane):
+                if not self._share.owns(row.site) or row.number in self._unrecorded or row.number in self._flying:
                     continue
                 if row.number in queued and not self._couriers.has_room(queued[row.number]):
                     self._queued[row.number] = queued[row.number]
+                    continue
+                if self._couriers.is_busy(lane := _lane(find(row.site), row)):
                     continue
                 try:
                     attempt, errand = self._prepare(connection, find(row.site), row, now)
@@ -93,7 +96,9 @@ class Dispatcher:
                     cause = str(error) if isinstance(error, InputError) else f"unexpected {type(error).__name__}"
                     self._note(_Attempt(row, needed=False), cause, now)
                 else:
-                    if not self._couriers.send(lane, attempt, errand):
+                    if self._couriers.send(lane, attempt, errand):
+                        self._flying.add(row.number)
+                    else:
                         self._queued[row.number] = errand.server
 
     def _note(self, attempt: _Attempt, failure: str, now: float) -> None:
@@ -136,6 +141,13 @@ class Dispatcher:
         if row.purpose == "event" or contact is None:
             raise _NotNeededError(GONE)
         return attempt, errands.tell(contact, words)
+
+
+def _lane(site: Site | None, row: Delivery) -> tuple[str | None, ...]:
+    """The rules for one device share a lane, so that its "off" never overtakes its "on"."""
+    if site and row.purpose == "response" and (rule := targets.responses(site.floorplan).get(row.target)):
+        return row.site, rule.topic, rule.command, rule.webhook and errands.server_of(rule.webhook)
+    return row.site, row.target
 
 
 def _response(site: Site, row: Delivery, planned: Alert) -> Response:

@@ -46,7 +46,7 @@ def load(url: str) -> "NotifyBase":
 
         asset = AppriseAsset(app_id="Hallwatch", app_desc="Hallwatch", app_url="", image_url_mask="", image_url_logo="")
         plugin = Apprise.instantiate(url, asset)
-    if plugin is not None and len(plugin) and getattr(plugin, "topics", True):
+    if plugin is not None and (plugin.service_name != "ntfy" or getattr(plugin, "topics", None)):
         return plugin
     scheme = url.partition("://")[0].lower()
     if scheme in ("http", "https"):

@@ -107,7 +107,9 @@ class Watchdog:
         now = datetime.now(UTC)
         if fault:
             since = notice.local_time(site, now - timedelta(seconds=fault.seconds))
-            text = f"{FAULTS[fault.part]}. Since {since}, an emergency would raise no alert."
+            unlearned = fault.part == "ingest" and site.model is None
+            cause = "Hallwatch has not finished setting this home up" if unlearned else FAULTS[fault.part]
+            text = f"{cause}. Since {since}, an emergency would raise no alert."
         else:
             text = f"Hallwatch has been working again since {notice.local_time(site, now)}."
         return Notice(

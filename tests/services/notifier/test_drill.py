@@ -19,8 +19,9 @@ def test_a_drill_reports_every_leg_and_can_be_acknowledged_from_the_phone(tmp_pa
     ]
     bad = [{"name": "Gone", "webhook": web.url("/gone")}, {"name": "Typo", "url": "tgram://x", "after_minutes": 5}]
     with running_mesh(tmp_path) as mesh:
+        notify = {"contacts": good, "heartbeat": web.url("/beat")}
         rules = [{"name": "Lamp", "command": "lamp", "kinds": "drill"}]
-        enrol(mesh.store, floorplan(notify=good, responses=rules), train([], floorplan()))
+        enrol(mesh.store, floorplan(notify=notify, responses=rules), train([], floorplan()))
         status(mesh, "home")
         run = hallwatch("drill", "--data", tmp_path)
         assert (run.returncode, run.stderr) == (0, "")
@@ -38,6 +39,7 @@ def test_a_drill_reports_every_leg_and_can_be_acknowledged_from_the_phone(tmp_pa
         with mesh.store.reading() as connection:
             assert alerts.latest(connection, "home", 1)[0].evidence["by"] == "Phone"
         assert not web.at("/second")
+        until(lambda: web.at("/beat"), "the heartbeat")
 
         site = enrol(mesh.store, floorplan(notify=[good[2], *bad]))
         legs = {leg.name: leg for leg in run_drill(mesh.store, site, 60, everyone=True)}

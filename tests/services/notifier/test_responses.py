@@ -52,6 +52,18 @@ def test_what_was_switched_on_is_switched_off_however_late(rig, web):
     assert [request.path for request in web.requests] == ["/on", "/off"]
 
 
+def test_off_waits_for_a_slow_on_to_the_same_device(rig, web):
+    web.stuck.add("/on")
+    rules = [{"webhook": web.url("/on")}, {"webhook": web.url("/off"), "when": "ends"}]
+    rig.add(responses=[*rules, {"command": "lamp", "when": "ends"}])
+    alert = rig.open()
+    rig.until(lambda: web.at("/on"))
+    rig.revise(alert, status="resolved")
+    rig.until(lambda: rig.rows()[-1].state == "sent")
+    assert [row.state for row in rig.rows()] == ["pending", "pending", "sent"]
+    assert not web.at("/off")
+
+
 def test_a_drill_sets_off_only_a_rule_that_names_it(rig, web):
     rig.add(responses=[{"webhook": web.url("/siren")}, {"webhook": web.url("/lamp"), "kinds": ["drill"]}])
     rig.open(category="system", kind="drill")

@@ -9,6 +9,7 @@ import pytest
 from services.bus import topics
 from services.bus.share import Share
 from services.notifier.lookout import Lookout
+from services.store import sites
 from tests.mesh import until
 
 
@@ -37,6 +38,8 @@ class Surroundings:
 def world(rig, web, monkeypatch):
     contacts = [{"webhook": web.url("/a")}, {"webhook": web.url("/second"), "after_minutes": 10}]
     rig.add(notify={"contacts": contacts, "heartbeat": web.url("/beat")})
+    with rig.store.writing() as connection:
+        sites.change(connection, "home", model="v1")
     made = Surroundings(rig, monkeypatch)
     made.pass_minutes(4)
     return made
@@ -95,6 +98,14 @@ def test_a_restart_during_an_outage_repeats_nothing_and_believes_no_retained_rep
     assert web.events("/a") == ["blind", "watching"]
 
 
+def test_a_site_that_never_gets_a_model_is_not_watched_either(rig, web, monkeypatch):
+    rig.add(notify=[{"webhook": web.url("/a")}])
+    world = Surroundings(rig, monkeypatch)
+    world.alive.remove(topics.status("home"))
+    world.pass_minutes(4)
+    assert "not finished setting this home up" in web.got("/a")[0]["text"]
+
+
 def test_the_warning_is_retried_until_it_gets_through(world, web):
     web.script["/a"] = [500, 500]
     world.alive.clear()
@@ -127,7 +138,6 @@ def test_a_dead_monitor_blinds_only_its_own_share(rig):
 
 
 def test_contacts_are_told_even_while_the_store_hangs(rig, web, monkeypatch):
-    monkeypatch.setattr("services.notifier.service.GUARD_SECONDS", 0.02)
     monkeypatch.setattr("services.notifier.watchdog.OUTAGE_SECONDS", 0.2)
     stop = threading.Event()
     monkeypatch.setattr("services.store.outbox.save_outages", lambda *_: stop.wait())
