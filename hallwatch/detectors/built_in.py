@@ -49,3 +49,5 @@ kitchen         | -18   2 -15  10   6   3   1 |   1   7   8   4   9  -2 -16   0 
 living          | -40 -19  25  18  10   5   2 |   6  -1  -5  -1   2   6   4  -1  -1  -8 -11  -5
 resting         | -56 -18  27  24  13   6   2 |  -1 -14 -13 -10  -6  10   1   5   9   4  -3  -3
 """)
+STAY["fast"] = STAY["narrow"] = (0.0, 0.1, 0.3, 0.4, 0.4, 0.4, 0.4, *[0.0] * HOUR_KNOTS)
+"""Set by reasoning: fast sensors see every step out of a room, and a narrower stay has more ways to end."""

@@ -1,6 +1,7 @@
 """Every detector there is."""
 
 from hallwatch.activity.entry_watch import EntryWatch
+from hallwatch.activity.outlier import Outlier
 from hallwatch.detectors.base import AnyDetector
 from hallwatch.detectors.chatter import Chatter
 from hallwatch.detectors.dead_sensor import DeadSensor
@@ -34,7 +35,7 @@ DEFAULT: tuple[type[AnyDetector], ...] = (
 )
 """Hooks are called in this order. `Chatter` comes last, because it may wind the scene back."""
 
-OPTIONAL: tuple[type[AnyDetector], ...] = ()
+OPTIONAL: tuple[type[AnyDetector], ...] = (Outlier,)
 """These run only in a model that was trained with them."""
 
-DETECTORS = {detector.name: detector for detector in DEFAULT + OPTIONAL}
+DETECTORS = {detector.name: detector for detector in OPTIONAL + DEFAULT}

@@ -15,7 +15,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from hallwatch.detectors.base import Detector, Finding, Learned, Sample
 from hallwatch.detectors.calibration import Tail, peaks, tail_limit
-from hallwatch.detectors.scene import MINUTE
+from hallwatch.detectors.scene import HOUR, MINUTE
 from hallwatch.detectors.wording import duration
 
 if TYPE_CHECKING:
@@ -33,8 +33,14 @@ MAX_STEP = 3.5
 WARM_SECONDS = 45.0
 """A sensor that fired this recently may have a second person under it, or be chattering: a step to it is not odd."""
 
+FORGET_SECONDS = 3 * HOUR
+"""After this long without movement a run is over. Until it is over it is reported once, since it may last for days if
+the home has changed."""
+
 MIN_STEPS = 500
 """With less history than this, every path is new."""
+
+ALERT_SECONDS = 20 * MINUTE
 
 TAIL = Tail(limit=28, scale=3, floor=17)
 
@@ -50,6 +56,7 @@ class Run:
     score: float = 0.0
     began: float = 0.0
     steps: int = 0
+    reported: float = 0.0
 
 
 class Erratic(Detector[Paths, Run]):
@@ -100,8 +107,8 @@ class Erratic(Detector[Paths, Run]):
         oddness = (self._work_out(origin) if known is None else known).get(scene.sensor, 0.0)
         if oddness > 0 and (scene.refire < WARM_SECONDS or self._passes_a_gap()):
             oddness = 0.0
-        if state.score == 0:
-            state.began, state.steps = scene.now, 0
+        if state.score == 0 or scene.quiet > FORGET_SECONDS:
+            state.score, state.began, state.steps, state.reported = 0.0, scene.now, 0, 0.0
         state.score = score = max(0.0, state.score + oddness)
         state.steps += 1
         if self.samples is not None:
@@ -109,10 +116,13 @@ class Erratic(Detector[Paths, Run]):
         if oddness <= 0 or score <= self.learned.limit or score <= self.limit("", self.learned.limit):
             return None
         state.score = min(score, 2 * self.learned.limit)
+        if state.reported and scene.now - state.reported > ALERT_SECONDS:
+            return None
+        state.reported = scene.now
         reason = (
             f"{state.steps} movements in {duration(scene.now - state.began)} jumped between places "
             "in an order that is hardly ever seen here."
         )
         return Finding(
-            self.name, "security", "medium", scene.sensor, state.began, reason, "commotion", 20 * MINUTE, "", score
+            self.name, "security", "medium", scene.sensor, state.began, reason, "commotion", ALERT_SECONDS, "", score
         )

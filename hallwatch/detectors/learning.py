@@ -11,6 +11,9 @@ from hallwatch.events import Event, Span
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.trajectory.model import TrajectoryModel
 
+AIM = 0.9
+"""The dial is a ceiling, and homes drift from their history, so the limits aim at this share of it."""
+
 WEEKS_TO_LEARN = 3.0
 """With this much history, the built-in limits have little say left."""
 
@@ -37,5 +40,5 @@ def learn_detectors(
         alerts_per_week=alerts_per_week,
         learned=round(min(1.0, history.weeks / WEEKS_TO_LEARN), 2),
         habits=history.layout.habits,
-        limits={kind.name: kind.learn(history, alerts_per_week * kind.share / shares) for kind in chosen},
+        limits={kind.name: kind.learn(history, AIM * alerts_per_week * kind.share / shares) for kind in chosen},
     )

@@ -43,7 +43,7 @@ ELSEWHERE_SHARE = 0.015
 PRIOR_SLOTS = 150
 """The share of night slots in which a sensor fires, by kind of room, and how many slots of history that is worth."""
 
-TAIL = Tail(limit=70, scale=7, floor=36)
+TAIL = Tail(limit=70, scale=7, floor=40)
 USUAL_SENSORS = 5
 """The built-in limit is for this many motion sensors. More of them see more of the same bustle."""
 
@@ -63,7 +63,7 @@ class Slots:
 
 class NightActivity(Detector[NightLimits, Slots]):
     name = "night_activity"
-    share = 0.08
+    share = 0.07
     learned_type = NightLimits
     state_type = Slots
 

@@ -27,10 +27,19 @@ if TYPE_CHECKING:
 SOONEST_SECONDS = 20 * MINUTE
 """Anybody may keep still this long, anywhere."""
 
-PATIENCE = Patience(SILENCE, SOONEST_SECONDS, rise(0.6, 110 * MINUTE, 4), rise(0.4, 195 * MINUTE, 20), 1500, doubt=0.25)
-"""An hour or two on the floor is a long lie. Past three, cold and pressure do lasting damage."""
+PATIENCE = Patience(
+    SILENCE,
+    SOONEST_SECONDS,
+    distress=rise((0.1, HOUR, 3), (0.6, 125 * MINUTE, 20)),
+    damage=rise((0.4, 195 * MINUTE, 20)),
+    price=1500,
+    doubt=0.25,
+    disguises=((0.08, ("any", "living")), (0.008, ("any", "door"))),
+)
+"""Help should come within two hours on the floor. Past three, cold and pressure do lasting damage. Now and then the
+sensors miss that somebody sat down in another room, or went out."""
 
-TRIP_STAKES = 130.0
+TRIP_STAKES = 330.0
 """Falls in the small hours are a large share of all falls, and nobody is about to help. A room has this much at stake
 then, in ordinary silences a week, however seldom it is visited."""
 
@@ -73,7 +82,7 @@ class Held:
 
 class NoMovement(Detector[Silences, Held]):
     name = "no_movement"
-    share = 0.55
+    share = 0.54
     learned_type = Silences
     state_type = Held
 

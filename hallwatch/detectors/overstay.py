@@ -1,8 +1,9 @@
 """Somebody keeps moving in one place for longer than is usual there: they may be unable to get up or out.
 
-A stay is judged by room, because sensors overlap. In a room with several sensors, a stay under just one of them is
-judged as well. A stay ends when movement does, since stillness is `no_movement`'s business; a hard limit from the
-floorplan runs on regardless. Weakness: a second person moving elsewhere ends the stay.
+A stay is judged by room, because sensors overlap, and opening a cupboard starts it afresh: that takes somebody who is
+on their feet. In a room with several motion sensors, a stay under just one of them is judged as well. A stay ends when
+movement does, since stillness is `no_movement`'s business; a hard limit from the floorplan runs on regardless.
+Weakness: a second person who moves elsewhere ends the stay.
 """
 
 from collections import Counter
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 SOONEST_SECONDS = 20 * MINUTE
 """A shorter stay is no cause for alarm, even in a hall."""
 
-PATIENCE = Patience(STAY, SOONEST_SECONDS, rise(0.2, 40 * MINUTE, 3), rise(0.8, 60 * MINUTE, 20), 300, doubt=0.1)
+PATIENCE = Patience(STAY, SOONEST_SECONDS, rise((0.15, 40 * MINUTE, 3)), rise((0.85, 58 * MINUTE, 20)), 300, doubt=0.1)
 """Help should be on its way within the hour."""
 
 PAUSE_SECONDS = 12 * MINUTE
@@ -32,7 +33,7 @@ PAUSE_SECONDS = 12 * MINUTE
 STIRRING_SECONDS = 3 * MINUTE
 """Somebody counts as still moving for this long after a trigger."""
 
-RESTING_STAKES = 0.1
+RESTING_STAKES = 0.2
 """Long stays are what bedrooms and living rooms are for."""
 
 
@@ -50,12 +51,15 @@ class Visits:
     """When the room was entered, whatever the pauses since."""
     over_limit: bool = False
     in_room: Visit = field(default_factory=Visit)
-    at_spot: Visit = field(default_factory=Visit)
+    spot: Visit = field(default_factory=Visit)
+
+    def visits(self) -> tuple[Visit, Visit]:
+        return self.in_room, self.spot
 
 
 class Overstay(Detector[Waiting, Visits]):
     name = "overstay"
-    share = 0.1
+    share = 0.08
     learned_type = Waiting
     state_type = Visits
 
@@ -74,13 +78,13 @@ class Overstay(Detector[Waiting, Visits]):
     def on_quiet_end(self, sensor: str) -> None:
         scene = self.scene
         if scene.now - max(scene.moved, scene.stirred) > PAUSE_SECONDS:
-            for visit in (self.state.in_room, self.state.at_spot):
+            for visit in self.state.visits():
                 self._restart(visit, sensor, max(scene.moved, scene.stirred))
 
     def on_move(self) -> None:
         scene, state = self.scene, self.state
         last = scene.now - scene.quiet
-        self._restart(state.at_spot, scene.sensor, last)
+        self._restart(state.spot, scene.sensor, last)
         if scene.room != state.room or scene.handled == scene.now:
             self._restart(state.in_room, scene.sensor, last)
         if scene.room != state.room:
@@ -95,13 +99,16 @@ class Overstay(Detector[Waiting, Visits]):
     def _spell(self, visit: Visit) -> Spell | None:
         layout = self.layout
         room = layout.room_of.get(visit.sensor)
-        spot = visit is self.state.at_spot
-        if room is None or visit.sensor in layout.outer_doors or (spot and visit.sensor not in self._spots):
+        narrow = visit is not self.state.in_room
+        if room is None or visit.sensor in layout.outer_doors or (narrow and visit.sensor not in self._spots):
             return None
         kind, hour = layout.kind_at(visit.sensor), layout.body_hour(self.clock.hour(visit.since))
-        own = ("spot:", f"spot:{visit.sensor}") if spot else (f"room:{room}",)
+        own = f"spot:{visit.sensor}" if narrow else f"room:{room}"
         resting = kind in (*RESTING, "office")
-        return Spell(("any", "resting" if resting else "brief", kind, *own), hour, RESTING_STAKES if resting else 1.0)
+        traits = ("any", "resting" if resting else "brief", kind, own)
+        if not resting:
+            traits += ("fast",) * layout.is_fast + ("narrow",) * narrow
+        return Spell(traits, hour, RESTING_STAKES if resting else 1.0)
 
     def _context(self, spell: Spell) -> str:
         return f"{self.state.room}/{'night' if is_night(spell.hour) else 'day'}"
@@ -130,11 +137,11 @@ class Overstay(Detector[Waiting, Visits]):
         scene, state = self.scene, self.state
         if scene.mode in ("away", "snooze") or scene.is_blind() or scene.room != state.room:
             return inf
-        return min(self._hard_deadline(), self._due(state.in_room), self._due(state.at_spot))
+        return min(self._hard_deadline(), *map(self._due, state.visits()))
 
     def on_deadline(self) -> Finding:
         scene, state = self.scene, self.state
-        visit = state.in_room if self._due(state.in_room) <= scene.now else state.at_spot
+        visit = min(state.visits(), key=self._due)
         spell = self._spell(visit)
         if spell is None or self._hard_deadline() <= scene.now:
             state.over_limit, since, context = True, state.entered, ""
@@ -142,7 +149,7 @@ class Overstay(Detector[Waiting, Visits]):
         else:
             since, context = visit.since, self._context(spell)
             norm = f"at this hour usually under {duration(PATIENCE.limits(spell, self.learned)[1])}"
-        state.in_room.reported = state.at_spot.reported = True
+        state.in_room.reported = state.spot.reported = True
         where = place(state.room)
         reason = f"{where[0].upper()}{where[1:]} for {duration(scene.now - since)}; {norm}."
         return Finding(self.name, "care", "high", scene.sensor, since, reason, "stillness", context=context)

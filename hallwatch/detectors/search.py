@@ -42,7 +42,7 @@ SETTINGS = {"night": (0.4, 0.2), "out": (0.3, 0.35), "rest": (0.2, 0.35), "activ
 """Each setting's share of the budget, and the built-in chance that a sensor fires in one more minute."""
 
 PRIOR_ROUNDS = 6.0
-TAIL = Tail(limit=3.2, scale=0.2, floor=2.25)
+TAIL = Tail(limit=3.2, scale=0.2, floor=2.4)
 """Scores are per indoor sensor, so that one tail serves homes of any size."""
 
 CIRCUMSTANCE = {"night": " at night", "out": " while nobody seemed to be in, with no outer door opened"}
@@ -68,7 +68,7 @@ class Round:
 
 class Search(Detector[SearchLimits, Round]):
     name = "search"
-    share = 0.1
+    share = 0.07
     learned_type = SearchLimits
     state_type = Round
 

@@ -15,6 +15,7 @@ where it buys most: minutes in the bathroom, rather than hours of an outing.
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from math import exp, inf, log
+from operator import mul
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
@@ -40,9 +41,6 @@ USUAL_CHANCE = 0.02
 
 UNKNOWN_SHIFTS = (-2.0, 0.0, 1.5)
 """In hours. A home with no history may keep early, usual or late hours."""
-
-MAX_HASTE = 2.0
-"""The most that high stakes multiply the harm of a short wait."""
 
 MAX_WEIGHT = 10.0
 """Far beyond any fitted value. It keeps a damaged model from overflowing."""
@@ -106,22 +104,29 @@ class Patience(NamedTuple):
     """For a home with no history, and `BUILT_IN_BUDGET`."""
     doubt: float
     """The share of a home's spells that follow the built-in curves rather than its own: the day unlike any other."""
+    disguises: tuple[tuple[float, tuple[str, ...]], ...] = ()
+    """The share of spells that slow sensors mistake, and the traits that they really have."""
 
     def harms(self, stakes: float) -> list[float]:
         """The harm of an alert at each edge after the first. It never stops growing, so every limit is finite."""
         return [
-            min(stakes, MAX_HASTE) * (distress + edge / DAY) + stakes * damage if edge >= self.soonest else inf
+            min(stakes, 1.0) * (distress + edge / DAY) + stakes * damage if edge >= self.soonest else inf
             for edge, distress, damage in zip(EDGES[1:], self.distress, self.damage, strict=True)
         ]
 
     def chances(self, spell: Spell, curves: Mapping[str, Curve]) -> list[float]:
         """S at each edge after the first, for a spell that has reached the first edge."""
-        if not curves:
-            shifted = [_survival(spell.traits, spell.hour + shift, self.curves) for shift in UNKNOWN_SHIFTS]
-            return [sum(column) / len(column) for column in zip(*shifted, strict=True)]
-        anywhere = _survival(spell.traits, spell.hour, self.curves)
-        here = _survival(spell.traits, spell.hour, self.curves, curves)
-        return [own + self.doubt * (common - own) for own, common in zip(here, anywhere, strict=True)]
+        traits, hour, _ = spell
+        disguises = () if "fast" in traits else self.disguises
+        parts = [(share, _survival(other, hour, self.curves, curves)) for share, other in disguises]
+        rest = 1 - sum(share for share, _ in parts)
+        if curves:
+            parts.append((self.doubt, _survival(traits, hour, self.curves)))
+            parts.append((rest - self.doubt, _survival(traits, hour, self.curves, curves)))
+        else:
+            parts += [(rest / len(UNKNOWN_SHIFTS), _survival(traits, hour + by, self.curves)) for by in UNKNOWN_SHIFTS]
+        shares, columns = zip(*parts, strict=True)
+        return [sum(map(mul, shares, column)) for column in zip(*columns, strict=True)]
 
     def limits(self, spell: Spell, learned: Waiting) -> tuple[float, float]:
         """The seconds after which to alert, and those that such a spell usually stays under."""
@@ -132,9 +137,9 @@ class Patience(NamedTuple):
         return EDGES[1 + last], EDGES[1 + usual]
 
 
-def rise(height: float, halfway: float, steepness: float) -> tuple[float, ...]:
-    """An S-shaped rise in harm, at each edge after the first."""
-    return tuple(height / (1 + (halfway / edge) ** steepness) for edge in EDGES[1:])
+def rise(*stages: tuple[float, float, float]) -> tuple[float, ...]:
+    """Harm at each edge after the first. A stage is an S-shaped rise: its height, halfway point and steepness."""
+    return tuple(sum(top / (1 + (half / edge) ** steep) for top, half, steep in stages) for edge in EDGES[1:])
 
 
 def _survival(traits: Iterable[str], hour: float, *tables: Mapping[str, Curve]) -> list[float]:

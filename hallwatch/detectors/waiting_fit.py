@@ -55,6 +55,7 @@ def fit_waiting(ended: Sequence[Ended], patience: Patience, weeks: float, budget
     for at, price in enumerate(PRICES):
         last = (harms + price * chances).argmin(axis=1)
         expected[at], seen[at] = chances[np.arange(len(last)), last].sum(), (seconds > edges[last]).sum()
+    expected, seen = expected - expected[-1], seen - seen[-1]  # What no price avoids must not drive it up.
     test = np.abs(expected - max(TESTED_ALERTS, budget * weeks)).argmin()
     surprise = (seen[test] + PRIOR_SURPRISE * PRIOR_ALERTS) / (expected[test] + PRIOR_ALERTS)
     fitted = np.interp(-budget, -expected * surprise / weeks, np.log(PRICES))
