@@ -44,7 +44,10 @@ FENCE_SPREADS = 3.0
 """Tukey's far-out fence: this many interquartile ranges beyond a quartile, here on a log scale."""
 
 SEEN_MARGIN = 1.1
-"""Pace limits lie at least this factor beyond every stay that they were learned from."""
+"""Pace limits lie at least this factor beyond the stays that they were learned from."""
+
+PACE_TAIL = 0.01
+"""The share of the longest of those that don't count. Else one chat in a corridor would excuse every later pause."""
 
 
 def learn_role(name: str, stays: Sequence[float], floorplan: Floorplan) -> Role:
@@ -109,7 +112,9 @@ def _fences(stays: Sequence[float]) -> tuple[float, float]:
     low, high = _quantile(stays, 0.25), _quantile(stays, 0.75)
     reach = max(high / low, LEAST_SPREAD) ** FENCE_SPREADS
     least = min(low / reach, stays[0] / SEEN_MARGIN)
-    return round(least, 3) if least >= SHORTEST_SECONDS else 0.0, round(max(high * reach, stays[-1] * SEEN_MARGIN), 3)
+    return round(least, 3) if least >= SHORTEST_SECONDS else 0.0, round(
+        max(high * reach, _quantile(stays, 1 - PACE_TAIL) * SEEN_MARGIN), 3
+    )
 
 
 def _quantile(stays: Sequence[float], share: float) -> float:
