@@ -109,6 +109,10 @@ class Contact(Target):
         return self
 
     @property
+    def address(self) -> str:
+        return self.url or self.webhook or ""
+
+    @property
     def least_severity(self) -> Severity:
         """A low battery is not worth a second person's sleep."""
         return self.severity or ("medium" if self.after_minutes else "low")

@@ -59,6 +59,11 @@ class Dispatcher:
     def under_way(self) -> bool:
         return bool(self._couriers or self._unrecorded)
 
+    @property
+    def crowded(self) -> bool:
+        """Some deliveries wait only for a free courier."""
+        return bool(self._queued)
+
     def collect(self, now: float) -> bool:
         """Take in the attempts that have ended. Returns whether there is anything to record."""
         for attempt, failure in self._couriers.collect():
@@ -80,26 +85,33 @@ class Dispatcher:
         queued, self._queued = self._queued, {}
         with self._store.reading() as connection:
             find = cache(partial(sites.find, connection))
-            for row in outbox.due(connection, now):
-                if not self._share.owns(row.site) or row.number in self._unrecorded or row.number in self._flying:
-                    continue
-                if row.number in queued and not self._couriers.has_room(queued[row.number]):
-                    self._queued[row.number] = queued[row.number]
-                    continue
-                if self._couriers.is_busy(lane := _lane(find(row.site), row)):
-                    continue
-                try:
-                    attempt, errand = self._prepare(connection, find(row.site), row, now)
-                except _NotNeededError as why:
-                    self._unrecorded[row.number] = {"state": "dropped", "note": str(why)}
-                except Exception as error:  # One delivery that can't be made must not hold up the rest.
-                    cause = str(error) if isinstance(error, InputError) else f"unexpected {type(error).__name__}"
-                    self._note(_Attempt(row, needed=False), cause, now)
-                else:
-                    if self._couriers.send(lane, attempt, errand):
-                        self._flying.add(row.number)
-                    else:
-                        self._queued[row.number] = errand.server
+            for number in outbox.due(connection, now):
+                if number in queued and not self._couriers.has_room(queued[number]):
+                    self._queued[number] = queued[number]
+                elif number not in self._unrecorded and number not in self._flying:
+                    row = outbox.find(connection, number)
+                    if row and row.state == "pending" and self._share.owns(row.site):
+                        self._send(connection, find(row.site), row, now)
+
+    def _send(self, connection: Connection, site: Site | None, row: Delivery, now: float) -> None:
+        if self._couriers.is_busy(lane := _lane(site, row)):
+            return
+        contact = targets.contacts(site.floorplan).get(row.target) if site and row.purpose != "response" else None
+        if contact and not self._couriers.has_room(server := errands.server_of(contact.address)):
+            self._queued[row.number] = server
+            return
+        try:
+            attempt, errand = self._prepare(connection, site, row, now)
+        except _NotNeededError as why:
+            self._unrecorded[row.number] = {"state": "dropped", "note": str(why)}
+        except Exception as error:  # One delivery that can't be made must not hold up the rest.
+            cause = str(error) if isinstance(error, InputError) else f"unexpected {type(error).__name__}"
+            self._note(_Attempt(row, needed=False), cause, now)
+        else:
+            if self._couriers.send(lane, attempt, errand):
+                self._flying.add(row.number)
+            else:
+                self._queued[row.number] = errand.server
 
     def _note(self, attempt: _Attempt, failure: str, now: float) -> None:
         row, count = attempt.row, attempt.row.attempts + 1

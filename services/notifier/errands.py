@@ -55,8 +55,7 @@ def _client(plan: Floorplan, url: str | None) -> MqttBus:
 
 
 def tell(contact: Contact, notice: Notice) -> Errand:
-    url = contact.url or contact.webhook or ""
-    return Errand(server_of(url), partial(push.send if contact.url else web.post, url, notice))
+    return Errand(server_of(contact.address), partial(push.send if contact.url else web.post, contact.address, notice))
 
 
 def respond(response: Response, plan: Floorplan, notice: Notice, mesh: Bus) -> Errand:

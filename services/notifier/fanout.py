@@ -14,7 +14,7 @@ from services.store.database import Store
 from services.store.outbox import Purpose
 from services.store.sites import Site
 
-BATCH = 200
+BATCH = 50
 """Changes in one transaction, so that a backlog doesn't keep ingest from the write lock."""
 SUMMARY_DAYS = 2
 """A day's summary is written the next noon. One older than this is from a backlog, and is left to the page."""
@@ -56,7 +56,7 @@ def _news(
 
 
 def _plan(connection: Connection, site: Site, alert: Alert) -> Iterator[Planned]:
-    before = outbox.revision_before(connection, alert)
+    before = outbox.revision_before(connection, alert) if alert.revision else None
     if alert.status != "resolved" and (not before or _gravity(alert) > _gravity(before)):
         yield from _ring(connection, site, alert, before)
     elif before and alert.status != before.status:

@@ -66,7 +66,7 @@ def about_alert(site: Site, key: str, purpose: Purpose, alert: Alert, situation:
         event=event,
         site=site.id,
         title=title(site, heading),
-        text="\n".join(lines),
+        text="\n".join(filter(None, lines)),
         urgency=alert.severity if rings else "info",
         replay=not site.live,
         alert=alert,
@@ -99,6 +99,8 @@ def last_movement(site: Site, situation: Situation | None, alert: Alert | None =
     if not known:
         return "No movement is known."
     last = max(known, key=lambda movement: movement.time)
+    if alert and alert.status == "resolved" and last.time <= alert.time:
+        return ""  # The movement that ended the alert may not have been reported yet.
     return f"Last movement: {place(last.room)}, {local_time(site, last.time)}."
 
 

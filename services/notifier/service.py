@@ -30,6 +30,8 @@ PULSE_SECONDS = 15.0
 GUARD_SECONDS = 5.0
 """Between the watchdog's rounds, while it has nothing under way."""
 BUSY_SECONDS = 0.2
+CROWDED_SECONDS = 0.02
+"""Between turns while deliveries queue: at the loop's own pace, one server would get only 32 a second."""
 UNREACHABLE_ATTEMPTS = 5
 """About a minute of retries."""
 KEEP_SECONDS = 30 * 86_400
@@ -82,6 +84,9 @@ class NotifierService(Service):
                 self._told = outbox.load_outages(connection, self.name)
         self._sites.refresh()
         self.busy = self._deliver() or self._sites.behind
+        if self._dispatcher.crowded and not self.busy:
+            self.busy = True
+            time.sleep(CROWDED_SECONDS)
         self._replies.turn()
         if time.monotonic() >= self._pulse_at:
             self._pulse()
@@ -142,7 +147,8 @@ class NotifierService(Service):
         for label, cause in faults.items():
             log.error("%s: nothing can be sent to %s: %s", site.id, label, cause)
         section = None if HOME_ASSISTANT in faults else targets.home_assistant(site)
-        self._replace_device(site.id, section and Device(site, section, self._store, self.bus, self._lookout))
+        device = Device(site, section, self._store, self.bus, self._lookout) if section else None
+        self._replace_device(site.id, device)
         return ward
 
     def _close(self, site: str, _ward: Ward) -> None:

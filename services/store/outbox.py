@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Column, Connection, Double, Index, Integer, Table, Text, delete, false, select, update
@@ -76,10 +76,15 @@ def add(
     connection.execute(outbox.insert(), {**what, **progress, "key": secrets.token_hex(16)})
 
 
-def due(connection: Connection, now: float) -> list[Delivery]:
-    """First attempts before retries, and otherwise oldest first."""
-    query = select(outbox).where(outbox.c.state == "pending", outbox.c.due <= now)
-    return list(map(Delivery._make, connection.execute(query.order_by(outbox.c.attempts, outbox.c.number))))
+def due(connection: Connection, now: float) -> Sequence[int]:
+    """First attempts before retries, and otherwise oldest first. Only numbers, since in a burst most must wait."""
+    query = select(outbox.c.number).where(outbox.c.state == "pending", outbox.c.due <= now)
+    return connection.scalars(query.order_by(outbox.c.attempts, outbox.c.number)).all()
+
+
+def find(connection: Connection, number: int) -> Delivery | None:
+    row = connection.execute(select(outbox).where(outbox.c.number == number)).first()
+    return Delivery._make(row) if row else None
 
 
 def about(connection: Connection, site: str, subject: str) -> list[Delivery]:

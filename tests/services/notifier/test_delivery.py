@@ -45,6 +45,15 @@ def test_a_movement_since_the_alert_is_the_one_that_is_named(rig, web):
     assert "Last movement: in the hall" in web.got("/a")[0]["text"]
 
 
+def test_the_end_of_an_alert_does_not_repeat_the_stillness_that_raised_it(rig, web):
+    rig.add(notify=[{"webhook": web.url("/a")}])
+    alert = rig.open(evidence={"last_movement": {"time": moment(600).isoformat(), "sensor": "m1", "room": "hall"}})
+    rig.settle()
+    rig.revise(alert, status="resolved")
+    rig.settle()
+    assert ["Last movement" in told["text"] for told in web.got("/a")] == [True, False]
+
+
 def test_retries_survive_a_restart_and_follow_a_corrected_url(rig, web):
     web.script["/typo"] = [404] * 10_000
     rig.add(notify=[{"webhook": web.url("/typo")}])
