@@ -35,7 +35,7 @@ def webhook(failures=0):
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            status = 503 if len(server.calls) < failures else 204
+            status = 503 if len(server.calls) < failures else 200
             server.calls.append((status, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
             self.send_response(status)
             self.end_headers()
@@ -123,7 +123,7 @@ def test_from_zigbee2mqtt_to_an_acknowledgement_that_stops_the_escalation(hallwa
                 ("escalated", "battery_low")
             ]
             assert [(status, sent["key"]) for status, sent in carer.calls] == [
-                (status, told["key"]) for status in (503, 503, 204)
+                (status, told["key"]) for status in (503, 503, 200)
             ]
             assert movements(data) == ["Bedroom motion", "Hall/motion", "Bathroom motion"]
 

@@ -57,7 +57,7 @@ def interpret(everything: Sequence[Found]) -> list[Entry]:
         name = next((n for n in names if n and n not in entries and len(n) <= MAX_NAME and n.isprintable()), None)
         if name and (entry := _entry(name, found)):
             entries[name] = entry
-    return list(entries.values())
+    return sorted(entries.values(), key=lambda entry: entry.name.casefold())
 
 
 def _entry(name: str, found: Found) -> Entry | None:
@@ -104,7 +104,9 @@ def write_draft(entries: Sequence[Entry], broker: Source, timezone: str | None) 
     for entry in kept:
         facts = (f"{key}: {_scalar(value)}" for key, value in (("kind", entry.kind), ("room", entry.room)) if value)
         lines.append(f"  {_scalar(entry.name)}: {{{', '.join(facts)}}}")
-    lines += (f"  # {_scalar(entry.name)}: {{}}  # Left out: {entry.doubt}." for entry in entries if entry.doubt)
+    if len(kept) < len(entries):
+        lines.append("  # Left out. To use one, take away its # here, and under `sources` if it is there too.")
+    lines += (f"  # {_scalar(entry.name)}: {{}}  # {entry.doubt.capitalize()}." for entry in entries if entry.doubt)
     doors = f"outer_doors: [{', '.join(map(_scalar, outer_doors(kept)))}]"
     is_complete = outer_doors(kept) and all(entry.outer is not None for entry in kept)
     lines += ["", doors if is_complete else f"# {doors}  # List every door to outside, or leave them to be learned."]
