@@ -38,7 +38,7 @@ class _Pupil:
 
 class MinerService(Service):
     def __init__(self, bus: Bus, store: Store, share: Share = EVERY_SITE, *, retention_days: float = 400) -> None:
-        super().__init__(share.name("miner"), bus)
+        super().__init__("miner", bus, share)
         self._store, self._retention_days = store, retention_days
         self._sites: Directory[_Pupil] = Directory(store, share.owns, self._open, self._close)
         self._rota = Rota(REVIEW_SECONDS)

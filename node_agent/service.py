@@ -20,8 +20,7 @@ class AgentService(Service):
     """With `only`, the agent of one sensor, for its site and that site's replays. Without, every agent of `share`."""
 
     def __init__(self, bus: Bus, share: Share = EVERY_SITE, only: tuple[str, str] | None = None) -> None:
-        super().__init__(f"agent-{only[1]}" if only else share.name("agents"), bus)
-        self._share = share
+        super().__init__(f"agent-{only[1]}" if only else "agents", bus, share)
         self._speaker, self._sensors = (only[1], only[1]) if only else (PACKED, ANY)
         self._crews: defaultdict[str, Crew] = defaultdict(Crew)
         self._tables: WeakValueDictionary[tuple[str, str], Table] = WeakValueDictionary()
@@ -37,7 +36,7 @@ class AgentService(Service):
     def handle(self, message: Message) -> None:
         site, channel, rest = topics.split(message.topic)
         if channel == "tables":
-            if self._share.owns(site):
+            if self.share.owns(site):
                 self._take_table(site, topics.sensor_name(rest[0]), rest[1], message.payload)
         elif crew := self._crews.get(site):
             if channel == "orders":

@@ -9,12 +9,12 @@ from contextlib import suppress
 from typing import Annotated, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
-from hallwatch.errors import explain
 from hallwatch.floorplan.section import Section
-from hallwatch.floorplan.sources import Source, Topic
+from hallwatch.floorplan.sources import BrokerUrl, Topic
 from hallwatch.messages.alert import SEVERITIES, Alert, Category, Severity
+from hallwatch.messages.controls import MAX_MODE_HOURS
 
 MAX_TARGETS = 50
 """Contacts, and also responses, at one site."""
@@ -28,13 +28,6 @@ def _web_url(url: str) -> str:
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url:
             return url
     raise ValueError("not a URL such as https://host/path")
-
-
-def _broker_url(url: str) -> str:
-    try:
-        return Source(broker=url).broker
-    except ValidationError as error:
-        raise ValueError(explain(error).removeprefix("broker: ")) from None
 
 
 def _apprise_url(url: str) -> str:
@@ -66,7 +59,6 @@ def _switch_will_do(given: object) -> object:
 Item = TypeVar("Item")
 Several = Annotated[tuple[Item, ...], BeforeValidator(_one_will_do)]
 WebUrl = Annotated[str, AfterValidator(_web_url)]
-BrokerUrl = Annotated[str, AfterValidator(_broker_url)]
 AppriseUrl = Annotated[str, AfterValidator(_apprise_url)]
 Payload = Annotated[str, StringConstraints(max_length=10_000), BeforeValidator(_text)]
 Label = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f\x7f]{1,60}$")]
@@ -151,9 +143,9 @@ class HomeAssistant(Section):
 
     broker: BrokerUrl | None = Field(None, repr=False, description="Left out, the first source's.")
     discovery_prefix: Topic = "homeassistant"
-    away_hours: float = Field(72, gt=0, le=60 * 24)
-    guests_hours: float = Field(12, gt=0, le=14 * 24)
-    snooze_hours: float = Field(1, gt=0, le=12)
+    away_hours: float = Field(72, gt=0, le=MAX_MODE_HOURS["away"])
+    guests_hours: float = Field(12, gt=0, le=MAX_MODE_HOURS["guests"])
+    snooze_hours: float = Field(1, gt=0, le=MAX_MODE_HOURS["snooze"])
 
 
 class Notify(Section):

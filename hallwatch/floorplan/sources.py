@@ -37,6 +37,9 @@ def _broker_url(url: str) -> str:
     return url
 
 
+BrokerUrl = Annotated[str, AfterValidator(_broker_url)]
+
+
 def _as_typed(value: object) -> object:
     return str(value).lower() if isinstance(value, int | float) else value
 
@@ -62,9 +65,7 @@ class Feed(Section):
 class Source(Section):
     """One broker and the way its topics map to sensors."""
 
-    broker: Annotated[str, AfterValidator(_broker_url)] = Field(
-        repr=False, description="mqtt://user:password@host:port, or mqtts:// for TLS."
-    )
+    broker: BrokerUrl = Field(repr=False, description="mqtt://user:password@host:port, or mqtts:// for TLS.")
     ca_file: str | None = Field(None, description="The certificate authority to trust in place of the system's.")
     protocol: Annotated[Literal["3.1.1", "5"], BeforeValidator(_as_typed)] = Field("3.1.1", description="Of MQTT.")
     preset: Preset | None = Field(None, description="It hears every sensor that no other source lists.")

@@ -73,7 +73,7 @@ class Verdict(NamedTuple):
     step: int
     """The number of stays so far, this one included."""
     score: float
-    """Equation 2's un-similarity to the nearest pattern; always finite."""
+    """Equation 2's un-similarity to the nearest pattern, with a slip counted once; always finite."""
     abnormal: bool
     decides: bool
     """True once per activity: at its first abnormal step, or else at its last step."""

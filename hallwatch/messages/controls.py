@@ -4,6 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+MAX_MODE_HOURS = {"snooze": 12, "guests": 14 * 24, "away": 60 * 24}
+"""A mode that someone forgets is a home that nobody watches. The more it mutes, the sooner it must end."""
+
 
 class _Control(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)

@@ -118,3 +118,7 @@ class Health(Payload):
     service: str
     time: float
     counts: dict[str, int]
+    workers: int = 1
+    """How many share this service's sites. Reports left behind by a larger set say another number."""
+    stuck: tuple[str, ...] = ()
+    """Sites that it is failing to serve, though it is alive."""

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from hallwatch.errors import InputError, explain
 from services.bus import topics
 from services.bus.payloads import Health
+from services.bus.share import EVERY_SITE, Share
 from services.bus.wire import Bus, Message
 
 log = logging.getLogger(__name__)
@@ -26,11 +27,12 @@ GATHER_SECONDS = 0.008
 class Service:
     """Subclasses fill in the four steps. One bad message, or one failed round of work, never stops the loop."""
 
-    def __init__(self, name: str, bus: Bus) -> None:
-        self.name = name
+    def __init__(self, name: str, bus: Bus, share: Share = EVERY_SITE) -> None:
+        self.name = share.name(name)
+        self.share = share
         self.bus = bus
         self.counts: Counter[str] = Counter()
-        self.health_topic = topics.health(name)
+        self.health_topic = topics.health(self.name)
         self.health_file: Path | None = None
         """Touched whenever our own health message comes back from the broker, for a container's health check."""
         self.busy = False
@@ -51,6 +53,10 @@ class Service:
 
     def close(self) -> None:
         """Save what is worth saving."""
+
+    def stuck(self) -> tuple[str, ...]:
+        """The sites that it is failing to serve."""
+        return ()
 
     def run(self, stop: threading.Event) -> None:
         try:
@@ -115,5 +121,7 @@ class Service:
     def _prove_alive(self) -> None:
         if self.bus.ready and time.monotonic() >= self._health_due:
             self._health_due = time.monotonic() + HEALTH_SECONDS
-            health = Health(service=self.name, time=time.time(), counts=self.counts)
+            health = Health(
+                service=self.name, time=time.time(), counts=self.counts, workers=self.share.workers, stuck=self.stuck()
+            )
             self.bus.publish(self.health_topic, health, retain=True)

@@ -32,8 +32,8 @@ class IngestService(Service):
     def __init__(
         self, bus: Bus, store: Store, share: Share = EVERY_SITE, *, agent_wait: float = AGENT_WAIT_SECONDS
     ) -> None:
-        super().__init__(share.name("ingest"), bus)
-        self._store, self._share, self._agent_wait = store, share, agent_wait
+        super().__init__("ingest", bus, share)
+        self._store, self._agent_wait = store, agent_wait
         self._sites: Directory[Intake] = Directory(store, share.owns, self._open, self._close)
         self._bridges = Bridges(bus, store, share, self.complain)
         self._rota = Rota(TICK_SECONDS)

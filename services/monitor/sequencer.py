@@ -22,6 +22,8 @@ class Sequencer:
         self._verdicts: dict[int, dict[str, Verdict]] = {}
         self._waiting: tuple[int, float] | None = None
         """The `seq` that we are stuck after, and when to ask next."""
+        self.asked = 0
+        """How many times in a row a catch-up has been asked for without getting any further."""
 
     @property
     def behind(self) -> bool:
@@ -50,7 +52,7 @@ class Sequencer:
         return verdict and (step, verdict)
 
     def move_on(self) -> None:
-        self.seq += 1
+        self.seq, self.asked = self.seq + 1, 0
         del self._steps[self.seq]
         self._verdicts.pop(self.seq, None)
 
@@ -61,5 +63,5 @@ class Sequencer:
             self._waiting = self.seq, now + (STALL_SECONDS if self.seq + 1 in self._steps else 0)
         if now < self._waiting[1]:
             return False
-        self._waiting = self.seq, now + STALL_SECONDS
+        self._waiting, self.asked = (self.seq, now + STALL_SECONDS), self.asked + 1
         return True

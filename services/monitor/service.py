@@ -23,6 +23,8 @@ from services.store.sites import Site
 STORE_SECONDS = 0.25
 """Verdicts and activities wait this long for company, so that most readings cost the monitor no commit."""
 REPORT_SECONDS = 1.0
+STUCK_REQUESTS = 90
+"""Catch-ups, a second apart, after which no wait for an agent explains why a site gets no further."""
 
 
 @dataclass
@@ -35,8 +37,8 @@ class _Watched:
 
 class MonitorService(Service):
     def __init__(self, bus: Bus, store: Store, share: Share = EVERY_SITE) -> None:
-        super().__init__(share.name("monitor"), bus)
-        self._store, self._share = store, share
+        super().__init__("monitor", bus, share)
+        self._store = store
         self._sites: Directory[_Watched] = Directory(store, share.owns, self._open, self._close)
         self._rota = Rota(REPORT_SECONDS)
         self._active: set[str] = set()
@@ -73,7 +75,7 @@ class MonitorService(Service):
         held = self._sites.held
         if not self._recovered and self.bus.ready:
             with self._store.reading() as connection:
-                self._send([c for c in alerts.not_yet(connection, "published") if self._share.owns(c.alert.site)])
+                self._send([c for c in alerts.not_yet(connection, "published") if self.share.owns(c.alert.site)])
             self._recovered = True
         self._crier.repeat_if_due()
         urgent = self._judge([held[site].post for site in self._active if site in held])
@@ -85,6 +87,10 @@ class MonitorService(Service):
 
     def close(self) -> None:
         self._store_results([watched.post for watched in self._sites.held.values()], closing=True)
+
+    def stuck(self) -> tuple[str, ...]:
+        behind = (site for site, watched in self._sites.held.items() if watched.post.sequencer.asked > STUCK_REQUESTS)
+        return (*behind, *self._sites.broken)
 
     def _judge(self, posts: list[Post]) -> bool:
         """Returns whether anything should be stored at once."""

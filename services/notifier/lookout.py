@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from hallwatch.alerts.situation import Situation
 from services.bus import topics
-from services.bus.payloads import CurrentActivity
+from services.bus.payloads import CurrentActivity, Health
 from services.bus.share import Share
 from services.bus.wire import Message
 
@@ -16,7 +16,7 @@ FAULTS: dict[Part, str] = {
     "store": "Hallwatch cannot write to its database",
     "broker": "Hallwatch's message broker is not answering",
     "ingest": "Hallwatch's ingest service, which takes in the sensors' readings, is silent",
-    "monitor": "Hallwatch's monitor service, which raises the alerts, is silent",
+    "monitor": "Hallwatch's monitor service, which raises the alerts, is silent or stuck",
 }
 """Causes come before their effects: without the store or the broker, the services fall silent too."""
 FRESH_SECONDS = 45.0
@@ -38,7 +38,9 @@ class Lookout:
         self._statuses: dict[str, float] = {}
         self._monitors: dict[str, float] = {}
         self._workers = 1
-        """The highest number among the monitors. One that is dead is still known by its retained report."""
+        """How many monitors there should be, by the word of the last to report."""
+        self._stuck: dict[str, dict[str, float]] = {}
+        """For each monitor, the sites that it says it is stuck on, and since when."""
         self._views: dict[tuple[str, str], bytes] = {}
         """Read only when needed, which for most sites is never."""
 
@@ -49,9 +51,14 @@ class Lookout:
         if channel == "status" and message.payload and not message.retained:
             self._statuses[site] = time.monotonic()
         elif site == topics.MESH and rest[0].partition("-")[0] == "monitor" and message.payload:
-            self._workers = max(self._workers, int(rest[0].partition("-")[2] or 1))
             if not message.retained:
-                self._monitors[rest[0]] = time.monotonic()
+                health, now, earlier = (
+                    Health.model_validate_json(message.payload),
+                    time.monotonic(),
+                    self._stuck.get(rest[0], {}),
+                )
+                self._workers, self._monitors[rest[0]] = health.workers, now
+                self._stuck[rest[0]] = {name: earlier.get(name, now) for name in health.stuck}
         elif channel in ("situation", "activity"):
             self._views[site, channel] = message.payload
 
@@ -71,7 +78,7 @@ class Lookout:
             "store": self._parts.get("store", -inf),
             "broker": self._parts.get("broker", -inf),
             "ingest": self._statuses.get(site, -inf),
-            "monitor": max(self._monitors.get(worker, -inf), self._monitors.get("monitor", -inf)),
+            "monitor": self._stuck.get(worker, {}).get(site, self._monitors.get(worker, -inf)),
         }
         now = time.monotonic()
         part = next((part for part in FAULTS if now - heard[part] > FRESH_SECONDS), None)

@@ -45,9 +45,9 @@ LEAVING_REPLAY_SECONDS = 20.0
 
 class NotifierService(Service):
     def __init__(self, bus: Bus, store: Store, share: Share = EVERY_SITE) -> None:
-        super().__init__(share.name("notifier"), bus)
+        super().__init__("notifier", bus, share)
         couriers.keep_urls_out_of_logs()
-        self._store, self._share = store, share
+        self._store = store
         self._lookout = Lookout()
         self._sites: Directory[Ward] = Directory(store, share.owns, self._open, self._close)
         self._wards: dict[str, Ward] = {}
@@ -109,7 +109,7 @@ class NotifierService(Service):
         if not self._dispatcher.collect(time.time()) and time.monotonic() < self._look_at:
             return False
         try:
-            moved = self._dispatcher.record() | fan_out(self._store, self._share.owns, time.time())
+            moved = self._dispatcher.record() | fan_out(self._store, self.share.owns, time.time())
         finally:  # What is already in the outbox goes out even if the store can't be written.
             self._dispatcher.send_due(time.time())
         self._look_at = 0.0 if moved else time.monotonic() + LOOK_SECONDS

@@ -35,6 +35,8 @@ class Directory(Generic[Held]):
         close_site: Callable[[str, Held], None],
     ) -> None:
         self.held: dict[str, Held] = {}
+        self.broken: set[str] = set()
+        """Sites that could not be opened."""
         self._store, self._owns, self._open, self._close = store, owns, open_site, close_site
         self._seen: dict[str, tuple[str, int]] = {}
         self._stale: set[str] = set()
@@ -81,6 +83,7 @@ class Directory(Generic[Held]):
         seen = self._seen.get(name)
         if site and seen == (site.run, site.revision):
             return
+        self.broken.discard(name)
         if name in self.held and not (site and seen and seen[0] == site.run):
             self._close(name, self.held.pop(name))
         if site is None:
@@ -91,4 +94,5 @@ class Directory(Generic[Held]):
                 self.held[name] = opened
         except (InputError, ValidationError) as error:
             log.error("site %s cannot be opened: %s", name, error)
+            self.broken.add(name)
         self._seen[name] = site.run, site.revision

@@ -7,10 +7,16 @@ from types import SimpleNamespace
 import pytest
 
 from services.bus import topics
+from services.bus.payloads import Health
 from services.bus.share import Share
+from services.bus.wire import Message, encode
 from services.notifier.lookout import Lookout
 from services.store import sites
 from tests.mesh import until
+
+
+def report(**fields):
+    return Health(service="monitor", time=0, counts={}, **fields)
 
 
 class Surroundings:
@@ -28,7 +34,7 @@ class Surroundings:
         for _ in range(int(minutes * 3)):
             self.ahead += 20
             for topic in self.alive if self.rig.service.bus.ready else ():
-                self.rig.bus.publish(topic, "{}", retain=True)
+                self.rig.bus.publish(topic, report(), retain=True)
             self.rig.service.turn(0)
             if self.rig.service.watchdog.check():
                 until(lambda: not self.rig.service.watchdog.check())
@@ -123,18 +129,34 @@ def test_the_heartbeat_stops_while_an_alert_cannot_be_delivered(world, rig, web)
     assert len(web.at("/beat")) == beats
 
 
-def test_a_dead_monitor_blinds_only_its_own_share(rig):
-    lookout, first, second = Lookout(), "flat1", "flat4"
-    assert Share(1, 2).owns(first) != Share(1, 2).owns(second)
-    rig.bus.publish(topics.health("monitor-2"), "{}", retain=True)
-    rig.bus.subscribe("hallwatch/#")
-    for topic in (topics.health("monitor-1"), topics.status(first), topics.status(second)):
-        rig.bus.publish(topic, "{}")
-    for message in rig.bus.receive(0):
-        lookout.hear(*topics.split(message.topic), message)
-    lookout.saw("store")
-    lookout.saw("broker")
-    assert all((lookout.fault(site, 0) is None) == Share(1, 2).owns(site) for site in (first, second))
+def blind_sites(reports):
+    """Which of two sites, one in each half, the lookout gives up on when these monitors' reports keep coming."""
+    lookout, sites = Lookout(), ("flat1", "flat4")
+    assert [Share(1, 2).owns(site) for site in sites] in ([True, False], [False, True])
+    with pytest.MonkeyPatch.context() as patch:
+        for now in (0, 30, 60):
+            patch.setattr("services.notifier.lookout.time", SimpleNamespace(monotonic=lambda now=now: now))
+            lookout.hear(topics.MESH, "health", ["monitor-3"], Message("", encode(report(workers=3)), retained=True))
+            for name, health in reports.items():
+                lookout.hear(topics.MESH, "health", [name], Message("", encode(health)))
+            for site in sites:
+                lookout.hear(site, "status", [], Message("", b"{}"))
+            lookout.saw("store")
+            lookout.saw("broker")
+        return [site for site in sites if lookout.fault(site, 0)]
+
+
+def test_a_dead_monitor_blinds_only_its_own_share():
+    (blind,) = blind_sites({"monitor-1": report(workers=2)})
+    assert Share(2, 2).owns(blind)
+
+
+def test_a_report_left_behind_by_a_larger_set_of_monitors_blinds_nobody():
+    assert blind_sites({"monitor-1": report(workers=2), "monitor-2": report(workers=2)}) == []
+
+
+def test_a_monitor_that_is_stuck_on_one_site_blinds_that_site():
+    assert blind_sites({"monitor": report(stuck=["flat4"])}) == ["flat4"]
 
 
 def test_contacts_are_told_even_while_the_store_hangs(rig, web, monkeypatch):
