@@ -14,7 +14,7 @@ from hallwatch.events import Event, Span
 from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Feedback, Mode
 from hallwatch.model import Model
-from services.store import alerts, journal, sites
+from services.store import alerts, journal, retention, sites
 from services.store.database import Store
 from services.store.sites import Site
 
@@ -27,9 +27,9 @@ ENOUGH_DAYS = 21
 """With this much in the store, the site's own readings replace a model that was trained elsewhere on more."""
 
 
-def teach_all(database: str, names: list[str]) -> None:
-    """The training process. It gives way to the services, and its memory goes back when it ends."""
-    os.nice(19)
+def teach_all(database: str, names: list[str], retention_days: float, urgent: bool) -> None:
+    """The training process. Its memory goes back when it ends. Unless a site is unwatched, it gives way to all else."""
+    os.nice(0 if urgent else 19)
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     parent, store = os.getppid(), Store(database)
     for name in names:
@@ -37,6 +37,7 @@ def teach_all(database: str, names: list[str]) -> None:
             return
         try:
             teach(store, name)
+            retention.prune(store, name, before=time.time() - retention_days * DAY)
         except Exception:  # The site keeps its model, and the others still get theirs.
             log.exception("training site %s failed", name)
 

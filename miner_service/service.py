@@ -13,7 +13,7 @@ from services.bus.service import Service
 from services.bus.share import EVERY_SITE, Share
 from services.bus.topics import ANY
 from services.bus.wire import Bus, Message
-from services.store import checkpoints, retention, sites
+from services.store import checkpoints, sites
 from services.store.database import Store
 from services.store.directory import Directory
 from services.store.sites import Site
@@ -112,15 +112,14 @@ class MinerService(Service):
                 self.bus.publish(topics.refresh(site), "")
         if self._training is None and self._to_train:
             due = [held[site] for site in self._to_train if site in held and _is_due(held[site].site)]
-            due.sort(key=lambda pupil: (pupil.site.trained or 0.0, pupil.site.id))
-            self._to_train = {pupil.site.id for pupil in due[BATCH:]}
-            self._in_class = [pupil.site.id for pupil in due[:BATCH]]
-            for pupil in due[:BATCH]:
+            first = [pupil for pupil in due if pupil.site.model is None]
+            lesson = sorted(first or due, key=lambda pupil: (pupil.site.trained or 0.0, pupil.site.id))[:BATCH]
+            self._in_class = [pupil.site.id for pupil in lesson]
+            self._to_train = {pupil.site.id for pupil in due}.difference(self._in_class)
+            for pupil in lesson:
                 pupil.tried = time.monotonic()
-                if pupil.site.live:
-                    retention.prune(self._store, pupil.site.id, before=time.time() - self._retention_days * DAY)
-            if due:
-                arguments = self._store.url, self._in_class
+            if lesson:
+                arguments = self._store.url, self._in_class, self._retention_days, bool(first)
                 self._training = multiprocessing.get_context("spawn").Process(target=teach_all, args=arguments)
                 self._training.start()
 

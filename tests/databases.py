@@ -1,8 +1,6 @@
-"""A real PostgreSQL server for tests, and the whole schema."""
+"""A real PostgreSQL server for tests."""
 
-import importlib
 import os
-import pkgutil
 import shutil
 import socket
 import subprocess
@@ -11,15 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-
-import services.store
-from services.store.schema import metadata
-
-
-def every_table():
-    for module in pkgutil.iter_modules(services.store.__path__):
-        importlib.import_module(f"services.store.{module.name}")
-    return metadata
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from sqlalchemy import Connection
 
@@ -9,14 +10,34 @@ from hallwatch.errors import InputError
 from hallwatch.events import Event
 from hallwatch.floorplan.amending import SECRET_SECTIONS
 from hallwatch.floorplan.editing import keep_edits
+from hallwatch.floorplan.file import load_floorplan
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.model import Model
+from hallwatch.model import Model, load_model
 from hallwatch.refitting import refit
+from hallwatch.zones import find_zone
 from services.bus.topics import REPLAY_SUFFIX
 from services.cli.output import notice
 from services.store import given_sensors, journal, sites
 from services.store.database import Store
 from services.store.sites import Site
+
+
+def load_site(
+    floorplan: Path | None, model_file: Path | None, timezone: str | None, alerts_per_week: float | None
+) -> tuple[Floorplan | None, Model | None]:
+    """The files that a user named. A floorplan without a time zone takes the model's, or else `timezone`."""
+    if model_file and alerts_per_week:
+        raise InputError("a model has its own ceiling; give --alerts-per-week to `hallwatch train`")
+    model = load_model(model_file) if model_file else None
+    plan = load_floorplan(floorplan) if floorplan else None
+    if plan and not plan.timezone and (zone := model.floorplan.timezone if model else timezone):
+        plan = plan.model_copy(update={"timezone": find_zone(zone).key})
+    if plan and plan.notify:
+        from services.notifier.errands import unusable
+
+        for target, cause in unusable(plan).items():
+            raise InputError(f"{floorplan}: {target}: {cause}")
+    return plan, model
 
 
 def enrol(

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -56,7 +57,12 @@ def load_log(
     log = read_log(logs, timezone=zone, columns=columns, date_order=date_order)
     for notice in log.notices():
         print(f"notice: {notice}", file=sys.stderr)
-    return log
+    if floorplan is None:
+        return log
+    from hallwatch.floorplan.editing import current_names, rename_events
+
+    names = current_names(floorplan)
+    return replace(log, events=list(rename_events(log.events, names))) if names else log
 
 
 def parse_time(text: str, zone: tzinfo) -> float:

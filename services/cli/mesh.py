@@ -1,6 +1,5 @@
 """A whole mesh on this machine: a broker, every service in a thread, and the gateway."""
 
-import fcntl
 import logging
 import threading
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from services.bus.mqtt import MqttBus
 from services.bus.wire import Bus
 from services.cli import wiring
 from services.cli.agent_processes import AgentProcesses
+from services.cli.idle import claim
 from services.cli.running import Running, note
 from services.cli.settings import Settings
 from services.gateway.server import Gateway
@@ -48,10 +48,8 @@ class Mesh:
         data = self.settings.data
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
         with ExitStack() as undo:
-            try:
-                fcntl.flock(undo.enter_context((data / "lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"a mesh is already running from {data}") from None
+            if not undo.enter_context(claim(data)):
+                raise InputError(f"a mesh is already running from {data}")
             self.store = Store(self.settings.store_location).migrate()
             undo.callback(self.store.close)
             self.token = admin_token(data)

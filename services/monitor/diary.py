@@ -2,6 +2,7 @@
 
 from datetime import date, datetime, timedelta
 
+from hallwatch.floorplan.editing import current_names, rename_events
 from hallwatch.model import Model
 from hallwatch.routines.summary import HISTORY_DAYS, DailySummary, summarise_day, summary_span
 from services.store import journal, observations, sites
@@ -31,7 +32,8 @@ class Diary:
         with self._store.reading() as connection:
             events = journal.events(connection, self._site, *summary_span(self._next, model.floorplan.zone))
             earlier = observations.last_summaries(connection, self._site, HISTORY_DAYS)
-        known = [event for event in events if event.sensor in model.floorplan.sensors]
+        renamed = rename_events(events, current_names(model.floorplan))
+        known = [event for event in renamed if event.sensor in model.floorplan.sensors]
         summary = summarise_day(self._next, known, model.floorplan, model.routines, earlier)
         with self._store.writing() as connection:
             if sites.still_there(connection, [(self._site, self._run)]):

@@ -42,22 +42,21 @@ class Store:
 
     def migrate(self) -> "Store":
         """Create the tables, or upgrade those of an earlier release."""
-        from alembic import command, config, util
+        from alembic.util import CommandError
+
+        from services.store import revisions
 
         if self._sqlite and self.engine.url.database:
             file = Path(self.engine.url.database)
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not file.exists():  # A journal shows when a home is empty, so it is for its owner's eyes only.
                 os.close(os.open(file, os.O_CREAT, 0o600))
-        settings = config.Config()
-        settings.set_main_option("script_location", "services.store:migrations")
         try:
             with self.writing() as connection:
                 if not self._sqlite:
                     connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": MIGRATION_LOCK})
-                settings.attributes["connection"] = connection
-                command.upgrade(settings, "head")
-        except util.CommandError:
+                revisions.upgrade(connection)
+        except CommandError:
             raise InputError(f"{self.engine.url} was written by a later release of Hallwatch") from None
         except DBAPIError as error:
             raise InputError(f"cannot open the database {self.engine.url}: {error.orig}") from None

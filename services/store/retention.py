@@ -7,7 +7,7 @@ from sqlalchemy import delete, func, select
 
 from services.store import checkpoints
 from services.store.database import Store
-from services.store.schema import activities, alert_changes, alerts, history, journal, summaries, verdicts
+from services.store.schema import activities, alert_changes, alerts, history, journal, sites, summaries, verdicts
 
 REBUILD_ENTRIES = 1000
 """Kept before the monitor's snapshot, for the agents to rebuild the trajectory that was open then."""
@@ -16,8 +16,10 @@ HISTORY_SECONDS = 60 * 86_400
 
 
 def prune(store: Store, site: str, *, before: float) -> None:
-    """Alerts that are still open stay, and so does whatever a restarted monitor would need."""
+    """A replay site keeps everything. Alerts that are still open stay, and so does whatever a restarted monitor would need."""
     with store.writing() as connection:
+        if not connection.scalar(select(sites.c.live).where(sites.c.id == site)):
+            return
         began = connection.scalar(select(func.min(journal.c.time)).where(journal.c.site == site))
         outgrown = began is not None and began < max(before, time.time() - HISTORY_SECONDS)
         snapshot = checkpoints.load(connection, site, "monitor")

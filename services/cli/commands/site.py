@@ -13,12 +13,10 @@ from broker.logins import SECRET_FILE, Keyring
 from hallwatch.errors import InputError
 from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.editing import current_names
-from hallwatch.floorplan.file import dump_floorplan, load_floorplan
-from hallwatch.floorplan.inference import infer_floorplan
-from hallwatch.model import load_model
+from hallwatch.floorplan.file import dump_floorplan
 from services.bus import topics
 from services.cli import sensor_commands
-from services.cli.enrolment import enrol
+from services.cli.enrolment import enrol, load_site
 from services.cli.logs import Columns, DateOrder, FloorplanFile, Timezone, load_log
 from services.cli.options import AlertsPerWeek, ModelFile
 from services.cli.output import check_sensors, notice
@@ -58,12 +56,7 @@ def add(
     data: DataFolder = None,
 ) -> None:
     """Add a live site, and print its id."""
-    if model_file and alerts_per_week:
-        raise InputError("a model has its own ceiling; give --alerts-per-week to `hallwatch train`")
-    model = load_model(model_file) if model_file else None
-    plan = load_floorplan(floorplan) if floorplan else None
-    if plan and not plan.timezone and (zone := model.floorplan.timezone if model else timezone):
-        plan = plan.model_copy(update={"timezone": infer_floorplan([], plan, timezone=zone).timezone})
+    plan, model = load_site(floorplan, model_file, timezone, alerts_per_week)
     if not (known := plan or (model.floorplan if model else None)):
         raise InputError("give --floorplan, --model or both; `hallwatch floorplan LOG` drafts one")
     past = load_log(history, timezone, columns, date_order, known).events if history else None

@@ -6,12 +6,10 @@ from typing import Annotated
 import typer
 
 from hallwatch.errors import InputError
-from hallwatch.floorplan.file import load_floorplan
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.log import Log
-from hallwatch.model import load_model
-from services.cli.enrolment import enrol
+from services.cli.enrolment import enrol, load_site
 from services.cli.logs import Columns, DateOrder, FloorplanFile, Timezone, load_log, parse_time
 from services.cli.mesh import Agents
 from services.cli.options import AlertsPerWeek, AsJson, ModelFile, Until
@@ -47,13 +45,10 @@ def command(
     """Run the mesh on this machine, and print its alerts. With no floorplan or model, run the sites already stored."""
     if not replay and (leave or until or notify):
         raise InputError("--exit, --until and --notify go with --replay")
-    if model_file and alerts_per_week:
-        raise InputError("a model has its own ceiling; give --alerts-per-week to `hallwatch train`")
     pace = parse_speed(speed)
     settings = Settings.load(data=data, broker=broker, http_port=http_port, mqtt_port=mqtt_port)
-    model = load_model(model_file) if model_file else None
-    plan = _zoned(load_floorplan(floorplan), model.floorplan.timezone if model else timezone) if floorplan else None
-    known = model.floorplan if model else plan
+    plan, model = load_site(floorplan, model_file, timezone, alerts_per_week)
+    known = plan or (model.floorplan if model else None)
     past, played = (paths and load_log(paths, timezone, columns, date_order, known) for paths in (history, replay))
     if known is None and (sample := past or played):
         plan = known = _draft(sample, timezone)
@@ -83,12 +78,6 @@ def command(
             running.replay(site, played.events, speed=pace, until=end)
         if not leave:
             running.stay()
-
-
-def _zoned(plan: Floorplan, timezone: str | None) -> Floorplan:
-    if plan.timezone or not timezone:
-        return plan
-    return plan.model_copy(update={"timezone": infer_floorplan([], plan, timezone=timezone).timezone})
 
 
 def _draft(log: Log, timezone: str | None) -> Floorplan:

@@ -7,7 +7,7 @@ from sqlalchemy import text
 
 from hallwatch.errors import InputError
 from services.store.database import Store
-from tests.databases import every_table
+from services.store.revisions import every_table
 
 
 def test_the_migrations_build_exactly_the_schema_that_the_code_uses(tmp_path):

@@ -12,7 +12,8 @@ from services.cli.enrolment import enrol
 from services.store import alerts, journal, sites
 from services.store.database import Store
 from services.store.retention import prune
-from tests.databases import every_table, postgres_server
+from services.store.revisions import every_table
+from tests.databases import postgres_server
 from tests.mesh import replay, running_mesh
 
 pytestmark = pytest.mark.postgres
@@ -47,6 +48,8 @@ def test_the_mesh_on_postgresql_gives_the_alerts_of_detect(url, home, tmp_path):
                     assert client.get(path.replace("{site}", "home")).status_code < 500, path
 
         teach(mesh.store, "home")
+        with mesh.store.writing() as connection:
+            sites.change(connection, "home", live=True)
         prune(mesh.store, "home", before=home.future[-1].time)
         with mesh.store.writing() as connection:
             sites.remove(connection, "home")
