@@ -1,7 +1,7 @@
 """How quickly the page and the alert list come, with a year stored and with 1,000 sites.
 
 The gateway runs in a process of its own on SQLite, and takes in each site's status and situation all the while, as it
-would from a mesh. "The page" is every request that its first view makes, one after another on one connection.
+would from a mesh. "The page" is every API request that its first view makes, one after another on one connection.
 """
 
 import argparse
@@ -46,9 +46,8 @@ ALERTS_A_YEAR = {"busy": 3650, "usual": 100}
 UNRESOLVED_SHARE = 0.2
 """Of the sites, those whose latest alert is still open."""
 
-SITE_PAGE = ("", "/sensors", "/movements", "/alerts?status=resolved&limit=4", "/summaries?limit=1")
 REQUESTS = {
-    "The page of a site": ["/api/session", *(f"/api/sites/{{site}}{path}" for path in SITE_PAGE)],
+    "The page of a site": ["/api/session", "/api/sites/{site}", "/api/sites/{site}/glance"],
     "The alert list, 50 alerts": ["/api/sites/{site}/alerts"],
     "The alert list, filtered to a kind that never came": ["/api/sites/{site}/alerts?kind=none"],
     "The triage list": ["/api/session", "/api/sites"],

@@ -17,6 +17,7 @@ from services.gateway.routes import (
     accounts,
     alerts,
     days,
+    glance,
     household,
     live,
     login,
@@ -33,7 +34,7 @@ log = logging.getLogger(__name__)
 STATIC = Path(__file__).with_name("static")
 MAX_BODY_BYTES = 16 * 2**10
 """For every request but a new site's floorplan and an uploaded log."""
-ROUTES = login, sites, alerts, live, sensors, days, household, readings, uploads, accounts, operations
+ROUTES = login, sites, glance, alerts, live, sensors, days, household, readings, uploads, accounts, operations
 
 
 def create_app(deployment: Deployment) -> FastAPI:

@@ -6,7 +6,6 @@ import { card, el, line, quiet, show } from "./dom.js";
 import { livePlan } from "./plan.js";
 import { ago, count, day, spaced, titled, when } from "./words.js";
 
-const RECENT = 4;
 const WHEREABOUTS = { home: "At home", out: "Probably out", asleep: "Probably asleep", unknown: "Not known" };
 
 function fact(name, value, note) {
@@ -76,16 +75,10 @@ export function nowTab(body, context) {
 
   async function update() {
     const { site, path } = context;
-    const [sensors, movements, unresolved, resolved, [summary]] = await Promise.all([
-      get(`${path}/sensors`),
-      get(`${path}/movements`),
-      site.unresolved > 1 ? get(`${path}/alerts`, { status: ["open", "acknowledged"] }) : { items: [] },
-      get(`${path}/alerts`, { status: "resolved", limit: RECENT }),
-      get(`${path}/summaries`, { limit: 1 }),
-    ]);
+    const { sensors, movements, unresolved, resolved, summary } = await get(`${path}/glance`);
     show(facts, movementFact(site), personFact(site), sensorFact(site, sensors), learningFact(site));
     plan.update(site, sensors, movements);
-    const others = unresolved.items.filter((alert) => alert.id !== site.alert?.id);
+    const others = unresolved.filter((alert) => alert.id !== site.alert?.id);
     const told =
       summary &&
       card(day(summary.day, { weekday: "long", day: "numeric", month: "long" }), el("p", null, summary.text));
@@ -94,7 +87,7 @@ export function nowTab(body, context) {
       evidence(site.alert),
       others.map((alert) => alertCard(alert, context)),
       told,
-      recent(resolved.items, site),
+      recent(resolved, site),
     );
   }
   return { update, movement: plan.movement };
