@@ -9,7 +9,7 @@ import socket
 import ssl
 import subprocess
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
@@ -118,9 +118,14 @@ class Mosquitto:
         self._listener.join(STOP_SECONDS)
 
     def _relay_log(self) -> None:
+        """Each kind of trouble is told the 1st, 2nd, 4th, 8th time and so on, so a wrong password can't fill a log."""
         assert self._process.stderr
+        counts: Counter[str] = Counter()
         with self._process.stderr as lines:
             for raw in lines:
                 line = raw.decode(errors="replace").rstrip()
                 self.last_words.append(line)
-                log.log(logging.WARNING if _TROUBLE.search(line) else logging.DEBUG, "mosquitto: %s", line)
+                if trouble := _TROUBLE.search(line):
+                    counts[trouble[0]] += 1
+                    if counts[trouble[0]].bit_count() == 1:
+                        log.warning("mosquitto: %s (%d so far)", line, counts[trouble[0]])

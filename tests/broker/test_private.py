@@ -163,6 +163,14 @@ def test_it_listens_on_loopback_and_keeps_its_files_private(host):
     assert not any(password.encode() in file.read_bytes() for file in files)
 
 
+def test_refused_logins_are_logged_ever_more_rarely(host, caplog):
+    wrong = replace(host.broker.device("home"), password="wrong")
+    assert all(refusal(wrong) for _ in range(10))
+    host.broker.stop()
+    told = [line.rpartition(" (")[2] for line in caplog.messages if "not authorised" in line]
+    assert told == [f"{count} so far)" for count in (1, 2, 4, 8)]
+
+
 def test_two_deployments_share_no_password(host, tmp_path):
     other = PrivateBroker(tmp_path / "elsewhere", host.store).service("operator")
     assert "Not authorized" in refusal(replace(other, port=host.broker.port))

@@ -16,7 +16,7 @@ from services.bus.address import Address
 from services.cli.compose.stack import agent_name
 from tests.broker.hosting import make_certificate, refusal, writable
 from tests.docker.engine import CHECKOUT, run
-from tests.docker.stack import eventually
+from tests.docker.stack import eventually, openings
 
 pytestmark = [pytest.mark.docker, pytest.mark.timeout(2400)]
 
@@ -91,7 +91,12 @@ def test_a_backup_brings_back_the_logins_and_every_container_takes_them_up(stack
     stack.compose("start")
     eventually(lambda: stack.log("console").count("Alerts: ") == 2, "the console")
     assert stack.console("hallwatch", "site", "login") == logins
-    eventually(lambda: stack.compose("exec", "-T", "console", "hallwatch", "doctor", check=False).returncode == 0, "ok")
+
+    def failing():
+        checks = openings(stack.console("hallwatch", "doctor", "--json", check=False))
+        return {check["check"] for check in checks if check["status"] == "fail"}
+
+    eventually(lambda: failing() == {"notify"}, "all to be well, but that this site names no contacts")
 
 
 def test_an_agent_that_stays_dead_raises_a_system_alert_within_a_minute(stack):

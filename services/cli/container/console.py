@@ -101,12 +101,13 @@ def greeting(settings: Settings, site: Site) -> str:
     page, broker = ("127.0.0.1" if host in _EVERYWHERE else host for host in (settings.http_host, settings.mqtt_host))
     viewer = Keyring(settings.data).viewer(site.id, site.run)
     trust = ("--cafile", str(settings.tls_cert)) if settings.tls_cert else ()
+    unless = "give --cafile your own copy; or, as it is" if trust else "without mosquitto_sub on this machine"
     login = "-u", viewer.username, "-P", viewer.password
     subscribe = "-h", broker, "-p", str(settings.mqtt_port), *trust, *login, "-t", topics.alerts(topics.ANY, "#")
     return (
         f"Page:   {'https' if settings.tls_cert else 'http'}://{page}:{settings.http_port}\n"
         "Token:  docker compose exec console cat token\n"
         f"Alerts: {shlex.join(['mosquitto_sub', *subscribe])}\n"
-        "        (without mosquitto_sub on this machine, put `docker compose exec broker` in front)\n"
+        f"        ({unless}, put `docker compose exec broker` in front)\n"
         "Logins: docker compose exec console hallwatch site login"
     )
