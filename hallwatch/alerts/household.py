@@ -16,9 +16,11 @@ DRILL_SECONDS = 30 * MINUTE
 
 
 def set_mode(control: Mode, scene: Scene) -> None:
-    """Silence while away says nothing, so the timers start afresh when that mode ends."""
+    """Silence while away says nothing, so the timers start afresh when that mode ends, with everybody out."""
     if scene.mode == "away" and control.mode != "away":
         scene.resumed = scene.now
+        if scene.moved <= scene.mode_since:
+            scene.door_used, scene.since_door = scene.moved, 0
     if control.mode != scene.mode:
         scene.mode_since = scene.now
     scene.mode, scene.mode_until = control.mode, None if control.mode == "home" else control.until

@@ -32,6 +32,7 @@ class Monitor:
         self._memory = Memory() if snapshot is None else load_memory(snapshot)
         self._scene = self._memory.scene
         self._ledger = Ledger(site, self._memory.cases)
+        self._advanced = self._scene.now
         self._configure(model)
 
     def _configure(self, model: "Model") -> None:
@@ -94,6 +95,7 @@ class Monitor:
     def advance(self, time: float) -> list[Alert]:
         """The alerts whose timers run out by `time`. Until the first step the clock has not started."""
         self._run_timers(time)
+        self._advanced = time
         return self._changes()
 
     def _changes(self) -> list[Alert]:
@@ -131,6 +133,8 @@ class Monitor:
             memory.wake = min(memory.wake or inf, case.ends)
 
     def _is_over(self, case: Case) -> bool:
+        if self._scene.mode == "away" and is_muted(case.finding, "away"):
+            return True
         if case.finding.lasts is not None:
             return case.ends <= self._scene.now
         if not case.detector:
@@ -158,7 +162,7 @@ class Monitor:
                 self._watch.found.append(("", drill_finding(control, scene.now)))
 
     def situation(self) -> Situation:
-        """How things stand, as of the last step or timer."""
+        """How things stand, as of the last step or clock tick."""
         no_movement = self._watch.detectors.get(NoMovement.name)
-        silence = no_movement.silence().spell if isinstance(no_movement, NoMovement) else None
-        return describe_situation(self._scene, silence)
+        silence = no_movement.silence().spell if isinstance(no_movement, NoMovement) and self._scene.sensor else None
+        return describe_situation(self._scene, silence, max(self._scene.now, self._advanced))

@@ -28,24 +28,24 @@ class Situation(BaseModel):
     faulty: dict[str, str] = Field({}, description="Sensors that are not believed, each with the reason in a word.")
 
 
-def describe_situation(scene: Scene, silence: Spell | None) -> Situation:
+def describe_situation(scene: Scene, silence: Spell | None, now: float) -> Situation:
     return Situation(
         mode=scene.mode,
         mode_until=None if scene.mode_until is None else moment(scene.mode_until),
         last_movement=moment(scene.moved) if scene.sensor else None,
         sensor=scene.sensor or None,
         room=scene.room or None,
-        person=_whereabouts(scene, silence),
+        person=_whereabouts(scene, silence, now),
         faulty=scene.faulty | dict.fromkeys(scene.unavailable, "unavailable"),
     )
 
 
-def _whereabouts(scene: Scene, silence: Spell | None) -> Whereabouts:
+def _whereabouts(scene: Scene, silence: Spell | None, now: float) -> Whereabouts:
     if scene.mode == "away":
         return "out"
     if silence is None or not scene.sensor or scene.is_blind() or scene.resumed > scene.moved:
         return "unknown"
-    if scene.now - scene.moved < SETTLE_SECONDS:
+    if now - scene.moved < SETTLE_SECONDS:
         return "home"
     if "door" in silence.traits:
         return "out"

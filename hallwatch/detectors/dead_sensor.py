@@ -6,12 +6,14 @@ Weakness: a sensor that is seldom passed, such as a back door's, takes weeks to 
 """
 
 from dataclasses import dataclass, field
+from heapq import nlargest
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING
 
 from pydantic import Field, PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned
-from hallwatch.detectors.scene import HOUR, LONG_AGO
+from hallwatch.detectors.scene import HOUR, LONG_AGO, MINUTE
 from hallwatch.detectors.wording import duration
 
 if TYPE_CHECKING:
@@ -23,14 +25,17 @@ CHECK_MINUTES = 10
 BUILT_IN_MINUTES = 900.0
 """Three or four days of ordinary life. It applies to motion sensors until they have a history."""
 
-FEWEST_MINUTES = 240.0
+FEWEST_MINUTES = 100.0
 MARGIN = 2.5
-"""The limit is this many times a sensor's second longest silence, and at least about a day of ordinary life."""
+"""The limit is this many times a sensor's second longest silence, taken as at least so many minutes."""
 
 CONTACT_MARGIN = 6.0
 """A cupboard or a back door may really go unused for days."""
 
-MIN_SILENCES = 10
+MIN_WEEKS = 1.0
+MIN_USES = 20
+"""With less history, or fewer activations in it, nothing is known of how long a sensor may rest."""
+
 DOUBT_SHARE = 0.5
 """Of the limit."""
 
@@ -56,14 +61,19 @@ class DeadSensor(Detector[SilenceLimits, Idleness]):
 
     @classmethod
     def learn(cls, history: "History", budget: float) -> SilenceLimits:
+        if history.weeks < MIN_WEEKS:
+            return SilenceLimits()
         layout, minutes = history.layout, {}
-        silences: dict[str, list[float]] = {name: [] for name in layout.room_of}
-        for sample in history.samples[cls.name]:
-            silences[sample.context].append(sample.value)
-        for name, seen in silences.items():
-            if len(seen) >= MIN_SILENCES and history.weeks >= 1:
-                margin = CONTACT_MARGIN if name in layout.contacts else MARGIN
-                minutes[name] = max(FEWEST_MINUTES * margin / MARGIN, margin * sorted(seen)[-2])
+        fired: dict[str, list[int]] = {name: [0] for name in layout.room_of}
+        busy, last = 0, None
+        for event in chain.from_iterable(history.activations):
+            busy, last = busy + (event.time // MINUTE != last), event.time // MINUTE
+            fired[event.sensor].append(busy)
+        for name, times in fired.items():
+            silences = nlargest(2, (b - a for a, b in pairwise([*times, busy])))
+            longest = silences[-1] if len(times) > MIN_USES else busy
+            margin = CONTACT_MARGIN if name in layout.contacts else MARGIN
+            minutes[name] = margin * max(FEWEST_MINUTES, longest)
         return SilenceLimits(minutes=minutes)
 
     def on_quiet_end(self, sensor: str) -> None:
@@ -87,7 +97,7 @@ class DeadSensor(Detector[SilenceLimits, Idleness]):
             return None
         for name in self.layout.room_of:
             if scene.fired.get(name, LONG_AGO) > state.checked or name in scene.unavailable:
-                self.record(scene.now, name, state.idle.pop(name, 0))
+                state.idle.pop(name, None)
             elif name not in scene.lit:
                 state.idle[name] = state.idle.get(name, 0) + CHECK_MINUTES
         state.minutes, state.checked = 0, scene.now

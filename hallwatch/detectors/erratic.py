@@ -37,6 +37,10 @@ FORGET_SECONDS = 3 * HOUR
 """After this long without movement a run is over. Until it is over it is reported once, since it may last for days if
 the home has changed."""
 
+BUSY_SHARE = 0.1
+MISSING_SECONDS = 12 * HOUR
+"""A sensor with this share of all steps that has not fired for this long may have died."""
+
 MIN_STEPS = 500
 """With less history than this, every path is new."""
 
@@ -81,6 +85,7 @@ class Erratic(Detector[Paths, Run]):
         self._arrivals: Counter[str] = Counter()
         for following in self.learned.steps.values():
             self._arrivals.update(following)
+        self._busy = [name for name, count in self._arrivals.items() if count > BUSY_SHARE * self._arrivals.total()]
 
     def _work_out(self, origin: str) -> dict[str, float]:
         """The oddness of each step from a pace and sensor. A sensor that is new to the model has none."""
@@ -96,9 +101,11 @@ class Erratic(Detector[Paths, Run]):
         return self._oddness[origin]
 
     def _passes_a_gap(self) -> bool:
-        """Whether the step may only have skipped a broken sensor."""
+        """Whether the step may only have skipped a sensor that is broken, or busy as a rule but missing lately."""
         scene, near = self.scene, self.layout.near
-        return any(near.get(name, frozenset()).issuperset((scene.previous, scene.sensor)) for name in scene.unseen())
+        missing = (name for name in self._busy if scene.now - scene.fired.get(name, scene.now) > MISSING_SECONDS)
+        step = (scene.previous, scene.sensor)
+        return any(near.get(name, frozenset()).issuperset(step) for name in (*scene.unseen(), *missing))
 
     def on_movement(self) -> Finding | None:
         scene, state = self.scene, self.state

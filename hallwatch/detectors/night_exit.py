@@ -61,7 +61,7 @@ class NightExit(Detector[ExitLimit, Reported]):
 
     def deadline(self) -> float:
         scene = self.scene
-        if self.state.exit == scene.moved or not self._is_out() or scene.is_blind():
+        if self.state.exit == scene.moved or not self._is_out() or scene.is_paused():
             return inf
         return scene.moved + self.limit("", self.learned.seconds)
 

@@ -39,12 +39,12 @@ PATIENCE = Patience(
 """Help should come within two hours on the floor. Past three, cold and pressure do lasting damage. Now and then the
 sensors miss that somebody sat down in another room, or went out."""
 
-TRIP_STAKES = 330.0
+TRIP_STAKES = 250.0
 """Falls in the small hours are a large share of all falls, and nobody is about to help. A room has this much at stake
 then, in ordinary silences a week, however seldom it is visited."""
 
 BUILT_IN_TRIPS = 5.0
-FEWEST_TRIPS = 0.5
+FEWEST_TRIPS = 1.2
 """Silences a week in one room in the small hours: with no history, and at the least."""
 
 MAX_HELD_SECONDS = 90 * MINUTE
@@ -52,6 +52,9 @@ MAX_HELD_SECONDS = 90 * MINUTE
 
 MAX_DAYTIME_SECONDS = 6 * HOUR
 """A longer silence from the morning on, with no sign of leaving, was an outage or an incident, and is not learned."""
+
+SECOND_THOUGHTS_SECONDS = 6 * HOUR
+"""One sensor that fires twice this soon after somebody seemed to go out shows that they never did."""
 
 HARD_NIGHT = (22.0, 7.0)
 """The local hours that count as night for the floorplan's hard limits."""
@@ -82,7 +85,7 @@ class Held:
 
 class NoMovement(Detector[Silences, Held]):
     name = "no_movement"
-    share = 0.54
+    share = 0.52
     learned_type = Silences
     state_type = Held
 
@@ -111,20 +114,16 @@ class NoMovement(Detector[Silences, Held]):
         silence, scene = self.state.silence, self.scene
         if silence is None or scene.confirmed > silence.since:
             return None
-        if not silence.reported and (
-            scene.resumed > silence.since or (scene.moved > silence.since and scene.repeats > 1)
-        ):
-            return None
-        return silence
+        never_left = scene.repeats > 1 and 0 < scene.moved - silence.since < SECOND_THOUGHTS_SECONDS
+        return silence if silence.reported or not (never_left or scene.resumed > silence.since) else None
 
     def _since(self) -> float:
         return max(self.scene.moved, self.scene.stirred, self.scene.resumed)
 
     def silence(self) -> Silence:
         scene = self.scene
-        spell = _with_stakes(describe_silence(scene, self.layout), scene.room, self.learned.trips)
-        if scene.resumed > scene.moved:
-            spell = spell._replace(hour=self.layout.body_hour(self.clock.hour(scene.resumed)))
+        hour = self.layout.body_hour(self.clock.hour(self._since()))
+        spell = _with_stakes(describe_silence(scene, self.layout, hour), scene.room, self.learned.trips)
         return self.held() or Silence(self._since(), scene.sensor, scene.room, spell)
 
     def on_quiet_end(self, sensor: str) -> None:
@@ -134,10 +133,12 @@ class NoMovement(Detector[Silences, Held]):
             silence = self.silence()
             self.record(silence.since, silence.room, seconds, silence.spell)
             self.state.silence = silence if leaving else None
+        elif not self.held():
+            self.state.silence = None
 
     def deadline(self) -> float:
         scene, held = self.scene, self.held()
-        if scene.mode in ("away", "snooze") or scene.is_blind() or (held and held.reported):
+        if scene.is_paused() or (held and held.reported):
             return inf
         if held is None and scene.now < self._since() + self._soonest:
             return self._since() + self._soonest
@@ -158,7 +159,7 @@ class NoMovement(Detector[Silences, Held]):
 
     def _hard_deadline(self, silence: Silence) -> float:
         """Only the daytime part of a silence counts towards the limit by day, and likewise by night."""
-        if "door" in silence.spell.traits and silence.sensor and self.scene.resumed < silence.since:
+        if "door" in silence.spell.traits:
             return inf
         start = silence.since
         for _ in range(3):
@@ -177,21 +178,19 @@ class NoMovement(Detector[Silences, Held]):
         traits, lasted = silence.spell.traits, duration(scene.now - silence.since)
         last = f"{place(silence.room)} at {time_of_day(silence.since, self.layout)}"
         norm = f"at this hour usually under {duration(usual)}"
+        if usual >= limit:
+            norm = "that is too long to leave unchecked"
         if scene.now < silence.since + limit:
             norm = "that is over the limit set for this home"
+        hour = self.layout.body_hour(self.clock.hour(scene.now))
         severity: Severity = "critical" if "brief" in traits else "high"
         kind, reason = self.name, f"No movement for {lasted}, last {last}; {norm}."
-        if not silence.sensor or scene.resumed >= silence.since:
-            reason = f"No movement has been heard for {lasted}, since watching began or resumed."
-        elif "door" in traits:
+        if "door" in traits:
             kind, severity = "long_absence", "medium"
-            reason = (
-                f"Seems to have gone out at {time_of_day(silence.since, self.layout)}, and is not back after {lasted}."
-            )
-        elif (
-            is_night(silence.spell.hour)
-            and MORNING[0] <= self.layout.body_hour(self.clock.hour(scene.now)) < MORNING[1]
-        ):
+            reason = f"Seems to be out: no movement for {lasted}, since {time_of_day(silence.since, self.layout)}."
+        elif not silence.sensor or scene.resumed >= silence.since:
+            reason = f"No movement has been heard for {lasted}, since watching began or resumed."
+        elif is_night(silence.spell.hour) and MORNING[0] <= hour < MORNING[1]:
             kind, reason = "not_up", f"Not up as usual: no movement for {lasted}, last {last}; {norm}."
         return Finding(
             kind, "care", severity, silence.sensor, silence.since, reason, "stillness", None, _context(silence)
@@ -211,4 +210,5 @@ def _context(silence: Silence) -> str:
 
 
 def is_ordinary(spell: Spell, seconds: float) -> bool:
+    """Whether a silence of the history is one to learn from."""
     return "door" in spell.traits or seconds < MAX_DAYTIME_SECONDS or not MORNING[0] < spell.hour < MORNING[1] + 2

@@ -59,7 +59,7 @@ class Visits:
 
 class Overstay(Detector[Waiting, Visits]):
     name = "overstay"
-    share = 0.08
+    share = 0.04
     learned_type = Waiting
     state_type = Visits
 
@@ -135,7 +135,7 @@ class Overstay(Detector[Waiting, Visits]):
 
     def deadline(self) -> float:
         scene, state = self.scene, self.state
-        if scene.mode in ("away", "snooze") or scene.is_blind() or scene.room != state.room:
+        if scene.is_paused() or scene.room != state.room:
             return inf
         return min(self._hard_deadline(), *map(self._due, state.visits()))
 
@@ -155,4 +155,4 @@ class Overstay(Detector[Waiting, Visits]):
         return Finding(self.name, "care", "high", scene.sensor, since, reason, "stillness", context=context)
 
     def is_over(self, finding: Finding) -> bool:
-        return self.state.entered > finding.since or self.scene.room != self.state.room
+        return self.state.entered > finding.since

@@ -34,7 +34,7 @@ FAST_SENSOR_GOES_ON = 0.85
 SLOW_SENSOR_GOES_ON = 0.4
 """The built-in chance that a streak goes on, for sensors that rearm at once and after a minute, and its weight."""
 
-TAIL = Tail(limit=20, scale=1.8, floor=11)
+TAIL = Tail(limit=16, scale=1.8, floor=11)
 
 
 class PacingLimits(Learned):

@@ -77,6 +77,10 @@ class Scene:
         """Whether a source of readings is cut off, and no other has been heard since."""
         return self.blind_since is not None and self.moved <= self.blind_since
 
+    def is_paused(self) -> bool:
+        """Whether timers on the person must wait. One that runs out meanwhile fires afterwards, if it still applies."""
+        return self.mode in ("away", "snooze") or self.is_blind()
+
     def unseen(self) -> list[str]:
         """The sensors that somebody could pass unnoticed."""
         return [*self.faulty, *self.doubted, *self.unavailable]

@@ -3,7 +3,8 @@
 Time is cut into rounds, and one starts whenever a long quiet ends. A round's setting is `night`, `out` (the person
 seemed to have left, and no outer door has opened since), `rest` (after any other long quiet) or `active`. The score
 sums, over the sensors, −log of the share of rounds in that setting in which the sensor fired in as many different
-minutes. Weakness: by day, cleaning looks much the same, so the limit for `active` is high.
+minutes. If somebody is at home and nothing has been opened, it is reported as `wandering`.
+Weakness: by day, cleaning looks much the same, so the limit for `active` is high.
 """
 
 from collections import Counter
@@ -44,6 +45,8 @@ SETTINGS = {"night": (0.4, 0.2), "out": (0.3, 0.35), "rest": (0.2, 0.35), "activ
 PRIOR_ROUNDS = 6.0
 TAIL = Tail(limit=3.2, scale=0.2, floor=2.4)
 """Scores are per indoor sensor, so that one tail serves homes of any size."""
+
+ALERT_SECONDS = 30 * MINUTE
 
 CIRCUMSTANCE = {"night": " at night", "out": " while nobody seemed to be in, with no outer door opened"}
 
@@ -137,10 +140,10 @@ class Search(Detector[SearchLimits, Round]):
             f"{CIRCUMSTANCE.get(state.setting, '')}. It set off {len(state.visits)} of {len(self._indoors)} sensors, "
             "more thoroughly than is usual."
         )
-        return Finding(
-            self.name, "security", "high", scene.sensor, state.began, reason, "commotion", 30 * MINUTE,
-            state.setting, state.score,
-        )  # fmt: skip
+        finding = Finding(self.name, "security", "high", scene.sensor, state.began, reason, "commotion", ALERT_SECONDS)
+        if state.setting != "out" and scene.handled < state.began and layout.contacts & self._indoors:
+            finding = finding._replace(kind="wandering", category="care", severity="medium")
+        return finding._replace(context=state.setting, value=state.score)
 
 
 def _steps(seen: Counter[tuple[object, ...]], setting: str, sensor: str) -> Steps:

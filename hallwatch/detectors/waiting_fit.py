@@ -30,6 +30,9 @@ PRIOR_SURPRISE = 1.5
 PRIOR_WEEKS = 0.3
 """The built-in price counts for this much history."""
 
+THINNING = 3
+"""Of the many spells too short to pass any limit, one in this many stands for the rest when the price is set."""
+
 PRICES = np.geomspace(0.1, 1e5, 61)
 
 
@@ -47,14 +50,16 @@ def fit_waiting(ended: Sequence[Ended], patience: Patience, weeks: float, budget
     if len({fold(one.time) for one in ended}) < FOLDS:
         return Waiting(price=built_in)
     others = [fit_curves([one for one in ended if fold(one.time) != hand], patience.curves) for hand in range(FOLDS)]
-    chances = np.array([patience.chances(one.spell, others[fold(one.time)]) for one in ended])
+    checked = [one for at, one in enumerate(ended) if at % THINNING == 0 or not _is_humdrum(one, patience)]
+    weights = np.array([THINNING if _is_humdrum(one, patience) else 1 for one in checked])
+    chances = np.array([patience.chances(one.spell, others[fold(one.time)]) for one in checked])
     by_stakes = {stakes: patience.harms(stakes) for stakes in {one.spell.stakes for one in ended}}
-    harms = np.array([by_stakes[one.spell.stakes] for one in ended])
-    seconds, edges = np.array([one.seconds for one in ended]), np.array(EDGES[1:])
+    harms = np.array([by_stakes[one.spell.stakes] for one in checked])
+    seconds, edges = np.array([one.seconds for one in checked]), np.array(EDGES[1:])
     expected, seen = np.zeros((2, len(PRICES)))
     for at, price in enumerate(PRICES):
         last = (harms + price * chances).argmin(axis=1)
-        expected[at], seen[at] = chances[np.arange(len(last)), last].sum(), (seconds > edges[last]).sum()
+        expected[at], seen[at] = chances[np.arange(len(last)), last] @ weights, (seconds > edges[last]).sum()
     expected, seen = expected - expected[-1], seen - seen[-1]  # What no price avoids must not drive it up.
     test = np.abs(expected - max(TESTED_ALERTS, budget * weeks)).argmin()
     surprise = (seen[test] + PRIOR_SURPRISE * PRIOR_ALERTS) / (expected[test] + PRIOR_ALERTS)
@@ -62,6 +67,10 @@ def fit_waiting(ended: Sequence[Ended], patience: Patience, weeks: float, budget
     trust = weeks / (weeks + PRIOR_WEEKS)
     price = float(f"{np.exp(trust * fitted + (1 - trust) * np.log(built_in)):.3g}")
     return Waiting(curves=fit_curves(ended, patience.curves), price=price)
+
+
+def _is_humdrum(one: Ended, patience: Patience) -> bool:
+    return one.seconds < patience.soonest and one.spell.stakes <= 1
 
 
 def _precision(level: float, by_length: float, by_hour: float) -> Array:

@@ -42,14 +42,13 @@ def has_left(scene: Scene) -> bool:
     return scene.moved - scene.door_used <= LEAVING_SECONDS and scene.since_door <= LEAVING_MOVEMENTS
 
 
-def describe_silence(scene: Scene, layout: Layout) -> Spell:
-    """The silence that follows the last movement. Traits with a colon are particular to one home."""
-    hour = layout.body_hour(scene.hour)
-    if scene.sensor not in layout.room_of or scene.resumed > scene.moved:
-        return Spell(("any", "door"), hour)
+def describe_silence(scene: Scene, layout: Layout, hour: float) -> Spell:
+    """The silence that begins at `hour`, by the household's rhythm. Traits with a colon are particular to one home."""
     if has_left(scene):
         last = "door then" if scene.since_door else "door last"
         return Spell(("any", "door", last, f"door:{scene.door}"), hour, OUTING_STAKES)
+    if scene.sensor not in layout.room_of or scene.resumed > scene.moved:  # Anywhere indoors, so maybe in bed.
+        return Spell(("any", "bedroom", "night bedroom") if is_night(hour) else ("any", "bedroom"), hour)
     traits, kind = list(traits_of(scene.sensor, hour, layout)), layout.kind_at(scene.sensor)
     place = traits[1]
     if scene.moved - scene.door_used < LATELY_SECONDS:
