@@ -16,7 +16,7 @@ HISTORY_SECONDS = 60 * 86_400
 
 
 def prune(store: Store, site: str, *, before: float) -> None:
-    """A replay site keeps everything. Alerts that are still open stay, and so does whatever a restarted monitor would need."""
+    """Open alerts stay, and whatever a restarted monitor would need. A replay site keeps everything."""
     with store.writing() as connection:
         if not connection.scalar(select(sites.c.live).where(sites.c.id == site)):
             return

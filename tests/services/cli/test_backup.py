@@ -20,7 +20,8 @@ from services.store import archive, audit, revisions, sites
 from services.store.database import Store
 from services.store.erasure import erase
 from services.store.export import export_site
-from tests.databases import every_table, postgres_server
+from services.store.revisions import every_table
+from tests.databases import postgres_server
 from tests.workbench import Workbench
 
 AWKWARD = 'é "😀"\n\u2028\\'
