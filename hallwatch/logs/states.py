@@ -98,3 +98,12 @@ def _is_garbled(text: str, sensor_is_textual: bool, sensor_switches: bool) -> bo
     if sensor_switches and _NEARLY_A_SWITCH.fullmatch(text):
         return True
     return not sensor_is_textual and not _PLAIN_WORDS.fullmatch(text)
+
+
+def reading_state(given: bool | float | str, *, switch: bool) -> str | None:
+    """One live reading, or None if it is no state. A sensor that shows movement is only ever on or off."""
+    text = str(given)
+    if switch or isinstance(given, bool):
+        return switch_state(text)
+    meaning = understand({text: 1, "0.5": 1})[text]  # Beside a fraction, 0 and 1 are measurements too.
+    return None if meaning in (GARBLED, UNAVAILABLE) else meaning

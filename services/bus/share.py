@@ -21,8 +21,13 @@ class Share(NamedTuple):
             raise InputError(f"a share looks like 2/3, for the second of three workers, not {text!r}")
         return cls(int(match[1]), int(match[2]))
 
+    @classmethod
+    def of(cls, site: str, workers: int) -> "Share":
+        """The share that a site falls in."""
+        return cls(crc32(site.removesuffix(REPLAY_SUFFIX).encode()) % workers + 1, workers)
+
     def owns(self, site: str) -> bool:
-        return crc32(site.removesuffix(REPLAY_SUFFIX).encode()) % self.workers == self.number - 1
+        return self.workers == 1 or Share.of(site, self.workers) == self
 
     def name(self, service: str) -> str:
         return service if self.workers == 1 else f"{service}-{self.number}"

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, get_args
 from hallwatch.alerts.situation import Situation
 from hallwatch.messages.alert import SEVERITIES
 from services.bus.payloads import SiteStatus
+from services.bus.share import Share
 from services.gateway.listener import Listener
 from services.store.browsing import Listing, Standing
 
@@ -44,8 +45,9 @@ class Judge:
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
         self._broker = listener.broker_is_up
-        self._monitor = self._workers_up("monitor") is True
-        self._notifier = self._workers_up("notifier") is not False
+        latest = sorted(listener.services.copy().values(), key=lambda health: health.time)
+        self._workers = {health.service.partition("-")[0]: health.workers for health in latest}
+        """How many workers each service has, by the word of the last to report."""
 
     def condition(self, site: Listing, standing: Sequence[Standing]) -> Condition:
         status = self._listener.status_of(site.id, site.run)
@@ -58,19 +60,8 @@ class Judge:
             level, headline = "paused", "The replay has finished"
         return Condition(level, headline, (blindness, *faults) if blindness else faults, worst, situation)
 
-    def _workers_up(self, service: str) -> bool | None:
-        """Whether every worker of a service is alive; None if none was ever heard of.
-
-        A lone worker and numbered ones replace each other, so the report that one kind left behind doesn't count.
-        """
-        up = {
-            name: self._listener.service_is_up(name)
-            for name in list(self._listener.services)
-            if name.partition("-")[0] == service
-        }
-        if not up:
-            return None
-        return up.pop(service, False) or (bool(up) and all(up.values()))
+    def _worker(self, service: str, site: str) -> str:
+        return Share.of(site, self._workers.get(service, 1)).name(service)
 
     def _blindness(self, site: Listing, status: SiteStatus | None, situation: Situation | None) -> str:
         if not self._broker:
@@ -79,9 +70,10 @@ class Judge:
             return "The site is still being set up."
         if status is None or not self._listener.site_is_reported(site.id):
             return "The service that takes in readings (ingest) is silent."
-        if not (self._monitor or self._listener.site_is_judged(site.id)):
+        monitor = self._worker("monitor", site.id)
+        if not self._listener.service_is_up(monitor):
             return "The service that raises alerts (the monitor) is silent."
-        if self._listener.monitor_is_stuck(site.id):
+        if self._listener.monitor_is_stuck(site.id) or site.id in self._listener.services[monitor].stuck:
             return "The service that raises alerts (the monitor) is stuck."
         if situation is None:
             return "The monitor has not reported on this site yet."
@@ -89,7 +81,8 @@ class Judge:
 
     def _faults(self, site: Listing, status: SiteStatus | None, situation: Situation | None) -> tuple[str, ...]:
         faults = []
-        if site.live and self._broker and not self._notifier:
+        silent = "notifier" in self._workers and not self._listener.service_is_up(self._worker("notifier", site.id))
+        if site.live and self._broker and silent:
             faults.append("The notifier is silent, so no phone will ring.")
         if situation:
             faults += (f"Sensor {name} is {fault}." for name, fault in situation.faulty.items())

@@ -66,10 +66,6 @@ class Listener(Service):
     def site_is_reported(self, site: str) -> bool:
         return self._lately(topics.status(site))
 
-    def site_is_judged(self, site: str) -> bool:
-        """The monitor has lately told of its progress on this very site."""
-        return self._lately(topics.progress(site))
-
     def monitor_is_stuck(self, site: str) -> bool:
         _, first, last = self._stalls.get(site, (None, 0.0, 0.0))
         return last - first > SILENT_SECONDS and self.clock() - last < SILENT_SECONDS
@@ -133,7 +129,6 @@ class Listener(Service):
 
     def _note_progress(self, site: str, message: Message) -> None:
         progress, now = Progress.model_validate_json(message.payload), self.clock()
-        self._note(message, 0.0)
         before, first, _ = self._stalls.pop(site, (None, now, now))
         if progress.stalled:
             self._stalls[site] = progress, first if progress == before else now, now

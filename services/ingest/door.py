@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from pydantic import ValidationError
 
 from hallwatch.errors import InputError, explain
-from hallwatch.logs.states import GARBLED, UNAVAILABLE, switch_state, understand
+from hallwatch.logs.states import reading_state
 from services.bus import topics
 from services.bus.payloads import MAX_READING_BYTES, Reading
 from services.bus.wire import Message
@@ -54,7 +54,7 @@ class Door:
         if message.retained:
             raise self._refusal("retained", "a retained state is not a new reading")
         reading = self._parse(message.payload)
-        if (state := _state(reading.state, switch=sensor in moving)) is None:
+        if (state := reading_state(reading.state, switch=sensor in moving)) is None:
             raise self._refusal("malformed", f"{reading.state!r} is not a state")
         name = reading.time if reading.id is None else reading.id
         receipt = f"{sensor}|{state}|{name}" if name is not None else f"{sensor}|{state}|mid {message.mid}"
@@ -100,12 +100,3 @@ class Door:
     def _refusal(self, cause: str, explanation: str) -> InputError:
         self.refused[cause] += 1
         return InputError(explanation)
-
-
-def _state(given: bool | float | str, *, switch: bool) -> str | None:
-    """As a log would be read. A sensor that shows movement is only ever on or off."""
-    text = str(given)
-    if switch or isinstance(given, bool):
-        return switch_state(text)
-    meaning = understand({text: 1, "0.5": 1})[text]  # Beside a fraction, 0 and 1 are measurements too.
-    return None if meaning in (GARBLED, UNAVAILABLE) else meaning

@@ -72,8 +72,7 @@ class Lookout:
 
     def fault(self, site: str, added: float) -> Fault | None:
         """What is not known to work for a site, if anything. Silence counts from when the site was `added` at most."""
-        shares = (Share(number, self._workers) for number in range(1, self._workers + 1))
-        worker = next(share.name("monitor") for share in shares if share.owns(site))
+        worker = Share.of(site, self._workers).name("monitor")
         heard: dict[Part, float] = {
             "store": self._parts.get("store", -inf),
             "broker": self._parts.get("broker", -inf),

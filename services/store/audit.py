@@ -1,4 +1,4 @@
-"""Who saw to what. It holds no readings, and outlives the accounts and sites that it names."""
+"""Who saw to what. It holds no readings, and outlives what it names unless that is erased."""
 
 import time
 from typing import NamedTuple

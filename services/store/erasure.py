@@ -25,10 +25,10 @@ def erase(store: Store, names: Collection[str]) -> bool:
             if kept != listed:
                 connection.execute(update(log).where(log.c.number == number).values(detail=f"{account}: {kept}"))
         audit.record(connection, accounts.OWNER.name, "erase a site")
-    return _flush(store)
+    return flush(store)
 
 
-def _flush(store: Store) -> bool:
+def flush(store: Store) -> bool:
     """SQLite has zeroed the pages, but their old contents are still in the file and in its write-ahead log."""
     with store.reading() as connection:
         if connection.dialect.name != "sqlite":

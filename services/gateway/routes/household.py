@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field, StrictBool
 
-from hallwatch.messages.controls import Drill, Mode
+from hallwatch.messages.controls import MAX_MODE_HOURS, Drill, Mode
 from services.gateway.access import Person, TendedSite
 from services.gateway.deployment import Here
 from services.gateway.shapes import Body
@@ -14,13 +14,10 @@ from services.store import audit, sites
 
 router = APIRouter(prefix="/api/sites/{site}", tags=["household"])
 
-MAX_HOURS = {"snooze": 12, "guests": 14 * 24, "away": 60 * 24}
-"""A mode that someone forgets is a home that nobody watches. The more it mutes, the sooner it must end."""
-
 
 class ModeChange(Body):
     mode: Literal["home", "away", "guests", "snooze"]
-    hours: float | None = Field(None, gt=0, description=f"Needed for all but `home`. At most: {MAX_HOURS}.")
+    hours: float | None = Field(None, gt=0, description=f"Needed for all but `home`. At most: {MAX_MODE_HOURS}.")
 
 
 class ModeAsked(BaseModel):
@@ -37,8 +34,8 @@ def set_mode(here: Here, found: TendedSite, person: Person, change: ModeChange) 
     """Any mode but `home` expires, and pauses learning until it does."""
     until, detail = None, str(change.mode)
     if change.mode != "home":
-        if change.hours is None or change.hours > MAX_HOURS[change.mode]:
-            raise HTTPException(422, f"{change.mode} must end: give `hours`, up to {MAX_HOURS[change.mode]}")
+        if change.hours is None or change.hours > MAX_MODE_HOURS[change.mode]:
+            raise HTTPException(422, f"{change.mode} must end: give `hours`, up to {MAX_MODE_HOURS[change.mode]}")
         until, detail = here.now(found) + change.hours * 3600, f"{change.mode} for {change.hours:g} h"
     here.submit(found.id, Mode(mode=change.mode, until=until, by=person.name), person.name, "set mode", detail)
     return ModeAsked(mode=change.mode, until=datetime.fromtimestamp(until, UTC) if until else None)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import Field, StrictBool
 
 from hallwatch.floorplan.schema import Name
-from hallwatch.logs.states import switch_state
+from hallwatch.logs.states import reading_state
 from services.bus.payloads import MAX_READING_BYTES, Reading
 from services.gateway.access import Caller, SitePath, reachable
 from services.gateway.deployment import Here
@@ -36,8 +36,7 @@ def post_reading(here: Here, caller: Caller, site: SitePath, posted: PostedReadi
         raise HTTPException(409, "a replay takes no live readings")
     if posted.sensor not in found.floorplan.sensors:
         raise HTTPException(422, f"the floorplan has no sensor called {posted.sensor!r}")
-    text = str(posted.state).strip()
-    if not (switch_state(text) if posted.sensor in here.plan(found).movement_sensors() else text):
+    if reading_state(posted.state, switch=posted.sensor in here.plan(found).movement_sensors()) is None:
         raise HTTPException(422, f"{posted.state!r} is not a state of this sensor")
     here.readings.take(f"{site}/{posted.sensor}")
     if here.listener.status_of(found.id, found.run) is None:  # The broker would drop what nobody has subscribed to.

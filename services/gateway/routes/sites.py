@@ -13,7 +13,7 @@ from services.gateway.access import Admin, Person, SeenSite, may_see
 from services.gateway.deployment import Deployment, Here
 from services.gateway.shapes import Body, Limit
 from services.gateway.triage import SiteCard, SiteList
-from services.store import audit, browsing, sites
+from services.store import audit, browsing, erasure, sites
 from services.store.browsing import Listing
 from services.store.sites import Site
 
@@ -99,6 +99,7 @@ def remove_site(here: Here, admin: Admin, found: SeenSite) -> None:
         for site in doomed:
             sites.remove(connection, site)
         audit.record(connection, admin.name, "remove site", found.id)
+    erasure.flush(here.store)
     here.uploads.discard(found.id)
     for site in doomed:
         here.announce(site)

@@ -6,6 +6,7 @@ from datetime import timedelta
 from services.bus import topics
 from services.bus.local import LocalBroker
 from services.bus.payloads import Health, Progress
+from services.bus.share import Share
 from services.gateway.listener import SILENT_SECONDS
 from tests.mesh import until
 from tests.services.gateway.rig import NOON, an_alert, running_gateway
@@ -55,14 +56,17 @@ def test_old_retained_reports_are_no_sign_of_life(store):
         assert is_blind(rig, "ingest")
 
 
-def test_a_silent_worker_blinds_any_site_that_no_other_reports_progress_on(rig):
-    rig.alive("monitor-2")
-    rig.let_pass(SILENT_SECONDS)
-    rig.alive("monitor-1")
-    rig.tell(topics.status("home"), rig.listener.status["home"])
-    assert is_blind(rig, "monitor")
-    rig.tell(topics.progress("home"), Progress(run="r", seq=5), retain=False)
-    assert first_line(rig)[0] == "well"
+def test_a_silent_worker_blinds_only_its_own_share(rig):
+    def only_one_reports(share):
+        rig.let_pass(SILENT_SECONDS)
+        health = Health(service=share.name("monitor"), time=time.time(), counts={}, workers=share.workers)
+        rig.tell(topics.health(health.service), health)
+        rig.tell(topics.status("home"), rig.listener.status["home"])
+        return first_line(rig)[0]
+
+    ours = Share.of("home", 2)
+    shares = Share(3 - ours.number, 2), ours, Share()
+    assert [only_one_reports(share) for share in shares] == ["blind", "well", "well"]
 
 
 def test_a_monitor_that_is_alive_but_stuck_on_the_site_is_not_watching(rig):
