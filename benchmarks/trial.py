@@ -12,6 +12,8 @@ from statistics import fmean
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from benchmarks.built_in_curves import TUNING_HOMES
+from hallwatch.detectors.catalogue import DEFAULT, DETECTORS
 from hallwatch.evaluation.baselines import run_baselines
 from hallwatch.evaluation.home import Home
 from hallwatch.evaluation.incidents import KINDS
@@ -52,7 +54,8 @@ def try_home(path: Path, options: argparse.Namespace) -> Tested | None:
     home = Home(stretch, infer_floorplan(stretch, contacts=log.contacts))
     names = None if split.history else Floorplan(sensors=list(home.plan.sensors))
     dial = options.alerts_per_week
-    model = train(split.history, names, contacts=log.contacts, alerts_per_week=dial, alerts_only=True)
+    chosen = {kind.name for kind in DEFAULT}.union(options.add).difference(options.without)
+    model = train(split.history, names, contacts=log.contacts, alerts_per_week=dial, detectors=chosen, alerts_only=True)
     seeds = range(options.seed, options.seed + options.rounds)
     plantings = [plant(home, split, kind, seed) for kind in options.kinds for seed in seeds]
     trial = run_trial(model, dial, split, plantings)
@@ -106,6 +109,8 @@ def main() -> None:
     parser.add_argument("--alerts-per-week", type=float, default=1.0)
     parser.add_argument("--kinds", nargs="*", choices=list(KINDS), default=list(KINDS), help="none: only false alerts")
     parser.add_argument("--show", nargs="+", action="extend", choices=["false", "system", "missed", "caught"])
+    parser.add_argument("--without", nargs="+", choices=list(DETECTORS), default=[], help="detectors to switch off")
+    parser.add_argument("--add", nargs="+", choices=list(DETECTORS), default=[], help="detectors to switch on")
     parser.add_argument("--baselines", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rounds", type=int, default=1, help="plant with this many seeds, and pool them")
@@ -123,6 +128,10 @@ def main() -> None:
             print(f"{name}: too short, left out", file=sys.stderr)
     if tihm := [tested for name, tested in results.items() if name.startswith("tihm/")]:
         report(f"tihm, mean of {len(tihm)}", tihm, options.kinds)
+    tuning = [tested for name, tested in results.items() if name.removeprefix("tihm/") in TUNING_HOMES]
+    if 0 < len(tuning) < len(tihm):
+        report(f"the {len(tuning)} tuning homes", tuning, options.kinds)
+        report(f"the other {len(tihm) - len(tuning)}", [one for one in tihm if one not in tuning], options.kinds)
     if options.show:
         print()
         for name, tested in results.items():

@@ -5,18 +5,15 @@ One model (`waiting.py`) covers being out, asleep and motionless, and the alert'
 in bed looks like sleep until the usual time of rising has passed.
 """
 
-from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
 from typing import TYPE_CHECKING
 
-from pydantic import Field, PositiveFloat
-
 from hallwatch.detectors.base import Detector, Finding
 from hallwatch.detectors.built_in import SILENCE
 from hallwatch.detectors.scene import HOUR, MINUTE
-from hallwatch.detectors.waiting import EDGES, Patience, Spell, Waiting, rise
+from hallwatch.detectors.stakes import Silences, learn_stakes
+from hallwatch.detectors.waiting import EDGES, Patience, Spell, rise
 from hallwatch.detectors.whereabouts import LONE_SECONDS, describe_silence, has_left, is_night, traits_of
 from hallwatch.detectors.wording import duration, place, time_of_day
 from hallwatch.messages.alert import Severity
@@ -39,19 +36,14 @@ PATIENCE = Patience(
 """Help should come within two hours on the floor. Past three, cold and pressure do lasting damage. Now and then the
 sensors miss that somebody sat down in another room, or went out."""
 
-TRIP_STAKES = 250.0
-"""Falls in the small hours are a large share of all falls, and nobody is about to help. A room has this much at stake
-then, in ordinary silences a week, however seldom it is visited."""
-
-BUILT_IN_TRIPS = 5.0
-FEWEST_TRIPS = 1.2
-"""Silences a week in one room in the small hours: with no history, and at the least."""
-
 MAX_HELD_SECONDS = 90 * MINUTE
 """A motion sensor that stays on shows movement, but after this long it is more likely stuck."""
 
 MAX_DAYTIME_SECONDS = 6 * HOUR
 """A longer silence from the morning on, with no sign of leaving, was an outage or an incident, and is not learned."""
+
+UNSEEN_STAY_MINUTES = {"bedroom": 170, "living": 170, "office": 170, "kitchen": 80, "bathroom": 50}
+"""Under a broken sensor a whole stay is silent, so next to one the limit is at least this."""
 
 SECOND_THOUGHTS_SECONDS = 6 * HOUR
 """One sensor that fires twice this soon after somebody seemed to go out shows that they never did."""
@@ -61,11 +53,6 @@ HARD_NIGHT = (22.0, 7.0)
 
 MORNING = (5.0, 13.0)
 """By the household's rhythm: when a night's silence that goes on means that somebody has not got up."""
-
-
-class Silences(Waiting):
-    trips: dict[str, PositiveFloat] = Field(default_factory=dict)
-    """For each room, the silences a week that begin there in the small hours."""
 
 
 @dataclass(slots=True)
@@ -94,18 +81,16 @@ class NoMovement(Detector[Silences, Held]):
         from hallwatch.detectors.waiting_fit import Ended, fit_waiting
 
         samples = [sample for sample in history.samples[cls.name] if is_ordinary(sample.detail[0], sample.value)]
-        seen = Counter(sample.context for sample in samples if "trip" in sample.detail[0].traits)
-        unknown = max(0.0, 1 - history.weeks)
-        trips = {
-            room: round(max(FEWEST_TRIPS, (seen[room] + unknown * BUILT_IN_TRIPS) / (history.weeks + unknown)), 1)
-            for room in history.layout.kind_of
-        }
-        ended = [Ended(time, _with_stakes(spell, room, trips), seconds) for time, room, seconds, (spell,) in samples]
-        fitted = fit_waiting(ended, PATIENCE, history.weeks, budget)
-        return Silences(curves=fitted.curves, price=fitted.price, trips=trips)
+        stakes, room_of = learn_stakes(samples, history), history.layout.room_of
+        ended = [
+            Ended(time, stakes.weigh(spell, sensor, room_of.get(sensor, "")), seconds)
+            for time, sensor, seconds, (spell,) in samples
+        ]
+        return stakes.model_copy(update=dict(fit_waiting(ended, PATIENCE, history.weeks, budget)))
 
     def prepare(self) -> None:
         limits = self.layout.floorplan.limits
+        self._learned_limits = PATIENCE.remembered(self.learned)
         self._by_day = (limits.max_still_minutes or inf) * MINUTE
         self._by_night = (limits.max_still_minutes_at_night or inf) * MINUTE
         self._soonest = min(SOONEST_SECONDS, self._by_day, self._by_night)
@@ -123,7 +108,7 @@ class NoMovement(Detector[Silences, Held]):
     def silence(self) -> Silence:
         scene = self.scene
         hour = self.layout.body_hour(self.clock.hour(self._since()))
-        spell = _with_stakes(describe_silence(scene, self.layout, hour), scene.room, self.learned.trips)
+        spell = self.learned.weigh(describe_silence(scene, self.layout, hour), scene.sensor, scene.room)
         return self.held() or Silence(self._since(), scene.sensor, scene.room, spell)
 
     def on_quiet_end(self, sensor: str) -> None:
@@ -131,7 +116,7 @@ class NoMovement(Detector[Silences, Held]):
         leaving = seconds > LONE_SECONDS and has_left(self.scene)
         if (leaving or (self.samples is not None and seconds > EDGES[0])) and not self.held():
             silence = self.silence()
-            self.record(silence.since, silence.room, seconds, silence.spell)
+            self.record(silence.since, silence.sensor, seconds, silence.spell)
             self.state.silence = silence if leaving else None
         elif not self.held():
             self.state.silence = None
@@ -151,10 +136,12 @@ class NoMovement(Detector[Silences, Held]):
         """Somebody may be resting under a broken sensor nearby, so its limit holds if that is longer."""
         layout, hour = self.layout, silence.spell.hour
         near = layout.near.get(silence.sensor) or layout.room_of.keys()
-        unseen = [name for name in self.scene.unseen() if name in layout.room_of and name in {*near, silence.sensor}]
+        rooms = {silence.room, *(layout.room_of[name] for name in near if name in layout.room_of)}
+        unseen = [name for name in self.scene.unseen() if layout.room_of.get(name) in rooms]
         hidden = (Spell(traits_of(name, hour, layout), hour) for name in unseen)
         spells = [silence.spell, *(spell for spell in hidden if "brief" not in spell.traits)]
-        limit, usual = max(PATIENCE.limits(spell, self.learned) for spell in spells)
+        limit, usual = max(map(self._learned_limits, spells))
+        limit = max([limit, *(UNSEEN_STAY_MINUTES.get(layout.kind_at(name), 0) * MINUTE for name in unseen)])
         return self.limit(_context(silence), limit), usual
 
     def _hard_deadline(self, silence: Silence) -> float:
@@ -198,10 +185,6 @@ class NoMovement(Detector[Silences, Held]):
 
     def is_over(self, finding: Finding) -> bool:
         return self.scene.confirmed > finding.since
-
-
-def _with_stakes(spell: Spell, room: str, trips: Mapping[str, float]) -> Spell:
-    return spell._replace(stakes=TRIP_STAKES / trips.get(room, BUILT_IN_TRIPS)) if "trip" in spell.traits else spell
 
 
 def _context(silence: Silence) -> str:

@@ -72,6 +72,7 @@ class Overstay(Detector[Waiting, Visits]):
 
     def prepare(self) -> None:
         layout = self.layout
+        self._limits = PATIENCE.remembered(self.learned)
         watchers = Counter(layout.room_of[name] for name in layout.motion)
         self._spots = {name for name in layout.motion if watchers[layout.room_of[name]] > 1}
 
@@ -105,7 +106,7 @@ class Overstay(Detector[Waiting, Visits]):
         kind, hour = layout.kind_at(visit.sensor), layout.body_hour(self.clock.hour(visit.since))
         own = f"spot:{visit.sensor}" if narrow else f"room:{room}"
         resting = kind in (*RESTING, "office")
-        traits = ("any", "resting" if resting else "brief", kind, own)
+        traits: tuple[str, ...] = ("any", "resting" if resting else "brief", kind, own)
         if not resting:
             traits += ("fast",) * layout.is_fast + ("narrow",) * narrow
         return Spell(traits, hour, RESTING_STAKES if resting else 1.0)
@@ -124,7 +125,7 @@ class Overstay(Detector[Waiting, Visits]):
         stirring = inf if held else max(scene.moved, scene.stirred) + STIRRING_SECONDS
         if stirring < scene.now or (spell := self._spell(visit)) is None:
             return inf
-        due = since + self.limit(self._context(spell), PATIENCE.limits(spell, self.learned)[0])
+        due = since + self.limit(self._context(spell), self._limits(spell)[0])
         return due if due <= stirring else inf
 
     def _hard_deadline(self) -> float:
@@ -148,7 +149,7 @@ class Overstay(Detector[Waiting, Visits]):
             norm = f"the limit set for this room is {duration(self.layout.max_stay[state.room])}"
         else:
             since, context = visit.since, self._context(spell)
-            norm = f"at this hour usually under {duration(PATIENCE.limits(spell, self.learned)[1])}"
+            norm = f"at this hour usually under {duration(self._limits(spell)[1])}"
         state.in_room.reported = state.spot.reported = True
         where = place(state.room)
         reason = f"{where[0].upper()}{where[1:]} for {duration(scene.now - since)}; {norm}."

@@ -12,7 +12,8 @@ The limit is the d with the least  harm(d) + price × S(d).  One price for the w
 where it buys most: minutes in the bathroom, rather than hours of an outing.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache, partial
 from itertools import pairwise
 from math import exp, inf, log
 from operator import mul
@@ -41,6 +42,9 @@ USUAL_CHANCE = 0.02
 
 UNKNOWN_SHIFTS = (-2.0, 0.0, 1.5)
 """In hours. A home with no history may keep early, usual or late hours."""
+
+FAST_DOUBT = 0.25
+"""The built-in curves come from slow sensors, so with fast ones they keep only this part of their say."""
 
 MAX_WEIGHT = 10.0
 """Far beyond any fitted value. It keeps a damaged model from overflowing."""
@@ -89,6 +93,8 @@ class Spell(NamedTuple):
     """By the household's rhythm."""
     stakes: float = 1.0
     """How much likelier than usual it is that such a spell is an emergency."""
+    exposure: float = 1.0
+    """How much more movement than usual there is for each such spell. A fall is as likely at any movement."""
 
 
 class Patience(NamedTuple):
@@ -116,21 +122,25 @@ class Patience(NamedTuple):
 
     def chances(self, spell: Spell, curves: Mapping[str, Curve]) -> list[float]:
         """S at each edge after the first, for a spell that has reached the first edge."""
-        traits, hour, _ = spell
-        disguises = () if "fast" in traits else self.disguises
+        traits, hour = spell.traits, spell.hour
+        doubt, disguises = (self.doubt * FAST_DOUBT, ()) if "fast" in traits else (self.doubt, self.disguises)
         parts = [(share, _survival(other, hour, self.curves, curves)) for share, other in disguises]
         rest = 1 - sum(share for share, _ in parts)
         if curves:
-            parts.append((self.doubt, _survival(traits, hour, self.curves)))
-            parts.append((rest - self.doubt, _survival(traits, hour, self.curves, curves)))
+            parts.append((doubt, _survival(traits, hour, self.curves)))
+            parts.append((rest - doubt, _survival(traits, hour, self.curves, curves)))
         else:
             parts += [(rest / len(UNKNOWN_SHIFTS), _survival(traits, hour + by, self.curves)) for by in UNKNOWN_SHIFTS]
         shares, columns = zip(*parts, strict=True)
         return [sum(map(mul, shares, column)) for column in zip(*columns, strict=True)]
 
+    def remembered(self, learned: Waiting) -> Callable[[Spell], tuple[float, float]]:
+        """`limits` for one home, keeping the last few, since a spell is asked about for as long as it lasts."""
+        return lru_cache(maxsize=4)(partial(self.limits, learned=learned))
+
     def limits(self, spell: Spell, learned: Waiting) -> tuple[float, float]:
         """The seconds after which to alert, and those that such a spell usually stays under."""
-        chances, price = self.chances(spell, learned.curves), learned.price or self.price
+        chances, price = self.chances(spell, learned.curves), (learned.price or self.price) / spell.exposure
         costs = [late + price * chance for late, chance in zip(self.harms(spell.stakes), chances, strict=True)]
         last = costs.index(min(costs))
         usual = next((at for at in range(last) if chances[at] <= USUAL_CHANCE), last)

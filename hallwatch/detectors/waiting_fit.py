@@ -55,6 +55,7 @@ def fit_waiting(ended: Sequence[Ended], patience: Patience, weeks: float, budget
     chances = np.array([patience.chances(one.spell, others[fold(one.time)]) for one in checked])
     by_stakes = {stakes: patience.harms(stakes) for stakes in {one.spell.stakes for one in ended}}
     harms = np.array([by_stakes[one.spell.stakes] for one in checked])
+    harms *= np.array([one.spell.exposure for one in checked])[:, None]
     seconds, edges = np.array([one.seconds for one in checked]), np.array(EDGES[1:])
     expected, seen = np.zeros((2, len(PRICES)))
     for at, price in enumerate(PRICES):

@@ -1,0 +1,53 @@
+from math import exp, log
+from random import Random
+from statistics import fmean
+
+import pytest
+
+from hallwatch.detectors.base import Sample
+from hallwatch.detectors.calibration import BUILT_IN_BUDGET, Tail, peaks, tail_limit
+from hallwatch.detectors.waiting import EDGES, FLAT, Patience, Spell, rise
+from hallwatch.detectors.waiting_fit import Ended, fit_waiting
+
+PRIOR = Tail(limit=log(50 / BUILT_IN_BUDGET), scale=1, floor=0)
+
+
+@pytest.mark.parametrize("budget", [0.05, 0.3, 3])
+def test_a_limit_from_three_weeks_is_passed_about_as_often_as_budgeted(budget):
+    rng = Random(0)
+    limits = [tail_limit([rng.expovariate(1) for _ in range(150)], 3, budget, PRIOR) for _ in range(300)]
+    assert 0.5 * budget < fmean(50 * exp(-limit) for limit in limits) < 1.3 * budget
+
+
+def test_one_wild_day_hardly_moves_a_limit():
+    rng = Random(1)
+    scores = [rng.expovariate(1) for _ in range(150)]
+    assert tail_limit([*scores, 1000], 3, 0.1, PRIOR) < tail_limit(scores, 3, 0.1, PRIOR) + 1
+
+
+def test_the_built_in_limit_gives_way_as_history_grows():
+    limits = [tail_limit([], weeks, BUILT_IN_BUDGET, Tail(10, 1, 2)) for weeks in (0, 0.5, 1, 3, 12)]
+    assert limits == sorted(limits, reverse=True)
+    assert (limits[0], round(limits[-1])) == (10, 2)
+
+
+def test_scores_close_together_are_one_peak():
+    assert peaks([Sample(0, "", 1), Sample(60, "", 5), Sample(120, "", 2), Sample(9000, "", 3)]) == [5, 3]
+
+
+@pytest.mark.parametrize("budget", [0.5, 5])
+def test_waits_are_learned_by_place_and_pass_the_limit_about_as_often_as_budgeted(budget):
+    rng, scales = Random(2), {"hall": 150, "sofa": 900}
+    patience = Patience({"any": FLAT}, 240, rise((1, 3600, 2)), rise(), price=300, doubt=0)
+
+    def draw(weeks):
+        places = rng.choices(list(scales), k=700 * weeks)
+        return [
+            Ended(n * 864, Spell(("any", place), n * 0.24 % 24), EDGES[0] + rng.expovariate(1 / scales[place]))
+            for n, place in enumerate(places)
+        ]
+
+    learned = fit_waiting(draw(3), patience, 3, budget)
+    limit = {(p, h): patience.limits(Spell(("any", p), h), learned)[0] for p in scales for h in range(24)}
+    assert limit["hall", 12] < limit["sofa", 12] / 2
+    assert sum(one.seconds > limit[one.spell.traits[1], int(one.spell.hour)] for one in draw(40)) / 40 <= 1.2 * budget
