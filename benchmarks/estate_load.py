@@ -18,6 +18,8 @@ BEAT_SECONDS = 0.002
 FLOOD_SECONDS = 30
 FLOOD_PER_SECOND = 3000
 DRAIN_SECONDS = 5
+RETRAINED = 300
+"""Homes that are due for training at the start: more than the miner gets through, so that it never rests."""
 
 
 class Load:
@@ -38,7 +40,7 @@ class Load:
     def run(self) -> Iterator[None]:
         """Yields once a second."""
         with self._mesh.store.writing() as connection:
-            for site in self._homes:
+            for site in self._homes[:RETRAINED]:
                 sites.change(connection, site, trained=None)
         with closing(self._mesh.bus("gateway")) as devices, closing(self._mesh.bus()) as phone:
             phone.subscribe(topics.alerts(topics.ANY, topics.ANY), qos=1)

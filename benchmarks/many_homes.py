@@ -20,17 +20,20 @@ from sqlalchemy import select
 
 from benchmarks import estate
 from benchmarks.deployment import SERVICES, Deployment, deployed, percentile, resident_mib
-from benchmarks.estate_load import Load
+from benchmarks.estate_load import RETRAINED, Load
 from hallwatch.messages.controls import ModelChange
 from services.store import alerts, journal, schema, sites
 
 
 def enrol_all(mesh: Deployment, count: int, folder: Path) -> list[str]:
-    """Each home also has its history in the store, so that the miner has something to retrain it on."""
+    """The homes that are to be retrained also have their history in the store."""
     for number, model in enumerate(estate.models(count, folder)):
         with mesh.store.writing() as connection:
             sites.add(connection, estate.name(number), estate.PLAN, model=model)
-            journal.set_history(connection, estate.name(number), estate.readings(number, estate.LEARNING_DAYS + 0.5))
+            if number < RETRAINED:
+                journal.set_history(
+                    connection, estate.name(number), estate.readings(number, estate.LEARNING_DAYS + 0.5)
+                )
     return [estate.name(number) for number in range(count)]
 
 

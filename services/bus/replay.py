@@ -84,7 +84,7 @@ class Replay:
                 status = SiteStatus.model_validate_json(message.payload)
                 if status.run == self.run:
                     self.status = status
-                elif self.status:
+                elif self.status and not message.retained:
                     raise InputError(f"another replay has taken over {self.site!r}")
             elif message.topic == topics.progress(self.site):
                 progress = Progress.model_validate_json(message.payload)

@@ -108,6 +108,8 @@ class Intake:
             self.pending += self.tracker.advance(self._now())
             self.unsaved |= time.monotonic() - self._saved > SAVE_CLOCK_SECONDS
         self.change_model_if_ready()
+        if self.memory.finished:
+            return
         away = self.memory.away
         for sensor in sorted(away.union(self.agents)):
             back = sensor not in self.agents or self.roster.is_alive(sensor)

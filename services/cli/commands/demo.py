@@ -39,7 +39,7 @@ def command(
 
     # A demo must not touch a real deployment, whatever the environment points at.
     settings = Settings.load()
-    ports = settings.model_dump(include={"http_port", "mqtt_port"}, exclude_unset=True)
+    ports = settings.model_dump(include={"http_host", "http_port", "mqtt_host", "mqtt_port"}, exclude_unset=True)
     with session(Settings.model_construct(**ports), scratch=True, as_json=as_json) as running:
         site = enrol(running.mesh.store, None, model, live=False)
         running.start(site)
