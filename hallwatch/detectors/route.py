@@ -29,6 +29,9 @@ IN_AN_INCIDENT = (0.25, 0.2, 0.25, 0.3)
 GRADE_SHARES = (0.5, 0.85)
 """The quantiles of abnormal verdicts' scores that part the grades."""
 
+MAX_EVIDENCE = 2.5
+"""In nats. A grade that the history happens to lack must not let two or three verdicts ring."""
+
 MIN_VERDICTS = 100
 """With fewer to calibrate on, verdicts raise no alert."""
 
@@ -68,7 +71,9 @@ class AbnormalRoute(Detector[Grades, Tally]):
         low, high = (scores[int(share * len(scores))] if scores else 0.0 for share in GRADE_SHARES)
         seen = Counter(_grade(verdict, (low, high)) for verdict in verdicts)
         evidence = [log(chance * (len(verdicts) + 4) / (seen[at] + 1)) for at, chance in enumerate(IN_AN_INCIDENT)]
-        grades = Grades.model_validate({"cuts": (low, high), "evidence": [round(value, 2) for value in evidence]})
+        grades = Grades.model_validate(
+            {"cuts": (low, high), "evidence": [round(min(value, MAX_EVIDENCE), 2) for value in evidence]}
+        )
         detector = cls(history.layout, Scene(), grades)
         detector.samples = []
         for verdict in verdicts:

@@ -16,9 +16,16 @@ from hallwatch.training import train
 pytestmark = pytest.mark.realdata
 
 
-def trial(data, homes, train_days=21, kinds=tuple(KINDS)):
+def trial(data, homes, train_days=21, kinds=tuple(KINDS), rounds=1):
     options = Namespace(
-        train_days=train_days, kinds=kinds, alerts_per_week=1.0, seed=0, rounds=1, baselines=False, add=[], without=[]
+        train_days=train_days,
+        kinds=kinds,
+        alerts_per_week=1.0,
+        seed=0,
+        rounds=rounds,
+        baselines=False,
+        add=[],
+        without=[],
     )
     return [try_home(path, options) for path in find_homes(data, [homes]).values()]
 
@@ -48,10 +55,11 @@ def test_the_flat_with_fast_sensors_meets_its_targets(real_data):
     tested = trial(real_data, "casas-flat")
     assert tested[0].trial.score.false_alerts <= 5
     assert tested[0].trial.score.mean_caught >= 0.85
-    assert caught(tested, "collapse") >= 0.85
-    assert collapse_minutes(tested) <= 60
     assert caught(tested, "night collapse") >= 0.8
     assert caught(tested, "overstay") >= 0.9
+    collapses = trial(real_data, "casas-flat", kinds=["collapse"], rounds=4)  # The median of one round's 13 is luck.
+    assert caught(collapses, "collapse") >= 0.85
+    assert collapse_minutes(collapses) <= 60
 
 
 @pytest.mark.parametrize("days", [0, 10])
