@@ -38,7 +38,7 @@ MIN_VERDICTS = 100
 FORGET_SECONDS = 30 * MINUTE
 """After this long without a verdict the sum starts afresh."""
 
-TAIL = Tail(limit=16, scale=1.5, floor=6)
+TAIL = Tail(limit=16, scale=1.5, floor=11)
 
 
 class Grades(Learned):

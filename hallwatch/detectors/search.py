@@ -3,7 +3,7 @@
 Time is cut into rounds, and one starts whenever a long quiet ends. A round's setting is `night`, `out` (the person
 seemed to have left, and no outer door has opened since), `rest` (after any other long quiet) or `active`. The score
 sums, over the sensors, −log of the share of rounds in that setting in which the sensor fired in as many different
-minutes. If somebody is at home and nothing has been opened, it is reported as `wandering`.
+minutes. If somebody is at home and hardly anything is opened, it is reported as `wandering`.
 Weakness: by day, cleaning looks much the same, so the limit for `active` is high.
 """
 
@@ -32,6 +32,9 @@ VISITS = 3
 
 MIN_COVERAGE = 0.7
 """The share of the home's rooms that a search goes through."""
+
+MIN_OPENED = 2
+"""Cupboards or inner doors. Somebody who only wanders may well open the fridge."""
 
 SLEEPING = (-2.0, 4.5)
 """By the household's rhythm."""
@@ -141,7 +144,7 @@ class Search(Detector[SearchLimits, Round]):
             "more thoroughly than is usual."
         )
         finding = Finding(self.name, "security", "high", scene.sensor, state.began, reason, "commotion", ALERT_SECONDS)
-        if state.setting != "out" and scene.handled < state.began and layout.contacts & self._indoors:
+        if state.setting != "out" and len(layout.contacts.intersection(state.visits)) < MIN_OPENED:
             finding = finding._replace(kind="wandering", category="care", severity="medium")
         return finding._replace(context=state.setting, value=state.score)
 
