@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from hallwatch.alerts.monitor import Monitor
-from hallwatch.events import Event, require_time_order
+from hallwatch.events import Event, require_events_before, require_time_order
 from hallwatch.messages.aadp import Step, Verdict
 from hallwatch.messages.alert import Alert
 from hallwatch.model import Model
@@ -33,4 +33,6 @@ def verdicts(events: Iterable[Event], model: Model, *, until: float | None = Non
 def _judged(events: Iterable[Event], model: Model, until: float | None) -> Iterator[tuple[Step, Verdict | None]]:
     events = list(events)
     require_time_order(events)
+    if until is not None:
+        require_events_before(events, until)
     return walk(events, model.floorplan, model.trajectory, version=model.version, until=until)

@@ -8,6 +8,7 @@ from hallwatch.errors import InputError
 
 ON = "ON"
 OFF = "OFF"
+LATEST_TIME = 32_503_680_000
 
 
 class Event(NamedTuple):
@@ -32,3 +33,11 @@ def require_time_order(events: Sequence[Event]) -> None:
     times = list(map(itemgetter(0), events))
     if times != sorted(times):
         raise InputError("events must be in time order, as `read_log` gives them")
+    if times and not 0 <= times[0] <= times[-1] < LATEST_TIME:
+        raise InputError("an event's time is in seconds since 1970, and before the year 3000")
+
+
+def require_events_before(events: Sequence[Event], until: float) -> None:
+    """A mistyped year would otherwise read as all clear."""
+    if events and until < events[0].time:
+        raise InputError("the time to stop at is before the first event, so nothing would be judged")

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from hallwatch.activity.learning import learn_activities
 from hallwatch.activity.model import ActivityModel
 from hallwatch.detectors.learning import learn_detectors
+from hallwatch.errors import InputError
 from hallwatch.events import Event, Span, require_time_order
 from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.editing import current_names, relabel, rename_events
@@ -45,6 +46,8 @@ def train(
         plan = _infer_renamed(kept, floorplan, timezone, {names.get(name, name) for name in contacts})
     else:
         plan = infer_floorplan(kept, floorplan, timezone=timezone, contacts=contacts)
+    if not plan.movement_sensors():
+        raise InputError("none of the sensors shows movement; if one does, give it a `kind` in a floorplan")
     kept = [event for event in kept if event.sensor in plan.sensors]
     plan, trajectory = learn_trajectories(kept, plan, settings or TrajectorySettings())
     return Model(

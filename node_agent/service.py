@@ -75,7 +75,7 @@ class AgentService(Service):
     def _answer(self, site: str, crew: Crew) -> None:
         while crew.handovers:
             to, handovers = crew.handovers.popitem()
-            if self._speaker != PACKED:
+            if self._speaker is not PACKED:
                 onward = Handovers.model_construct(run=crew.run, handovers=tuple(handovers))
                 self.bus.publish(topics.handovers(site, self._speaker, to), onward)
         if crew.verdicts:

@@ -58,3 +58,13 @@ def test_what_must_start_quickly_imports_nothing_heavy(module, unwanted):
     script = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert unwanted & set(loaded.split()) == set()
+
+
+def test_times_in_milliseconds_are_refused(home):
+    with pytest.raises(hallwatch.InputError, match="seconds since 1970"):
+        hallwatch.detect([event._replace(time=event.time * 1000) for event in home.future], home.model)
+
+
+def test_a_log_of_thermometers_alone_is_refused():
+    with pytest.raises(hallwatch.InputError, match="none of the sensors shows movement"):
+        hallwatch.train([hallwatch.Event(1e9 + minute * 60, "hall temperature", "21.5") for minute in range(100)])

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import tzinfo
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from hallwatch.logs.names import Choices, parse_columns
 from hallwatch.logs.opening import ZIP_MAGIC, find_files, read_bytes, reading, split_lines, unzip
 from hallwatch.logs.ordering import settle_date_orders
 from hallwatch.logs.roles import NotALogError, Roles, find_roles
+from hallwatch.logs.strays import drop_strays
 from hallwatch.logs.table import Table
 from hallwatch.logs.text import decode
 from hallwatch.logs.workbook import read_workbook
@@ -53,7 +55,8 @@ def read_log(
         log = merge(batches, (f"{path}: not read; name it if it is a log" for path in passed_over))
     if not log.events:
         raise InputError(f"{', '.join(map(str, given))}: no events in this log")
-    return log
+    events, strays = drop_strays(log.events)
+    return replace(log, events=events, notes=(*log.notes, *strays))
 
 
 @contextmanager

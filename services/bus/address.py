@@ -21,7 +21,10 @@ class Address:
     @classmethod
     def parse(cls, url: str, ca_file: str | None = None) -> "Address":
         """Read `mqtt://user:password@host:port`, or `mqtts://` for TLS."""
-        mistake = InputError("a broker's URL looks like mqtt://user:password@host:1883, or mqtts:// for TLS")
+        mistake = InputError(
+            "a broker's URL looks like mqtt://user:password@host:1883, or mqtts:// for TLS; "
+            "in a password, write # as %23, / as %2F and ? as %3F"
+        )
         try:
             parts = urlsplit(url)
             port = parts.port

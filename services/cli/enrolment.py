@@ -80,11 +80,33 @@ def enrol(
             _mention_difference(fresh, plan)
             sites.install_model(connection, site.id, model)
             sites.change(connection, site.id, given_model=fresh.version)
-        if history is not None and list(history) != journal.past_events(connection, site.id):
-            journal.set_history(connection, site.id, history)
-            if not model:
-                sites.change(connection, site.id, trained=None)
+        _take_history(connection, site.id, history, retrain=not model)
         return sites.get(connection, site.id)
+
+
+def instruct(store: Store, site: Site, *, history: Sequence[Event] | None, alerts_per_week: float | None) -> Site:
+    """Give a stored site a history or another ceiling, and leave its floorplan as it is."""
+    with store.writing() as connection:
+        if alerts_per_week and alerts_per_week != site.alerts_per_week:
+            sites.change(connection, site.id, alerts_per_week=alerts_per_week, trained=None)
+        _take_history(connection, site.id, history, retrain=True)
+        return sites.get(connection, site.id)
+
+
+def with_stored_zone(store: Store, plan: Floorplan | None) -> Floorplan | None:
+    """A live site keeps its time zone until it is given another."""
+    if plan is None or plan.timezone:
+        return plan
+    with store.reading() as connection:
+        site = sites.find(connection, plan.site)
+    return plan.model_copy(update={"timezone": site.floorplan.timezone}) if site and site.live else plan
+
+
+def _take_history(connection: Connection, site: str, history: Sequence[Event] | None, *, retrain: bool) -> None:
+    if history is not None and list(history) != journal.past_events(connection, site):
+        journal.set_history(connection, site, history)
+        if retrain:
+            sites.change(connection, site, trained=None)
 
 
 def change_sensors(connection: Connection, name: str, edit: Callable[[Floorplan], Floorplan]) -> Site:

@@ -55,7 +55,8 @@ def _run(name: str, arguments: list[str]) -> None:
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        print(f"error: {cause}", file=sys.stderr)
         sys.exit(2)
 
 

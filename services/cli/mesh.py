@@ -2,12 +2,14 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Literal, Self
 
 from broker.private import PrivateBroker, find_mosquitto
 from hallwatch.errors import InputError
+from services.bus import topics
 from services.bus.address import Address
 from services.bus.local import LocalBroker
 from services.bus.mqtt import MqttBus
@@ -19,9 +21,13 @@ from services.cli.running import Running, note
 from services.cli.settings import Settings
 from services.gateway.server import Gateway
 from services.gateway.token import admin_token
+from services.store import sites
 from services.store.database import Store
 
 log = logging.getLogger(__name__)
+
+RETAINED_SECONDS = 0.3
+REPORT_SECONDS = 3.0
 
 Agents = Literal["packed", "processes"]
 
@@ -46,6 +52,8 @@ class Mesh:
 
     def __enter__(self) -> Self:
         data = self.settings.data
+        if data.is_file():
+            raise InputError(f"{data}: the data folder is a file")
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
         with ExitStack() as undo:
             if not undo.enter_context(claim(data)):
@@ -101,7 +109,8 @@ class Mesh:
     def _start_broker(self) -> None:
         settings = self.settings
         if self._outside:
-            MqttBus(self._outside).connect().close()
+            with closing(MqttBus(self._outside).connect()) as bus:
+                self._check_sites_are_free(bus)
         elif find_mosquitto():
             self.private = PrivateBroker(
                 settings.data,
@@ -116,6 +125,22 @@ class Mesh:
             self._spawn("broker", self.private.run)
         elif self._agents == "processes":
             raise InputError("agents in processes of their own need a broker: install Mosquitto, or give --broker")
+
+    def _check_sites_are_free(self, bus: Bus) -> None:
+        """Two meshes on one broker must not share a site's topics: a replay's alerts would pass for a live home's."""
+        with self.store.reading() as connection:
+            bus.subscribe(*map(topics.status, sites.revisions(connection)))
+        deadline = time.monotonic() + RETAINED_SECONDS
+        while time.monotonic() < deadline:
+            for message in bus.receive(0.05):
+                if message.retained:  # Left behind, perhaps. A mesh that is running soon says so again.
+                    deadline = time.monotonic() + REPORT_SECONDS
+                elif message.payload:
+                    site = topics.split(message.topic)[0]
+                    raise InputError(
+                        f"another mesh is running the site {site!r} on {self._outside}; "
+                        "use `hallwatch replay`, another broker, or another `site` in the floorplan"
+                    )
 
     def _spawn(self, name: str, run: Callable[[threading.Event], None]) -> None:
         def guarded() -> None:

@@ -18,7 +18,7 @@ class Diary:
 
     def is_due(self, model: Model, clock: float) -> bool:
         zone = model.floorplan.zone
-        if self.latest:
+        if self._next is None and self.latest:
             self._next = self.latest.day + timedelta(days=1)
         elif self._next is None:  # The first day is only partly seen.
             with self._store.reading() as connection:
@@ -26,17 +26,20 @@ class Diary:
             self._next = datetime.fromtimestamp(first[0].time if first else clock, zone).date() + timedelta(days=1)
         return summary_span(self._next, zone)[1] <= clock
 
-    def write(self, model: Model) -> DailySummary:
-        """Summarise the day that is due."""
+    def write(self, model: Model, clock: float) -> DailySummary:
+        """Summarise the day that is due. Of a long run of empty days, only the first and the last get a summary."""
         assert self._next
+        zone = model.floorplan.zone
         with self._store.reading() as connection:
-            events = journal.events(connection, self._site, *summary_span(self._next, model.floorplan.zone))
+            events = journal.events(connection, self._site, *summary_span(self._next, zone))
             earlier = observations.last_summaries(connection, self._site, HISTORY_DAYS)
+            resumed = journal.next_time(connection, self._site, summary_span(self._next, zone)[0])
         renamed = rename_events(events, current_names(model.floorplan))
         known = [event for event in renamed if event.sensor in model.floorplan.sensors]
         summary = summarise_day(self._next, known, model.floorplan, model.routines, earlier)
         with self._store.writing() as connection:
             if sites.still_there(connection, [(self._site, self._run)]):
                 observations.add_summary(connection, self._site, summary)
-        self.latest = summary
+        busy_again = datetime.fromtimestamp(min(resumed or clock, clock), zone).date()
+        self.latest, self._next = summary, max(self._next + timedelta(days=1), busy_again - timedelta(days=2))
         return summary

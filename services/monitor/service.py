@@ -160,7 +160,7 @@ class MonitorService(Service):
         post = watched.post
         try:
             while post.model and post.clock is not None and watched.diary.is_due(post.model, post.clock):
-                self._retain(watched, topics.summary(post.id), watched.diary.write(post.model))
+                self._retain(watched, topics.summary(post.id), watched.diary.write(post.model, post.clock))
         except Exception as error:  # A summary is never worth an alert.
             self.complain("failures", error)
 

@@ -118,3 +118,10 @@ def latest_time(connection: Connection, site: str) -> float | None:
     query = select(journal.c.time).where(journal.c.site == site, journal.c.sensor != "")
     latest: float | None = connection.scalar(query.order_by(journal.c.time.desc()).limit(1))
     return latest
+
+
+def next_time(connection: Connection, site: str, start: float) -> float | None:
+    """When the first reading from `start` on was."""
+    query = select(journal.c.time).where(journal.c.site == site, journal.c.sensor != "", journal.c.time >= start)
+    following: float | None = connection.scalar(query.order_by(journal.c.time).limit(1))
+    return following

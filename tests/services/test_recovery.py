@@ -7,7 +7,7 @@ from hallwatch import engine
 from hallwatch.messages.activity_verdict import present
 from services.bus import topics
 from services.cli.enrolment import enrol
-from services.store import journal, schema
+from services.store import journal, observations, schema
 from tests.mesh import Listener
 from tests.workbench import CORE
 
@@ -94,12 +94,17 @@ def test_an_agent_that_lives_but_never_answers_holds_alerts_up_only_for_the_boun
     workbench.settings = workbench.settings.model_copy(update={"agent_wait_seconds": 1.0})
     workbench.restart("ingest")
     monkeypatch.setattr("node_agent.crew.Crew.deliver", lambda *_: None)
-    site = enrol(workbench.store, None, home.model, live=False)
+    enrol(workbench.store, None, home.model)
+    listener = Listener(workbench.bus(), topics.status("home"))
+    workbench.until(lambda: any(b'"ready":true' in message.payload for message in listener.poll()))
 
-    workbench.replay(site, home.future[:300])
-    workbench.until(lambda: any(alert.kind == "agent_down" for alert in workbench.alerts()))
+    for sensor in ("bathroom", "hall", "bedroom", "bed", "bedroom"):
+        workbench.bus().publish(topics.readings("home", sensor), "ON")
 
-    assert all('"degraded":true' in body for body in stored_verdicts(workbench.store))
+    assert workbench.until(workbench.alerts)[0].model_dump(include={"kind", "sensor"}) == {
+        "kind": "agent_down",
+        "sensor": "bathroom",
+    }
 
 
 def test_an_alert_that_was_stored_but_never_sent_is_sent_by_the_next_monitor(workbench, home, monkeypatch):
@@ -114,3 +119,13 @@ def test_an_alert_that_was_stored_but_never_sent_is_sent_by_the_next_monitor(wor
     stored = {alert.model_dump_json().encode() for alert in workbench.alerts()}
     assert stored
     workbench.until(lambda: stored <= {message.payload for message in listener.poll()})
+
+
+def test_years_of_nothing_in_a_replay_cost_a_few_summaries(workbench, home):
+    gap = 3000 * 86_400
+    events = [*home.future[:4000], *(event._replace(time=event.time + gap) for event in home.future[4000:])]
+    workbench.replay(enrol(workbench.store, None, home.model, live=False), events)
+    with workbench.store.reading() as connection:
+        days = [summary.day for summary in observations.last_summaries(connection, "home", 100)]
+    assert 4 <= len(days) <= 10
+    assert (days[-1] - days[0]).days > 3000

@@ -40,4 +40,4 @@ def command(
     for alert in alerts:
         show_alert(alert, plan.zone, as_json=as_json)
     if not as_json:
-        notice(f"{len(alerts)} alerts in {len(events):,} events.")
+        notice(f"{len(alerts)} alerts in {sum(end is None or event.time <= end for event in events):,} events.")

@@ -3,6 +3,7 @@
 from contextlib import closing
 
 from hallwatch.errors import InputError
+from hallwatch.events import require_events_before
 from services.bus.process import stop_on_signal
 from services.bus.replay import Replay
 from services.bus.topics import alerts, replay_site
@@ -38,6 +39,8 @@ def command(
         events = load_log(logs, timezone, columns, date_order, plan).events
         check_sensors(events, plan.sensors)
         end = parse_time(until, plan.zone) if until else None
+        if end is not None:
+            require_events_before(events, end)
         replay = Replay(feeding, site.id, events, speed=pace, until=end, notify=notify)
         notice(f"Replaying into {twin!r}; its alerts go to {alerts(twin, '#')}")
         feed = AlertFeed(listening, twin, lambda alert: show_alert(alert, plan.zone, as_json=as_json))

@@ -31,7 +31,7 @@ def command(
     plan = infer_floorplan(log.events, given, timezone=timezone, contacts=log.contacts)
     model = learn_routines([event for event in log.events if event.sensor in plan.sensors], plan)
     if model is None:
-        raise InputError(f"{logs[0]}: too short to show routines; they need {MIN_DAYS} days with somebody at home")
+        raise InputError(f"{logs[0]}: too short or too sparse for routines; they need {MIN_DAYS} days of life at home")
     for notice in model.notices:
         print(f"notice: {notice}", file=sys.stderr)
     print(f"Routines found in {model.days} days: {len(model.routines)}. Times are in {plan.zone}.", file=sys.stderr)

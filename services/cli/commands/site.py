@@ -16,7 +16,7 @@ from hallwatch.floorplan.editing import current_names
 from hallwatch.floorplan.file import dump_floorplan
 from services.bus import topics
 from services.cli import sensor_commands
-from services.cli.enrolment import enrol, load_site
+from services.cli.enrolment import enrol, load_site, with_stored_zone
 from services.cli.logs import Columns, DateOrder, FloorplanFile, Timezone, load_log
 from services.cli.options import AlertsPerWeek, ModelFile
 from services.cli.output import check_sensors, notice
@@ -57,12 +57,13 @@ def add(
 ) -> None:
     """Add a live site, and print its id."""
     plan, model = load_site(floorplan, model_file, timezone, alerts_per_week)
-    if not (known := plan or (model.floorplan if model else None)):
-        raise InputError("give --floorplan, --model or both; `hallwatch floorplan LOG` drafts one")
-    past = load_log(history, timezone, columns, date_order, known).events if history else None
-    check_sensors(past or (), {*known.sensors, *current_names(known)})
     settings = Settings.load(data=data)
     with closing(open_store(settings)) as store:
+        plan = with_stored_zone(store, plan)
+        if not (known := plan or (model.floorplan if model else None)):
+            raise InputError("give --floorplan, --model or both; `hallwatch floorplan LOG` drafts one")
+        past = load_log(history, timezone, columns, date_order, known).events if history else None
+        check_sensors(past or (), {*known.sensors, *current_names(known)})
         with store.reading() as connection:
             if known.site in sites.live_ids(connection) and not update:
                 raise InputError(

@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from hallwatch.errors import InputError
+from hallwatch.events import require_events_before
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.log import Log
-from services.cli.enrolment import enrol, load_site
+from services.cli.enrolment import enrol, instruct, load_site, with_stored_zone
 from services.cli.logs import Columns, DateOrder, FloorplanFile, Timezone, load_log, parse_time
 from services.cli.mesh import Agents
 from services.cli.options import AlertsPerWeek, AsJson, ModelFile, Until
@@ -48,29 +49,30 @@ def command(
     pace = parse_speed(speed)
     settings = Settings.load(data=data, broker=broker, http_port=http_port, mqtt_port=mqtt_port)
     plan, model = load_site(floorplan, model_file, timezone, alerts_per_week)
-    known = plan or (model.floorplan if model else None)
-    past, played = (paths and load_log(paths, timezone, columns, date_order, known) for paths in (history, replay))
-    if known is None and (sample := past or played):
-        plan = known = _draft(sample, timezone)
-    for log in (past, played):
-        if log and known:
-            check_sensors(log.events, known.sensors)
-    end = parse_time(until, known.zone) if until and known else None
 
     with session(settings, scratch=bool(replay), agents=agents, as_json=as_json) as running:
         store = running.mesh.store
-        if known:
-            site: Site | None = enrol(
+        plan = with_stored_zone(store, plan)
+        given = plan or (model.floorplan if model else None)
+        site = None if given or replay else _stored_site(store, needed=bool(history or alerts_per_week))
+        known = given or (site.floorplan if site else None)
+        past, played = (logs and load_log(logs, timezone, columns, date_order, known) for logs in (history, replay))
+        if known is None and (sample := past or played):
+            plan = known = _draft(sample, timezone)
+        end = _check(known, [log for log in (past, played) if log], until) if known else None
+        events = past.events if past else None
+        if site:
+            site = instruct(store, site, history=events, alerts_per_week=alerts_per_week)
+        elif known:
+            site = enrol(
                 store,
                 plan,
                 model,
-                history=past.events if past else None,
+                history=events,
                 alerts_per_week=alerts_per_week,
                 live=not replay,
                 notify=notify if replay else None,
             )
-        else:
-            site = _stored_site(store)
         running.start(site)
         if site and site.live and not site.floorplan.notify:
             notice(f"notice: nobody is notified of alerts at {site.id!r}, whose floorplan has no `notify` section")
@@ -87,10 +89,22 @@ def _draft(log: Log, timezone: str | None) -> Floorplan:
     return Floorplan.model_validate({"timezone": plan.timezone, "sensors": sensors})
 
 
-def _stored_site(store: Store) -> Site | None:
+def _check(plan: Floorplan, logs: list[Log], until: str | None) -> float | None:
+    """Returns the time at which the last of the logs is to stop."""
+    for log in logs:
+        check_sensors(log.events, plan.sensors)
+    end = parse_time(until, plan.zone) if until else None
+    if end is not None:
+        require_events_before(logs[-1].events, end)
+    return end
+
+
+def _stored_site(store: Store, *, needed: bool) -> Site | None:
     """The live site, if there is just one."""
     with store.reading() as connection:
         live = sites.live_ids(connection)
-        if not live:
+        if needed and len(live) > 1:
+            raise InputError("there are several sites; give the --floorplan of the one that this is for")
+        if not (live or needed):
             notice("notice: there are no sites yet; give --floorplan, or use `hallwatch site add`")
         return sites.get(connection, live[0]) if len(live) == 1 else None

@@ -16,7 +16,10 @@ import pytest
 
 from hallwatch.floorplan.file import dump_floorplan
 from hallwatch.logs.writing import write_events
-from tests.mesh import need_mosquitto, until
+from services.cli.enrolment import enrol
+from services.store import journal, sites
+from services.store.database import Store
+from tests.mesh import need_mosquitto, running_mesh, status, until
 
 FREE_PORTS = "--http-port", 0, "--mqtt-port", 0
 
@@ -146,6 +149,8 @@ def test_the_demo_learns_a_flat_and_catches_its_incidents_leaving_nothing_behind
         (["detect", "log.csv", "--model", "absent"], "absent: no such model file"),
         (["detect", "log.csv", "--model", "log.csv"], "log.csv: not a model"),
         (["detect", "log.csv", "--model", "model", "--until", "soon"], "'soon' is not a time"),
+        (["detect", "log.csv", "--model", "model", "--until", "2001-01-01"], "before the first event"),
+        (["up", "--data", "log.csv"], "log.csv: the data folder is a file"),
         (["train", "log.csv", "-o", "log.csv"], "that is an input"),
         (["train", "log.csv", "-o", "new", "--gamma", "7"], "less than 1"),
         (["up", "--model", "model", "--replay", "log.csv", "--speed", "fast"], "--speed is a number"),
@@ -181,3 +186,26 @@ def test_a_floorplan_that_the_model_was_not_trained_on_is_refused(hallwatch, fil
     run = hallwatch("up", "--model", files / "model", "--floorplan", tmp_path / "plan.yaml", "--data", tmp_path)
     assert run.returncode == 2
     assert "the time zone differs" in run.stderr
+
+
+def test_a_restart_with_fewer_options_keeps_the_sites_zone_limits_and_name(files, tmp_path):
+    (tmp_path / "plan.yaml").write_text(
+        "{name: Rose Cottage, sensors: [hall, kitchen], limits: {max_still_minutes: 90}}"
+    )
+    plan = "--floorplan", tmp_path / "plan.yaml"
+    for arguments in [(*plan, "--timezone", "Asia/Tokyo"), plan, ("--history", files / "log.csv")]:
+        with up(tmp_path, *arguments, "--data", tmp_path / "data", *FREE_PORTS) as (_, said):
+            said("Watching")
+    with Store(tmp_path / "data" / "hallwatch.db").reading() as connection:
+        stored = sites.get(connection, "home").floorplan
+        assert journal.past_events(connection, "home")
+    assert (stored.name, stored.timezone, stored.limits.max_still_minutes) == ("Rose Cottage", "Asia/Tokyo", 90)
+
+
+def test_a_replay_will_not_pass_for_a_live_site_on_the_same_broker(hallwatch, files, home, tmp_path):
+    with running_mesh(tmp_path) as mesh:
+        status(mesh, enrol(mesh.store, None, home.model).id)
+        arguments = "--model", files / "model", "--replay", files / "log.csv", "--exit"
+        run = hallwatch("up", *arguments, "--broker", mesh.address("operator").url)
+    assert (run.returncode, run.stdout) == (2, "")
+    assert "another mesh is running the site 'home'" in run.stderr

@@ -23,7 +23,7 @@ def test_routines_are_listed_in_words_and_as_json(hallwatch, tmp_path):
 def test_a_short_log_is_refused_with_the_reason(hallwatch, tmp_path):
     done = hallwatch("routines", log_of(2, tmp_path))
     assert (done.returncode, done.stdout) == (2, "")
-    assert "log.csv: too short to show routines" in done.stderr
+    assert "log.csv: too short or too sparse for routines" in done.stderr
 
 
 @pytest.mark.realdata
