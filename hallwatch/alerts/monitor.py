@@ -63,9 +63,14 @@ class Monitor:
         self._memory.states = {name: detector.state for name, detector in self._watch.detectors.items()}
 
     def handle(self, step: Step, verdict: Verdict | None = None) -> list[Alert]:
-        """The alerts that open or change up to and at this step. `verdict` answers the step's order, if it has one."""
+        """The alerts that open or change up to and at this step. `verdict` answers the step's order, if it has one.
+
+        An agent's clock tick is passed over: it may date from a downtime that the next step has yet to announce.
+        """
         memory, watch = self._memory, self._watch
         time, control = step.time, step.control
+        if not step.sensor and control is None:
+            return []
         if memory.wake is None:
             watch.start(time)
             memory.wake = time + self._horizon

@@ -87,7 +87,9 @@ class History:
         verdicts = []
         for judged, mined in (halves, halves[::-1]) if latest else ():
             plan, patterns = learn_trajectories(mined, self.layout.floorplan, self.trajectory.settings)
-            verdicts += [verdict for _, verdict in walk(judged, plan, patterns) if verdict and verdict.decides]
+            verdicts += [
+                verdict for step, verdict in walk(judged, plan, patterns) if step.sensor and verdict and verdict.decides
+            ]
         return verdicts, self.weeks * len(latest) / max(1, sum(map(len, self.activations)))
 
     def _play(

@@ -1,6 +1,7 @@
 import pytest
 
 from hallwatch.alerts.monitor import Monitor
+from hallwatch.messages.aadp import Step
 from hallwatch.messages.controls import Availability, Downtime
 from tests.hallwatch.detectors.homes import DAY, HOUR, MINUTE, NOON, feed, go_out, kinds, opened, trained, walk
 
@@ -62,3 +63,10 @@ def test_somebody_may_be_resting_under_an_unavailable_sensor_nearby():
     (usual,) = opened(trained(), walk(NOON, "entrance", "hall"), until=NOON + DAY)
     _, later = opened(trained(), down, walk(NOON, "entrance", "hall"), until=NOON + DAY)
     assert usual.time < later.time
+
+
+def test_an_agents_tick_from_inside_a_downtime_raises_no_care_alert():
+    monitor = Monitor(trained(), "home")
+    feed(monitor, COLLAPSE)
+    assert not monitor.handle(Step(5, NOON + 3 * HOUR), None)
+    assert kinds(feed(monitor, (NOON + 4 * HOUR, Downtime(since=NOON + 60)))) == ["downtime"]
