@@ -57,10 +57,6 @@ class Deployment:
         """The broker, then each service."""
         return [psutil.Process(pid) for pid in (self.broker.pid, *(p.pid for p in self.processes.values()))]
 
-    def family(self) -> list[psutil.Process]:
-        """With their children, such as the training process."""
-        return [member for parent in self.parents() for member in (parent, *parent.children(recursive=True))]
-
 
 @contextmanager
 def deployed(data: Path, services: Sequence[str] = SERVICES) -> Iterator[Deployment]:

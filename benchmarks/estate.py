@@ -12,7 +12,8 @@ from hallwatch.model import Model, load_model
 from hallwatch.simulation.resident import simulate
 from hallwatch.training import train
 
-LEARNING_DAYS = 14
+LEARNING_DAYS = 10
+"""What Home Assistant keeps by default."""
 BLIND_SECONDS = 70
 """Like the TIHM homes' sensors, these report only activations, and at most one in this long."""
 

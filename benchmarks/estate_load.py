@@ -18,7 +18,7 @@ BEAT_SECONDS = 0.002
 FLOOD_SECONDS = 30
 FLOOD_PER_SECOND = 3000
 DRAIN_SECONDS = 5
-RETRAINED = 300
+RETRAINED = 700
 """Homes that are due for training at the start: more than the miner gets through, so that it never rests."""
 
 

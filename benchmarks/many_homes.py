@@ -14,8 +14,10 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 
+import psutil
 from sqlalchemy import select
 
 from benchmarks import estate
@@ -94,7 +96,7 @@ def main() -> None:
         gc.freeze()
         family = dict(zip(("broker", *mesh.processes), mesh.parents(), strict=True))
         before = {name: sum(process.cpu_times()[:2]) for name, process in family.items()}
-        peak = max(resident_mib(mesh.family()) for _ in load.run())
+        peak = max(resident_mib(psutil.Process().children(recursive=True)) for _ in islice(load.run(), 0, None, 10))
         used = {
             name: (sum(process.cpu_times()[:2]) - before[name]) / options.seconds for name, process in family.items()
         }

@@ -28,10 +28,14 @@ def _refit(model: Model, plan: Floorplan) -> Model:
     if len(names) < SHARED_SHARE * min(len(known), len(plan.sensors)):
         raise InputError(f"the model was trained on another floorplan ({len(names)} sensors in common); train it again")
     learned, blank = learn_trajectories([], _floorplan(model.floorplan, plan, names), model.trajectory.settings)
+    detectors = carry_over(model.detectors, moved, learned)
+    familiar = {names[name] for name in names.keys() - set(model.detectors.habits.unfamiliar)}
+    unfamiliar = tuple(name for name in learned.movement_sensors() if name not in familiar)
+    habits = detectors.habits.model_copy(update={"unfamiliar": unfamiliar})
     parts = {
         "floorplan": learned,
         "trajectory": _trajectory(model.trajectory, blank, names),
-        "detectors": carry_over(model.detectors, moved, learned),
+        "detectors": detectors.model_copy(update={"habits": habits}),
         "routines": _routines(model, moved, learned),
     }
     return model.model_copy(update=parts).under(plan)

@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
 from math import inf
@@ -28,25 +29,34 @@ ENOUGH_DAYS = 21
 
 
 def teach_all(database: str, names: list[str], retention_days: float, urgent: bool) -> None:
-    """The training process. Its memory goes back when it ends. Unless a site is unwatched, it gives way to all else."""
-    os.nice(0 if urgent else 19)
+    """The training process. Its memory goes back when it ends. Unless a site is unwatched, it gives way to all else.
+
+    Only the thread that trains is lowered: one that was kept waiting in a transaction would hold up every writer.
+    """
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     parent, store = os.getppid(), Store(database)
-    for name in names:
-        if os.getppid() != parent:
-            return
-        try:
-            teach(store, name)
-            retention.prune(store, name, before=time.time() - retention_days * DAY)
-        except Exception:  # The site keeps its model, and the others still get theirs.
-            log.exception("training site %s failed", name)
+    with ThreadPoolExecutor(1, initializer=os.nice, initargs=(0 if urgent else 19,)) as background:
+        for name in names:
+            if os.getppid() != parent:
+                return
+            try:
+                teach(store, name, background)
+                retention.prune(store, name, before=time.time() - retention_days * DAY)
+            except Exception:  # The site keeps its model, and the others still get theirs.
+                log.exception("training site %s failed", name)
 
 
-def teach(store: Store, name: str) -> None:
-    """Train a site and ask for the model to take over, unless the one in force knows more."""
+def teach(store: Store, name: str, background: Executor | None = None) -> None:
+    """Train a site, and ask for the model to take over."""
+    if lesson := background.submit(_learn, store, name).result() if background else _learn(store, name):
+        _install(store, *lesson)
+
+
+def _learn(store: Store, name: str) -> tuple[Site, Model] | None:
+    """A new model, or the one in force if that knows more."""
     with store.reading() as connection:
         if (site := sites.find(connection, name)) is None:
-            return
+            return None
         earlier = sites.model(connection, name, site.model) if site.model else None
         events = _readings(connection, name)
         excluded = _not_to_learn(connection, name, events[0].time) if events else []
@@ -57,10 +67,8 @@ def teach(store: Store, name: str) -> None:
     days = len({event.time // DAY for event in events})
     if earlier and days < min(earlier.days, ENOUGH_DAYS):
         with suppress(InputError):  # Unless the floorplan now contradicts it.
-            _install(store, site, refit(earlier, site.floorplan))
-            return
-    model = retrain(events, site.floorplan, earlier, alerts_per_week=site.alerts_per_week, excluded=excluded)
-    _install(store, site, model)
+            return site, refit(earlier, site.floorplan)
+    return site, retrain(events, site.floorplan, earlier, alerts_per_week=site.alerts_per_week, excluded=excluded)
 
 
 def _readings(connection: Connection, site: str) -> list[Event]:

@@ -17,6 +17,7 @@ from hallwatch.detectors.watch import Watch
 from hallwatch.messages.aadp import Step, Verdict
 from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Availability, Control, Downtime, Drill, Feedback, Mode
+from hallwatch.renaming import follow_renames
 
 if TYPE_CHECKING:
     from hallwatch.model import Model
@@ -47,6 +48,7 @@ class Monitor:
     def adopt(self, model: "Model") -> None:
         """Change to another model. Running timers, open alerts, the mode and feedback are kept."""
         self._keep_states()
+        follow_renames(self._memory, self._watch.layout.floorplan, model.floorplan)
         self._configure(model)
         sensors = model.floorplan.sensors
         self._scene.faulty = {name: why for name, why in self._scene.faulty.items() if name in sensors}

@@ -22,6 +22,7 @@ class Habits(BaseModel):
     shift: float = Field(0.0, ge=-12, le=12, description="The hours by which this home's night is later than most.")
     rearm: dict[str, NonNegativeFloat] = Field({}, description="The seconds before each sensor can fire again.")
     closing: tuple[str, ...] = Field((), description="The sensors that are known to report `OFF`.")
+    unfamiliar: tuple[str, ...] = Field((), description="Sensors added since training, which no usual route passes.")
 
 
 class Layout:

@@ -86,7 +86,7 @@ class AbnormalRoute(Detector[Grades, Tally]):
         return any(name in passed or not passed.isdisjoint(self.layout.near.get(name, ())) for name in unseen)
 
     def on_verdict(self, verdict: Verdict) -> Finding | None:
-        unseen = self.scene.unseen()
+        unseen = [*self.scene.unseen(), *self.layout.habits.unfamiliar]
         if verdict.blind or (unseen and self._is_spoilt(verdict, unseen)):
             return None
         state, time = self.state, verdict.time

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from hallwatch.errors import InputError, explain
 from services.bus import topics
+from services.bus.collector import COLLECTOR
 from services.bus.payloads import Health
 from services.bus.share import EVERY_SITE, Share
 from services.bus.wire import Bus, Message
@@ -63,6 +64,7 @@ class Service:
             while not stop.is_set():
                 began = time.monotonic()
                 self.turn(0 if self.busy else IDLE_SECONDS)
+                COLLECTOR.tend(began)
                 if self._is_crowded(began) and not self.busy:
                     time.sleep(max(0.0, began + GATHER_SECONDS - time.monotonic()))
             self.close()

@@ -1,6 +1,5 @@
 """The gateway as a service: its socket, the web server's thread and the listener's."""
 
-import gc
 import socket
 import ssl
 import threading
@@ -70,7 +69,6 @@ class Gateway:
         listener = self.deployment.listener
         listener.health_file = self.health_file
         server = uvicorn.Server(self._config())
-        gc.freeze()  # Or each full collection would walk every imported module, and hold a request up for 60 ms.
         ending = threading.Event()
         web = threading.Thread(target=server.run, args=([self._socket],), name="gateway-web", daemon=True)
         ear = threading.Thread(target=listener.run, args=(ending,), name="gateway-listener", daemon=True)

@@ -1,5 +1,6 @@
 """Opening the database, bringing its format up to date, and transactions."""
 
+import fcntl
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -70,10 +71,26 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """One transaction, committed on leaving. SQLite's takes the write lock first, so that it can't deadlock."""
-        with self.engine.begin() as connection:
+        with self._turn_to_write(), self.engine.begin() as connection:
             if self._sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        """SQLite makes a waiting writer sleep ever longer between tries, so a busy ingest would starve the monitor.
+
+        A lock on the database's folder wakes the waiter as soon as it is free.
+        """
+        if not self._sqlite:
+            yield
+            return
+        folder = os.open(Path(self.engine.url.database or "").parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(folder)
 
     def close(self) -> None:
         self.engine.dispose()

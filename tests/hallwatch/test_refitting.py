@@ -34,8 +34,14 @@ def test_with_every_sensor_renamed_the_alerts_and_verdicts_are_the_same(home):
 def test_an_added_sensor_gets_a_table_and_nothing_else_changes(home):
     model = reloaded(refit(home.model, add_sensors(FLAT, {"back door": Sensor()}, ["back door"])))
     assert model.trajectory.tables == home.model.trajectory.tables | {"back door": model.trajectory.tables["back door"]}
-    assert (model.detectors, model.floorplan.outer_doors) == (home.model.detectors, ("front_door", "back door"))
+    assert model.detectors.limits == home.model.detectors.limits
+    assert model.floorplan.outer_doors == ("front_door", "back door")
     assert alerts(home.future, model) == alerts(home.future, home.model)
+
+
+def test_routes_through_an_added_sensor_raise_no_alert(home):
+    model = refit(train(home.past, remove_sensors(FLAT, ["bed"]), alerts_only=True), FLAT)
+    assert "abnormal_route" not in {kind for _, kind, _ in alerts(home.future, model)}
 
 
 def test_routes_go_straight_on_where_a_sensor_was_removed(home):

@@ -1,12 +1,11 @@
 import pytest
 
 from hallwatch.alerts.monitor import Monitor
-from hallwatch.alerts.snapshot import dump_memory, load_memory
 from hallwatch.floorplan.editing import rename_sensors
 from hallwatch.floorplan.schema import Limits, Room
 from hallwatch.messages.aadp import Step
 from hallwatch.refitting import refit
-from hallwatch.renaming import carry_over, follow_renames
+from hallwatch.renaming import carry_over
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.training import train
 
@@ -26,9 +25,8 @@ def changes(readings, rename_after=None):
         found += monitor.handle(Step(seq + 1, NOON + 60 * minute, names.get(sensor, sensor), state))
         if seq == rename_after:
             renamed, names = refit(model, rename_sensors(PLAN, NAMES)), NAMES
-            memory = load_memory(monitor.snapshot())
-            follow_renames(memory, model.floorplan, renamed.floorplan)
-            monitor = Monitor(renamed, "home", dump_memory(memory))
+            monitor.adopt(renamed)
+            monitor = Monitor(renamed, "home", monitor.snapshot())
     return [(alert.kind, alert.status, alert.time, alert.updated) for alert in found]
 
 

@@ -54,7 +54,7 @@ def test_editing_the_file_keeps_a_given_model(store, home):
     enrol(store, add_sensors(remove_sensors(FLAT, ["sofa"]), {"attic": Sensor()}), home.model)
     teach(store, "home")
     model = wanted(store)
-    assert (model.events, model.detectors) == (home.model.events, home.model.detectors)
+    assert (model.events, model.detectors.limits) == (home.model.events, home.model.detectors.limits)
     assert model.floorplan.sensors.keys() ^ FLAT.sensors.keys() == {"sofa", "attic"}
 
 
