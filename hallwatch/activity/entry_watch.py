@@ -19,7 +19,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
 from hallwatch.detectors.base import Detector, Finding, Learned, Sample
 from hallwatch.detectors.layout import Layout
 from hallwatch.detectors.scene import LONG_AGO, MINUTE
-from hallwatch.detectors.wording import duration, time_of_day
+from hallwatch.detectors.wording import duration, listing, time_of_day
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History
@@ -54,6 +54,9 @@ RARE_DOOR_PER_WEEK = 0.25
 
 ALERT_SECONDS = 30 * MINUTE
 """No reading shows that an intruder has gone, so the alert stays open for this long."""
+
+NAMED_SENSORS = 3
+"""A reason names this many of the most surprising sensors, to stay short enough for a notification."""
 
 FROM_OUTSIDE, WHILE_HOME = "from outside", "while home"
 """A door used while people are about is watched too, with its own limit: the home is busier then."""
@@ -132,19 +135,18 @@ class EntryWatch(Detector[Entries, Entry]):
         return self._finding("unusual_door", entry.door, reason, entry.door, 1.0)
 
     def _search(self) -> Finding | None:
-        entry, layout = self.state, self.layout
+        entry = self.state
         score = sum(self._surprise.get(sensor, 0.0) for sensor in entry.sensors)
         if score <= self.limit(entry.context, self.learned.limits.get(entry.context, self._built_in_limit)):
             return None
-        rooms = len({layout.room_of.get(sensor) for sensor in entry.sensors})
-        opened = len(layout.contacts.intersection(entry.sensors))
-        usual = self.learned.usual_sensors
+        telling = [sensor for sensor in entry.sensors if self._surprise.get(sensor)]
+        rarest = sorted(telling, key=self._surprise.__getitem__, reverse=True)[:NAMED_SENSORS]
         reason = (
-            f"Somebody may be searching the home: within {duration(self.scene.now - entry.began)} of coming in by "
-            f"{entry.door}, {len(entry.sensors)} sensors fired in {rooms} {'place' if rooms == 1 else 'places'}"
-            + (f", {opened} of them on cupboards or doors" if opened else "")
-            + (f"; an entry usually sets off {usual}." if usual else ".")
+            f"Somebody may be searching the home, within {duration(self.scene.now - entry.began)} of coming in by "
+            f"{entry.door}. Least usual after an entry: {listing(rarest)}."
         )
+        if 0 < (usual := self.learned.usual_sensors) < len(entry.sensors):
+            reason += f" In all {len(entry.sensors)} sensors fired; an entry usually sets off {usual}."
         return self._finding("entry_search", self.scene.sensor, reason, entry.context, score)
 
     def _finding(self, kind: str, sensor: str, reason: str, context: str, value: float) -> Finding:

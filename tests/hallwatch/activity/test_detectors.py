@@ -86,6 +86,17 @@ def test_a_search_is_one_security_alert_raised_before_it_ends():
     assert "searching" in alert.reason
 
 
+def test_a_search_names_its_rarest_sensors_and_gives_a_count_only_if_that_is_more_than_usual():
+    def reason(usual_sensors):
+        trained = model("entry_watch").model_copy(deep=True)
+        limits = trained.detectors.limits
+        limits["entry_watch"] = limits["entry_watch"].model_copy(update={"usual_sensors": usual_sensors})
+        return alerts(trained, after_leaving(SEARCH))[0].reason
+
+    assert reason(len(SEARCH)).endswith("Least usual after an entry: office, bedroom, cupboard 0.")
+    assert reason(3).endswith("an entry usually sets off 3.")
+
+
 def test_a_search_is_caught_with_no_history_and_while_somebody_is_home():
     assert len(alerts(model("entry_watch", days=0), after_leaving(SEARCH))) == 1
     assert len(alerts(model("entry_watch"), walk(NOON, ["lounge", "lounge", *SEARCH]))) == 1
