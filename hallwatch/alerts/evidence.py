@@ -6,10 +6,13 @@ from hallwatch.alerts.ledger import moment
 from hallwatch.alerts.snapshot import Memory
 from hallwatch.detectors.base import Finding
 from hallwatch.detectors.scene import MINUTE
-from hallwatch.messages.aadp import Route
+from hallwatch.messages.aadp import Route, Verdict
 
 ROUTE_SECONDS = 10 * MINUTE
 """A route that ended longer than this before an incident began has nothing to do with it."""
+
+ROUNDING_SECONDS = 0.001
+"""Times that are worked back from the lengths of stays may be off by this much."""
 
 
 def gather_evidence(finding: Finding, memory: Memory) -> dict[str, JsonValue]:
@@ -20,15 +23,38 @@ def gather_evidence(finding: Finding, memory: Memory) -> dict[str, JsonValue]:
         evidence["last_movement"] = {"time": time, "sensor": scene.sensor, "room": scene.room}
     if finding.category == "system":
         return evidence
-    if verdict is not None and verdict.time >= finding.since - ROUTE_SECONDS:
-        routes = {"route": verdict.route, "nearest": verdict.nearest}
-        evidence |= {name: _stays(route) for name, route in routes.items() if route}
-        if verdict.blind:
-            evidence["degraded"] = True
+    if verdict is not None and verdict.time < finding.since - ROUTE_SECONDS:
+        verdict = None
+    evidence |= {name: legs for name, legs in _routes(finding, verdict, scene.now).items() if legs}
+    if verdict is not None and verdict.blind:
+        evidence["degraded"] = True
     if scene.faulty or any(outage.part != "battery" for outage in memory.outages):
         evidence["degraded"] = True
     return evidence
 
 
-def _stays(route: Route) -> JsonValue:
-    return [{"sensor": stay.sensor, "seconds": round(stay.seconds, 1)} for stay in route]
+def _routes(finding: Finding, verdict: Verdict | None, now: float) -> dict[str, list[JsonValue]]:
+    """A verdict covers only what its agent has judged, so a stay that is itself the incident is added to it."""
+    route, nearest = (verdict.route, verdict.nearest) if verdict else ((), ())
+    if verdict and finding.stays:
+        route, nearest = _leading_up_to(finding.since, verdict)
+    seen, usual = ([_leg(stay.sensor, stay.seconds) for stay in stays] for stays in (route, nearest))
+    if finding.stays:
+        seen.append(_leg(finding.sensor, now - finding.since))
+        if finding.usual is not None:
+            usual.append(_leg(finding.sensor, finding.usual))
+    return {"route": seen, "nearest": usual}
+
+
+def _leading_up_to(time: float, verdict: Verdict) -> tuple[Route, Route]:
+    """A verdict's route and nearest pattern, without the stays that went on past `time`."""
+    route, nearest, end = verdict.route, verdict.nearest, verdict.time
+    while route and end > time + ROUNDING_SECONDS:
+        route, end = route[:-1], end - route[-1].seconds
+    while nearest and not (route and nearest[-1].sensor == route[-1].sensor):
+        nearest = nearest[:-1]
+    return route, nearest
+
+
+def _leg(sensor: str, seconds: float) -> JsonValue:
+    return {"sensor": sensor, "seconds": round(seconds, 1)}

@@ -71,6 +71,10 @@ class Finding(NamedTuple):
     value: float | None = None
     """What was compared with the limit. `None` stands for the time since `since`."""
     evidence: Mapping[str, JsonValue] = {}
+    stays: bool = False
+    """The incident is a stay at `sensor` that is still going on, so the alert's route ends with it."""
+    usual: float | None = None
+    """The seconds that such a stay usually keeps under, if that is known."""
 
 
 L = TypeVar("L", bound=Learned)

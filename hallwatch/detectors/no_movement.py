@@ -172,16 +172,17 @@ class NoMovement(Detector[Silences, Held]):
         hour = self.layout.body_hour(self.clock.hour(scene.now))
         severity: Severity = "critical" if "brief" in traits else "high"
         kind, reason = self.name, f"No movement for {lasted}, last {last}; {norm}."
+        unplaced = not silence.sensor or scene.resumed >= silence.since
         if "door" in traits:
             kind, severity = "long_absence", "medium"
             reason = f"Seems to be out: no movement for {lasted}, since {time_of_day(silence.since, self.layout)}."
-        elif not silence.sensor or scene.resumed >= silence.since:
+        elif unplaced:
             reason = f"No movement has been heard for {lasted}, since watching began or resumed."
         elif is_night(silence.spell.hour) and MORNING[0] <= hour < MORNING[1]:
             kind, reason = "not_up", f"Not up as usual: no movement for {lasted}, last {last}; {norm}."
-        return Finding(
-            kind, "care", severity, silence.sensor, silence.since, reason, "stillness", None, _context(silence)
-        )
+        finding = Finding(kind, "care", severity, silence.sensor, silence.since, reason, "stillness")
+        stays = "door" not in traits and not unplaced
+        return finding._replace(context=_context(silence), stays=stays, usual=usual if usual < limit else None)
 
     def is_over(self, finding: Finding) -> bool:
         return self.scene.confirmed > finding.since

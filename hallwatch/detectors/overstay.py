@@ -144,16 +144,18 @@ class Overstay(Detector[Waiting, Visits]):
         scene, state = self.scene, self.state
         visit = min(state.visits(), key=self._due)
         spell = self._spell(visit)
-        if spell is None or self._hard_deadline() <= scene.now:
+        usual = None if spell is None else self._limits(spell)[1]
+        if spell is None or usual is None or self._hard_deadline() <= scene.now:
             state.over_limit, since, context = True, state.entered, ""
             norm = f"the limit set for this room is {duration(self.layout.max_stay[state.room])}"
         else:
             since, context = visit.since, self._context(spell)
-            norm = f"at this hour usually under {duration(self._limits(spell)[1])}"
+            norm = f"at this hour usually under {duration(usual)}"
         state.in_room.reported = state.spot.reported = True
         where = place(state.room)
         reason = f"{where[0].upper()}{where[1:]} for {duration(scene.now - since)}; {norm}."
-        return Finding(self.name, "care", "high", scene.sensor, since, reason, "stillness", context=context)
+        finding = Finding(self.name, "care", "high", scene.sensor, since, reason, "stillness", context=context)
+        return finding._replace(stays=True, usual=usual)
 
     def is_over(self, finding: Finding) -> bool:
         return self.state.entered > finding.since
