@@ -34,7 +34,9 @@ controls = st.one_of(
     st.builds(
         Mode, mode=st.sampled_from(["home", "away", "guests", "snooze"]), until=st.sampled_from([None, NOON + DAY])
     ),
-    st.builds(Availability, part=st.sampled_from(["device", "battery", "bridge", "agent"]), name=sensors),
+    st.builds(
+        Availability, part=st.sampled_from(["device", "battery", "bridge", "agent"]), name=sensors, ok=st.booleans()
+    ),
     st.sampled_from([Drill(), Clock()]),
 )
 gaps = st.sampled_from([0, 1, 20, 100, 700, 3000, 20_000])
