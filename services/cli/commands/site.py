@@ -99,7 +99,8 @@ def login(name: OnlySite = None, data: DataFolder = None) -> None:
     if settings.broker or not (settings.data / SECRET_FILE).is_file():
         raise InputError(f"no private broker runs from {settings.data}; the logins to your own broker are yours to set")
     keyring = Keyring(settings.data)
-    print(*keyring.device(site.id, site.run), "writes", *rules.device(site.id).write)
+    device = rules.device(site.id)
+    print(*keyring.device(site.id, site.run), "writes", *device.write, "reads", *device.read)
     print(*keyring.viewer(site.id, site.run), "reads", *rules.viewer([site.id]).read)
 
 

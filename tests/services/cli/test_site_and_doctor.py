@@ -70,7 +70,8 @@ def test_a_site_is_added_checked_and_removed_while_the_mesh_runs(tmp_path):
         status(mesh, "rosehill")
         until(lambda: doctor(data) == (0, {"sensors": "never heard: parlour, scullery"}), "a sound mesh")
 
-        name, password, *_ = site(data, "login").split()
+        name, password, *rights = site(data, "login").splitlines()[0].split()
+        assert "hallwatch/rosehill/commands/#" in rights[rights.index("reads") :]
         with closing(MqttBus(replace(mesh.address("operator"), username=name, password=password)).connect()) as device:
             for sensor in ("scullery", "parlour", "attic"):
                 device.publish(topics.readings("rosehill", sensor), "ON", qos=1, retain=sensor == "attic")
