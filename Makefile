@@ -10,13 +10,13 @@ demo: $(READY)
 	$(BIN)/hallwatch demo
 
 test: $(READY)-dev mosquitto
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --durations=5
 
 test-browser test-docker test-postgres test-package test-faults: test-%: $(READY)-dev mosquitto
-	$(BIN)/pytest -q -m $*
+	$(BIN)/pytest -q --durations=5 -m $*
 
 test-data: $(READY)-dev mosquitto
-	HALLWATCH_TEST_DATA="$(DATA)" $(BIN)/pytest -q -m realdata
+	HALLWATCH_TEST_DATA="$(DATA)" $(BIN)/pytest -q --durations=5 -m realdata
 
 faults: $(READY)-dev mosquitto
 	$(BIN)/python -m benchmarks.faults

@@ -18,7 +18,7 @@ from hallwatch.logs.reading import read_log
 from hallwatch.trajectory.model import TrajectoryModel, TrajectorySettings
 
 TUNING_HOMES = ("0cda9", "2f54b", "55cd4", "7db78", "96adf")
-"""The first five `tihm` homes by id. Nothing is fitted or tuned on the others."""
+"""The first five `tihm` homes by id. The curves are fitted to no other."""
 
 SPREAD = (0.1, 0.15, 0.15)
 SWEEPS = 8

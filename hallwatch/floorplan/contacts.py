@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 
 from hallwatch.floorplan.section import Section
 from hallwatch.floorplan.sources import BrokerUrl, Topic
-from hallwatch.messages.alert import SEVERITIES, Alert, Category, Severity
+from hallwatch.messages.alert import SEVERITIES, Alert, Category, Kind, Severity
 from hallwatch.messages.controls import MAX_MODE_HOURS
 
 MAX_TARGETS = 50
@@ -62,7 +62,6 @@ WebUrl = Annotated[str, AfterValidator(_web_url)]
 AppriseUrl = Annotated[str, AfterValidator(_apprise_url)]
 Payload = Annotated[str, StringConstraints(max_length=10_000), BeforeValidator(_text)]
 Label = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f\x7f]{1,60}$")]
-Kind = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_]+$")]
 
 
 class Target(Section):

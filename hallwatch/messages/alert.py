@@ -7,6 +7,14 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, fie
 Category = Literal["care", "security", "system"]
 Severity = Literal["info", "low", "medium", "high", "critical"]
 Status = Literal["open", "acknowledged", "resolved"]
+Kind = Literal[
+    "no_movement", "not_up", "long_absence", "out_at_night", "overstay", "no_sign_of_person", "night_activity",
+    "pacing", "wandering", "abnormal_route",
+    "search", "entry_search", "unusual_door", "erratic_movement", "outlier", "door_left_open", "intrusion",
+    "sensor_silent", "sensor_stuck", "sensor_chattering", "sensor_unavailable", "battery_low", "bridge_down",
+    "agent_down", "downtime", "drill",
+]  # fmt: skip
+"""What a floorplan's filters may name. A misspelt kind would otherwise leave somebody silently untold."""
 
 SEVERITIES: tuple[Severity, ...] = ("info", "low", "medium", "high", "critical")
 
