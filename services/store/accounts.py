@@ -132,7 +132,8 @@ def set_password(connection: Connection, name: str, password_hash: str, *, by: s
 
 
 def password_hash(connection: Connection, name: str) -> str | None:
-    return connection.scalar(select(accounts.c.password_hash).where(accounts.c.name == name))
+    found: str | None = connection.scalar(select(accounts.c.password_hash).where(accounts.c.name == name))
+    return found
 
 
 def renew_token(connection: Connection, name: str, *, by: str = OWNER.name) -> str:
