@@ -37,7 +37,7 @@ class Diary:
         renamed = rename_events(events, current_names(model.floorplan))
         known = [event for event in renamed if event.sensor in model.floorplan.sensors]
         summary = summarise_day(self._next, known, model.floorplan, model.routines, earlier)
-        with self._store.writing() as connection:
+        with self._store.writing(derived=True) as connection:
             if sites.still_there(connection, [(self._site, self._run)]):
                 observations.add_summary(connection, self._site, summary)
         busy_again = datetime.fromtimestamp(min(resumed or clock, clock), zone).date()

@@ -79,8 +79,11 @@ class MonitorService(Service):
             self._recovered = True
         self._crier.repeat_if_due()
         urgent = self._judge([held[site].post for site in self._active if site in held])
-        if self._recovered and (urgent or time.monotonic() >= self._store_at):
+        if self._recovered and urgent:
+            self._store_results(urgent)
+        if self._recovered and time.monotonic() >= self._store_at:
             self._store_results([held[site].post for site in self._unstored if site in held])
+            self._store_at = time.monotonic() + STORE_SECONDS
         for site in self._rota.due(held):
             self._report(held[site])
         self.busy = self._sites.behind
@@ -92,8 +95,8 @@ class MonitorService(Service):
         behind = (site for site, watched in self._sites.held.items() if watched.post.sequencer.asked > STUCK_REQUESTS)
         return (*behind, *self._sites.broken)
 
-    def _judge(self, posts: list[Post]) -> bool:
-        """Returns whether anything should be stored at once."""
+    def _judge(self, posts: list[Post]) -> list[Post]:
+        """Returns those whose results should be stored at once, ahead of the others'."""
         self._active.clear()
         for post in posts:
             before = post.sequencer.seq
@@ -108,14 +111,14 @@ class MonitorService(Service):
                 if post.sequencer.should_ask():
                     stalled = Progress(run=post.run, seq=post.sequencer.seq, stalled=True)
                     self.bus.publish(topics.progress(post.id), stalled)
-        return any(post.alerts or not (post.live or post.sequencer.behind) for post in posts)
+        return [post for post in posts if post.alerts or not (post.live or post.sequencer.behind)]
 
     def _store_results(self, posts: list[Post], *, closing: bool = False) -> None:
         snapshots = [post for post in posts if post.snapshot_is_due(closing=closing)]
         writing = [post for post in posts if post.alerts or post.verdicts or post.activities]
         confirmed = self._crier.confirmed()
         if snapshots or writing or confirmed:
-            with self._store.writing() as connection:
+            with self._store.writing(derived=True) as connection:
                 there = sites.still_there(connection, ((post.id, post.run) for post in (*snapshots, *writing)))
                 writing = [post for post in writing if post.id in there]
                 fresh = alerts.record(connection, (alert for post in writing for alert in post.alerts))
@@ -130,8 +133,7 @@ class MonitorService(Service):
             post.snapshot_stored()
         for post in posts:
             self._publish_results(post)
-        self._unstored.clear()
-        self._store_at = time.monotonic() + STORE_SECONDS
+        self._unstored.difference_update(post.id for post in posts)
 
     def _send(self, changes: list[alerts.Change]) -> None:
         self._crier.cry(changes)
@@ -177,6 +179,7 @@ class MonitorService(Service):
         return watched
 
     def _close(self, site: str, _watched: _Watched) -> None:
+        self._unstored.discard(site)
         self.bus.unsubscribe(topics.steps(site), topics.answers(site, ANY))
         for topic in (topics.situation, topics.activity, topics.summary):
             self.bus.publish(topic(site), "", retain=True)

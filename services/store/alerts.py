@@ -1,15 +1,18 @@
 """Alerts as they now stand, and each change to them, with whether it has been published and notified."""
 
 from collections.abc import Collection, Iterable
+from functools import cache
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, false, select, update
+from sqlalchemy import Connection, Executable, Insert, bindparam, false, select, update
 
 from hallwatch.messages.alert import Alert
 from services.store.database import insert_new, upsert
 from services.store.schema import alert_changes, alerts
 
 Duty = Literal["published", "notified"]
+
+_MARK = update(alert_changes).where(alert_changes.c.number.in_(bindparam("numbers", expanding=True)))
 
 
 class Change(NamedTuple):
@@ -22,12 +25,17 @@ def record(connection: Connection, changes: Iterable[Alert]) -> list[Change]:
     fresh = []
     for alert in changes:
         row = {"site": alert.site, "id": alert.id, "revision": alert.revision, "body": alert.model_dump_json()}
-        number = connection.scalar(insert_new(connection, alert_changes).returning(alert_changes.c.number), row)
+        number = connection.scalar(_numbered(insert_new(connection, alert_changes)), row)
         if number is not None:
             fresh.append(Change(number, alert))
             state = alert.model_dump(include={"category", "kind", "severity", "status"})
             connection.execute(upsert(connection, alerts), {**row, **state, "time": alert.time.timestamp()})
     return fresh
+
+
+@cache
+def _numbered(statement: Insert) -> Executable:
+    return statement.returning(alert_changes.c.number)
 
 
 def find(connection: Connection, site: str, alert: str) -> Alert | None:
@@ -44,7 +52,7 @@ def not_yet(connection: Connection, duty: Duty) -> list[Change]:
 
 def mark(connection: Connection, duty: Duty, numbers: Collection[int]) -> None:
     if numbers:
-        connection.execute(update(alert_changes).where(alert_changes.c.number.in_(numbers)).values({duty: True}))
+        connection.execute(_MARK, {"numbers": list(numbers), duty: True})
 
 
 def openings(connection: Connection, site: str) -> list[Alert]:

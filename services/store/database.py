@@ -69,11 +69,19 @@ class Store:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """One transaction, committed on leaving. SQLite's takes the write lock first, so that it can't deadlock."""
+    def writing(self, *, derived: bool = False) -> Iterator[Connection]:
+        """One transaction, committed on leaving. SQLite's takes the write lock first, so that it can't deadlock.
+
+        What is `derived` from the journal doesn't wait for the disk: it survives a crash, and is worked out again
+        after a power cut.
+        """
         with self._turn_to_write(), self.engine.begin() as connection:
             if self._sqlite:
+                driver = connection.connection.cursor()
+                driver.execute(f"PRAGMA synchronous={'NORMAL' if derived else 'FULL'}")
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+            elif derived:
+                connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
             yield connection
 
     @contextmanager
