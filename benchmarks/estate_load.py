@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import cycle
+from itertools import chain, cycle
 from random import Random
 
 from benchmarks import estate
@@ -18,8 +18,11 @@ BEAT_SECONDS = 0.002
 FLOOD_SECONDS = 30
 FLOOD_PER_SECOND = 3000
 DRAIN_SECONDS = 5
+INTRUDER = "front door", "hall", "lounge", "bedroom"
+INTRUDER_SECONDS = 4
+"""How long after a home is set to `away` somebody walks in."""
 RETRAINED = 700
-"""Homes that are due for training at the start: more than the miner gets through, so that it never rests."""
+"""Homes that are due for training at the start, which keeps the miner busy for most of the run."""
 
 
 class Load:
@@ -62,6 +65,8 @@ class Load:
             with self._mesh.store.writing() as connection:
                 for site in homes:
                     commands.submit(connection, site, Mode(mode="away", until=time.time() + 3600))
+        for site in self._away.get(second - INTRUDER_SECONDS, ()):
+            self._sensors[site] = chain(INTRUDER, self._sensors[site])
 
     def _one_second(self, devices: Bus, phone: Bus, start: float) -> None:
         gap = 1 / len(self._homes)

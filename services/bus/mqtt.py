@@ -34,6 +34,7 @@ IN_FLIGHT = 1000
 BATCH = 500
 """Messages that one `receive` returns at most, so that a flood can't starve the timers."""
 FILTERS_PER_PACKET = 200
+CORK_MESSAGES = 3
 
 
 class MqttBus:
@@ -64,6 +65,7 @@ class MqttBus:
         self._unconfirmed: set[int] = set()
         self._inbox: list[Message] = []
         self._retry_at = 0.0
+        self._corked = False
         self._lock = threading.RLock()
         self._client = client = paho.Client(
             CallbackAPIVersion.VERSION2,
@@ -136,6 +138,7 @@ class MqttBus:
     def receive(self, timeout: float) -> list[Message]:
         self._turn(0 if self._inbox else timeout)
         messages, self._inbox = self._inbox, []
+        self._cork(self._durable and len(messages) >= CORK_MESSAGES)
         return messages
 
     def acknowledge(self, messages: Iterable[Message]) -> None:
@@ -144,6 +147,7 @@ class MqttBus:
                 for message in messages:
                     if message.qos and self._connected:
                         self._client.ack(message.mid, message.qos)
+            self._cork(False)
 
     def close(self) -> None:
         deadline = time.monotonic() + 1
@@ -151,6 +155,13 @@ class MqttBus:
             self._turn(0.02)
         with self._lock:
             self._client.disconnect()
+
+    def _cork(self, held: bool) -> None:
+        """From a batch's arrival to its acknowledgement, what we send is held, and wakes the broker only once."""
+        link: Any = self._client.socket()
+        if held != self._corked and link is not None and hasattr(socket, "TCP_CORK"):
+            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, held)
+            self._corked = held
 
     def _turn(self, timeout: float) -> None:
         client = self._client

@@ -20,8 +20,10 @@ from services.store.database import Store
 from services.store.directory import Directory
 from services.store.sites import Site
 
-STORE_SECONDS = 0.25
+STORE_SECONDS = 0.05
 """Verdicts and activities wait this long for company, so that most readings cost the monitor no commit."""
+SNAPSHOTS_AT_ONCE = 3
+"""Sites that were opened together fall due together, and taking all their snapshots would hold alerts up."""
 REPORT_SECONDS = 1.0
 STUCK_REQUESTS = 90
 """Catch-ups, a second apart, after which no wait for an agent explains why a site gets no further."""
@@ -115,6 +117,7 @@ class MonitorService(Service):
 
     def _store_results(self, posts: list[Post], *, closing: bool = False) -> None:
         snapshots = [post for post in posts if post.snapshot_is_due(closing=closing)]
+        snapshots = snapshots if closing else snapshots[:SNAPSHOTS_AT_ONCE]
         writing = [post for post in posts if post.alerts or post.verdicts or post.activities]
         confirmed = self._crier.confirmed()
         if snapshots or writing or confirmed:
