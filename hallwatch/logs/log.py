@@ -35,10 +35,6 @@ class Log:
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
 
-    @property
-    def skipped_count(self) -> int:
-        return sum(len(file.lines) for file in self.skipped)
-
     def notices(self) -> list[str]:
         """What the user should hear about, one line each."""
         return [*map(str, self.skipped), *self.notes]

@@ -15,7 +15,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from hallwatch.errors import InputError
 
 BUSY_SECONDS = 8
-"""How long a SQLite writer waits for another. It is below the MQTT keep-alive, so the wait costs no connection."""
+"""How long SQLite waits for a lock that another program holds. Our own writers take turns, without a limit."""
 MIGRATION_LOCK = 0x48414C4C
 """PostgreSQL's advisory lock that lets services start, and so migrate, in any order."""
 
@@ -102,11 +102,6 @@ class Store:
 
     def close(self) -> None:
         self.engine.dispose()
-
-
-def insert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
-    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-    return _INSERTS[connection.dialect.name](table)
 
 
 def insert_new(connection: Connection, table: Table) -> Insert:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import Column, Connection, Table, Text, select
 
-from services.store.database import insert
+from services.store.database import upsert
 from services.store.schema import metadata, site_column
 from services.store.sites import Site
 
@@ -18,6 +18,4 @@ def load(connection: Connection, site: Site) -> list[str]:
 
 
 def save(connection: Connection, site: str, names: Iterable[str]) -> None:
-    text = json.dumps(list(names))
-    statement = insert(connection, given_sensors).values(site=site, names=text)
-    connection.execute(statement.on_conflict_do_update(index_elements=["site"], set_={"names": text}))
+    connection.execute(upsert(connection, given_sensors), {"site": site, "names": json.dumps(list(names))})

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Column, Connection, Double, Index, Integer, Table, Text, delete, false, select, update
 
 from hallwatch.messages.alert import Alert
-from services.store.database import insert
+from services.store.database import upsert
 from services.store.schema import Serial, alert_changes, alerts, metadata, site_column, summaries
 
 Purpose = Literal["alert", "graver", "escalation", "update", "summary", "response", "event"]
@@ -142,8 +142,7 @@ def mark_summaries(connection: Connection, done: Iterable[tuple[str, str, str]])
 def save_outages(connection: Connection, service: str, now: float, outages: Mapping[str, Collection[str]]) -> None:
     """The contacts, by site, who were told that it is not watched. Writing this also proves that the store works."""
     row = {"time": now, "outages": json.dumps({site: sorted(told) for site, told in outages.items()})}
-    statement = insert(connection, watchdogs).values(service=service, **row)
-    connection.execute(statement.on_conflict_do_update(index_elements=["service"], set_=row))
+    connection.execute(upsert(connection, watchdogs), {"service": service, **row})
 
 
 def load_outages(connection: Connection, service: str) -> dict[str, set[str]]:
