@@ -125,8 +125,8 @@ class NoMovement(Detector[Silences, Held]):
         scene, held = self.scene, self.held()
         if scene.is_paused() or (held and held.reported):
             return inf
-        if held is None and scene.now < self._since() + self._soonest:
-            return self._since() + self._soonest
+        if held is None and scene.now < (soonest := self._since() + self._soonest):
+            return soonest
         silence = self.silence()
         due = min(silence.since + self._limits(silence)[0], self._hard_deadline(silence))
         moving = (on for sensor, on in scene.lit.items() if sensor in self.layout.motion and sensor not in scene.faulty)

@@ -68,9 +68,9 @@ class OpenDoor(Detector[DoorLimits, Doors]):
         return opened + min(self.limit(door, self.learned.seconds.get(door, exp(TAIL.limit))), (hard or inf) * MINUTE)
 
     def deadline(self) -> float:
-        if self.scene.mode in ("guests", "snooze"):
+        if not self.state.opened or self.scene.mode in ("guests", "snooze"):
             return inf
-        return min(map(self._due, self.state.opened), default=inf)
+        return min(map(self._due, self.state.opened))
 
     def on_deadline(self) -> Finding:
         door = min(self.state.opened, key=self._due)

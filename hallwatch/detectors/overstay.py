@@ -138,7 +138,7 @@ class Overstay(Detector[Waiting, Visits]):
         scene, state = self.scene, self.state
         if scene.is_paused() or scene.room != state.room:
             return inf
-        return min(self._hard_deadline(), *map(self._due, state.visits()))
+        return min(self._hard_deadline(), self._due(state.in_room), self._due(state.spot))
 
     def on_deadline(self) -> Finding:
         scene, state = self.scene, self.state

@@ -14,7 +14,7 @@ where it buys most: minutes in the bathroom, rather than hours of an outing.
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from math import exp, inf, log
 from operator import mul
 from typing import Annotated, NamedTuple
@@ -153,14 +153,25 @@ def rise(*stages: tuple[float, float, float]) -> tuple[float, ...]:
 
 
 def _survival(traits: Iterable[str], hour: float, *tables: Mapping[str, Curve]) -> list[float]:
-    curves = [table[trait] for trait in traits for table in tables if trait in table]
+    by_length, by_hour, slopes = _hazard(*[table[trait] for trait in traits for table in tables if trait in table])
+    spent = [
+        width * exp(rate + by_hour[at] + slopes[at] * on)
+        for (width, rate), (at, on) in zip(by_length, _hours_reached(hour), strict=True)
+    ]
+    return [exp(-total) for total in accumulate(spent)]
+
+
+@lru_cache(maxsize=64)
+def _hazard(*curves: Curve) -> tuple[list[tuple[float, float]], list[float], list[float]]:
+    """The sum of these curves: each bin's width and `by_length`, then `by_hour` and its slope at each of its knots."""
     points = [sum(column) for column in zip(FLAT, *curves, strict=True)]
-    by_hour = [*points[LENGTH_KNOTS:], points[LENGTH_KNOTS]]
-    chances, spent = [], 0.0
-    for middle, width, knot, part in BINS:
-        position = (hour + middle) * HOUR_KNOTS / 24
-        at, on = int(position // 1) % HOUR_KNOTS, position % 1
-        rate = points[knot] + (points[knot + 1] - points[knot]) * part
-        spent += width * exp(rate + by_hour[at] + (by_hour[at + 1] - by_hour[at]) * on)
-        chances.append(exp(-spent))
-    return chances
+    by_length = [(width, points[knot] + (points[knot + 1] - points[knot]) * part) for _, width, knot, part in BINS]
+    by_hour = points[LENGTH_KNOTS:]
+    return by_length, by_hour, [after - before for before, after in pairwise([*by_hour, by_hour[0]])]
+
+
+@lru_cache(maxsize=len(UNKNOWN_SHIFTS) + 1)
+def _hours_reached(hour: float) -> list[tuple[int, float]]:
+    """For each bin of a spell that began at `hour`, the knot of `by_hour` before it, and how far past that it lies."""
+    positions = [(hour + step.middle) * HOUR_KNOTS / 24 for step in BINS]
+    return [(int(position // 1) % HOUR_KNOTS, position % 1) for position in positions]

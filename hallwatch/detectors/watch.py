@@ -129,5 +129,6 @@ class Watch:
             while (due := deadline()) <= time:
                 if finding := self.detectors[name].on_deadline():
                     self.found.append((name, finding))
-            soonest = min(soonest, due)
+            if due < soonest:
+                soonest = due
         return soonest

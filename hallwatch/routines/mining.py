@@ -22,6 +22,7 @@ from operator import itemgetter
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hallwatch.routines.occurrences import Chances, Indexes, Occurrences
 from hallwatch.routines.preprocessing import Itemset, Moment, Pattern
@@ -56,30 +57,36 @@ class Mined(NamedTuple):
     bounds_hit: frozenset[Bound]
 
 
+def _run_starts(values: NDArray[np.integer]) -> Indexes:
+    """Where each run of equal values begins."""
+    starts = np.ones(len(values), dtype=bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts.nonzero()[0]
+
+
 class _Slots:
     """The database end to end, each sequence after one empty slot."""
 
     def __init__(self, database: Sequence[Sequence[Moment]]) -> None:
         flat: list[Moment] = []
-        origins = []
         for sequence in database:
-            origins.append(len(flat))
             flat.append(_EMPTY)
             flat += sequence
         codes: defaultdict[Itemset, int] = defaultdict(count().__next__)
-        coded = np.fromiter(map(codes.__getitem__, map(itemgetter(0), flat)), np.intp, len(flat))
+        coded = np.fromiter(map(codes.__getitem__, map(itemgetter(0), flat)), np.int32, len(flat))
         self.kinds = list(codes)
         """The distinct events. `codes` has each slot's index in it."""
         self.codes = coded.astype(np.min_scalar_type(len(codes)))
         self.confidences: Chances = np.fromiter(map(itemgetter(1), flat), float, len(flat))
-        self.origins: Indexes = np.array(origins, dtype=np.intp)
-        self.sequence_of = np.repeat(np.arange(len(origins)), [len(sequence) + 1 for sequence in database])
+        sizes = np.fromiter(map(len, database), np.intp, len(database)) + 1
+        self.origins: Indexes = np.cumsum(sizes) - sizes
+        self.sequence_of = np.repeat(np.arange(len(database)), sizes)
         if not ((self.confidences >= 0) & (self.confidences <= 1)).all():
             raise ValueError("a confidence is a chance, from 0 to 1")
 
     def support(self, slots: Indexes) -> float:
         """The expected number of sequences in which at least one of these slots is real."""
-        firsts = np.flatnonzero(np.diff(self.sequence_of[slots], prepend=-1))
+        firsts = _run_starts(self.sequence_of[slots])
         return float((1 - np.multiply.reduceat(1 - self.confidences[slots], firsts)).sum())
 
     def grow(self, itemset: Itemset, slots: Indexes) -> dict[Itemset, Indexes]:
@@ -88,7 +95,7 @@ class _Slots:
             return {}
         by_kind = slots[np.argsort(self.codes[slots], kind="stable")]
         larger: defaultdict[str, list[Indexes]] = defaultdict(list)
-        for alike in np.split(by_kind, np.flatnonzero(np.diff(self.codes[by_kind])) + 1):
+        for alike in np.split(by_kind, _run_starts(self.codes[by_kind])[1:]):
             for item in set(self.kinds[self.codes[alike[0]]]):
                 if not itemset or item > itemset[-1]:
                     larger[item].append(alike)
@@ -128,7 +135,7 @@ def mine_patterns(database: Sequence[Sequence[Moment]], min_support: float, boun
     itemsets = _frequent_itemsets(data, least, bounds, hit)
     if not itemsets:
         return Mined([], frozenset(hit))
-    table = Occurrences(list(itemsets.values()), data.confidences, data.origins)
+    table = Occurrences(list(itemsets.values()), data.confidences, data.origins, data.sequence_of)
     endings = [(itemset,) for itemset in itemsets]
 
     found: list[tuple[Pattern, float]] = []

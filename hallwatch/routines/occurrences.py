@@ -50,16 +50,16 @@ class Occurrences:
     """All sequences laid end to end in slots, each after one empty slot, and indexed by symbol.
 
     `symbols[s]` lists the slots whose event holds itemset `s`; `confidences` has each slot's chance of being real;
-    `origins` has the sequences' empty slots.
+    `origins` has the sequences' empty slots; `owners` has each slot's sequence.
     """
 
-    def __init__(self, symbols: Sequence[Indexes], confidences: Chances, origins: Indexes) -> None:
+    def __init__(self, symbols: Sequence[Indexes], confidences: Chances, origins: Indexes, owners: Indexes) -> None:
         self.counts = np.array([len(slots) for slots in symbols])
         self.slots = np.concatenate(symbols)
         self.chances = confidences[self.slots]
         self.certain = bool((self.chances == 1).all())
         self.origins = origins
-        own_origins = origins[np.searchsorted(origins, self.slots) - 1]
+        own_origins = origins[owners[self.slots]]
 
         # A chain is a run of occurrences that a match can slide along when the earlier ones turn out not to be real.
         last = np.append(np.diff(own_origins) != 0, True) | (self.chances == 1)

@@ -1,5 +1,6 @@
 """The `hallwatch` command. A subcommand's module is imported only when it is used, so that start-up stays quick."""
 
+import gc
 import importlib
 import os
 import sys
@@ -41,11 +42,14 @@ def _overview() -> str:
 
 
 def _run(name: str, arguments: list[str]) -> None:
+    gc.disable()  # What imports make is there to stay, so collecting it is wasted time, then and later.
     import typer
 
     from hallwatch.errors import InputError
 
     command = importlib.import_module(f"services.cli.commands.{name}").command
+    gc.freeze()
+    gc.enable()
     app = command
     if not isinstance(command, typer.Typer):
         app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
