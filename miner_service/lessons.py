@@ -1,9 +1,7 @@
 """One site's training, from what the store holds."""
 
-import logging
-import os
 import time
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from contextlib import suppress
 from datetime import datetime
 from math import inf
@@ -15,35 +13,15 @@ from hallwatch.events import Event, Span
 from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Feedback, Mode
 from hallwatch.model import Model
-from services.store import alerts, journal, retention, sites
+from services.store import alerts, journal, sites
 from services.store.database import Store
 from services.store.sites import Site
-
-log = logging.getLogger(__name__)
 
 DAY = 86_400.0
 WINDOW_DAYS = 56
 """Training looks this far back from the last reading: long enough for rare days, short enough to follow a change."""
 ENOUGH_DAYS = 21
 """With this much in the store, the site's own readings replace a model that was trained elsewhere on more."""
-
-
-def teach_all(database: str, names: list[str], retention_days: float, urgent: bool) -> None:
-    """The training process. Its memory goes back when it ends. Unless a site is unwatched, it gives way to all else.
-
-    Only the thread that trains is lowered: one that was kept waiting in a transaction would hold up every writer.
-    """
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
-    parent, store = os.getppid(), Store(database)
-    with ThreadPoolExecutor(1, initializer=os.nice, initargs=(0 if urgent else 19,)) as background:
-        for name in names:
-            if os.getppid() != parent:
-                return
-            try:
-                teach(store, name, background)
-                retention.prune(store, name, before=time.time() - retention_days * DAY)
-            except Exception:  # The site keeps its model, and the others still get theirs.
-                log.exception("training site %s failed", name)
 
 
 def teach(store: Store, name: str, background: Executor | None = None) -> None:

@@ -1,12 +1,11 @@
 """The miner on the bus: keeps each agent's tables retained, and starts training when a site is due."""
 
-import multiprocessing
 import time
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from multiprocessing.process import BaseProcess
 
-from miner_service.lessons import DAY, teach_all
+from miner_service.lessons import DAY
+from miner_service.tutor import AT_ONCE, Tutor
 from services.bus import topics
 from services.bus.rota import Rota
 from services.bus.service import Service
@@ -22,8 +21,8 @@ TRAINING_HOUR = 3
 """Local time of the nightly training."""
 RETRY_SECONDS = 600.0
 """A site whose training failed is left alone this long, unless it is changed."""
-BATCH = 25
-"""Sites per training process: enough to pay for its imports, few enough that a new site doesn't wait long."""
+MAX_IN_FLIGHT = 25
+"""Tables on their way to the broker, beyond which no more sites' are sent."""
 REVIEW_SECONDS = 10.0
 PUSHING_SECONDS = 0.05
 
@@ -44,8 +43,7 @@ class MinerService(Service):
         self._rota = Rota(REVIEW_SECONDS)
         self._to_push: dict[str, None] = {}
         self._to_train: set[str] = set()
-        self._training: BaseProcess | None = None
-        self._in_class: list[str] = []
+        self._tutor: Tutor | None = None
         bus.subscribe(topics.refresh(ANY))
 
     def connected(self) -> None:
@@ -61,8 +59,8 @@ class MinerService(Service):
         held = self._sites.held
         for site in self._rota.due(held):
             self._review(held[site])
-        deadline = time.monotonic() + PUSHING_SECONDS
-        while self._to_push and self.bus.ready and not self.bus.unconfirmed > BATCH and time.monotonic() < deadline:
+        enough = time.monotonic() + PUSHING_SECONDS
+        while self._to_push and self.bus.ready and self.bus.unconfirmed <= MAX_IN_FLIGHT and time.monotonic() < enough:
             site = next(iter(self._to_push))
             del self._to_push[site]
             if site in held:
@@ -71,9 +69,9 @@ class MinerService(Service):
         self.busy = self._sites.behind or bool(self._to_push and self.bus.ready and not self.bus.unconfirmed)
 
     def close(self) -> None:
-        if self._training:
-            self._training.kill()
-            self._training.join()
+        if self._tutor:
+            self._tutor.close()
+            self._tutor = None
 
     def _review(self, pupil: _Pupil) -> None:
         site = pupil.site
@@ -104,24 +102,28 @@ class MinerService(Service):
                 sites.drop_models(connection, site.id, before=time.time() - DAY, keep=needed)
 
     def _train(self) -> None:
+        for site in self._tutor.finished() if self._tutor else ():
+            self.counts["trainings"] += 1
+            self.bus.publish(topics.refresh(site), "")
+        if self._tutor and not self._tutor.alive:
+            self.complain("failures", f"the training process died with {', '.join(self._tutor.pupils)} to train")
+            self.close()
+        while len(given := self._tutor.pupils if self._tutor else []) < AT_ONCE and (pupil := self._next(given)):
+            pupil.tried = time.monotonic()
+            self._tutor = self._tutor or Tutor(self._store.url, self._retention_days)
+            self._tutor.give(pupil.site.id, urgent=pupil.site.model is None)
+        if not given:
+            self.close()
+
+    def _next(self, given: list[str]) -> _Pupil | None:
+        """Of the sites that are due, one with no model, or else the one that was trained longest ago."""
         held = self._sites.held
-        if self._training and not self._training.is_alive():
-            self.counts["trainings"] += len(self._in_class)
-            self._training = None
-            for site in self._in_class:
-                self.bus.publish(topics.refresh(site), "")
-        if self._training is None and self._to_train:
-            due = [held[site] for site in self._to_train if site in held and _is_due(held[site].site)]
-            first = [pupil for pupil in due if pupil.site.model is None]
-            lesson = sorted(first or due, key=lambda pupil: (pupil.site.trained or 0.0, pupil.site.id))[:BATCH]
-            self._in_class = [pupil.site.id for pupil in lesson]
-            self._to_train = {pupil.site.id for pupil in due}.difference(self._in_class)
-            for pupil in lesson:
-                pupil.tried = time.monotonic()
-            if lesson:
-                arguments = self._store.url, self._in_class, self._retention_days, bool(first)
-                self._training = multiprocessing.get_context("spawn").Process(target=teach_all, args=arguments)
-                self._training.start()
+        while waiting := [held[site].site for site in self._to_train if site not in given]:
+            first = min(waiting, key=lambda site: (site.model is not None, site.trained or 0.0, site.id))
+            self._to_train.remove(first.id)
+            if _is_due(first):
+                return held[first.id]
+        return None
 
     def _open(self, site: Site, pupil: _Pupil | None) -> _Pupil:
         if pupil is None:
@@ -131,7 +133,8 @@ class MinerService(Service):
         self._review(pupil)
         return pupil
 
-    def _close(self, _site: str, pupil: _Pupil) -> None:
+    def _close(self, site: str, pupil: _Pupil) -> None:
+        self._to_train.discard(site)
         for pushed in pupil.pushed.values():
             for topic in pushed:
                 self.bus.publish(topic, "", qos=1, retain=True)
