@@ -1,5 +1,6 @@
 """The gateway as a service: its socket, the web server's thread and the listener's."""
 
+import asyncio
 import socket
 import ssl
 import threading
@@ -17,6 +18,20 @@ from services.store.database import Store
 
 STOP_SECONDS = 0.6
 """How long requests under way get to finish."""
+TICK_SECONDS = 1.0
+
+
+class _Server(uvicorn.Server):
+    """uvicorn wakes ten times a second to see whether it should stop. This one is told, and wakes to renew `Date`."""
+
+    def __init__(self, config: uvicorn.Config, ending: threading.Event) -> None:
+        super().__init__(config)
+        self._ending = ending
+
+    async def main_loop(self) -> None:
+        ended = asyncio.ensure_future(asyncio.to_thread(self._ending.wait))
+        while not (await self.on_tick(0) or ended.done()):
+            await asyncio.wait([ended], timeout=TICK_SECONDS)
 
 
 class Gateway:
@@ -68,14 +83,14 @@ class Gateway:
         self.bind()
         listener = self.deployment.listener
         listener.health_file = self.health_file
-        server = uvicorn.Server(self._config())
         ending = threading.Event()
+        server = _Server(self._config(), ending)
         web = threading.Thread(target=server.run, args=([self._socket],), name="gateway-web", daemon=True)
         ear = threading.Thread(target=listener.run, args=(ending,), name="gateway-listener", daemon=True)
         ear.start()
         web.start()
         try:
-            while not stop.wait(0.2):
+            while not stop.wait(TICK_SECONDS):
                 if not web.is_alive():
                     raise RuntimeError("the web server has stopped")
         finally:

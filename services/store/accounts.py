@@ -154,6 +154,8 @@ def with_token(connection: Connection, token: str) -> Account | None:
 def broker_logins(connection: Connection) -> list[BrokerLogin]:
     """The accounts that may read alerts over MQTT, with their token as the password. A device may not."""
     hashes = dict(connection.execute(select(accounts.c.name, accounts.c.broker_hash)).all())
+    if not hashes:
+        return []
     every_site = frozenset(connection.scalars(select(sites.c.id)))
     return [
         BrokerLogin(name, hashes[name], tuple(sorted(every_site if role == "admin" else granted)))

@@ -45,9 +45,13 @@ def find(connection: Connection, site: str, alert: str) -> Alert | None:
 
 def not_yet(connection: Connection, duty: Duty) -> list[Change]:
     """The changes, oldest first, that are still to be published, or to be notified."""
+    return [Change(number, Alert.model_validate_json(body)) for number, body in connection.execute(_undone(duty))]
+
+
+@cache
+def _undone(duty: Duty) -> Executable:
     query = select(*alert_changes.c["number", "body"]).where(alert_changes.c[duty] == false())
-    rows = connection.execute(query.order_by(alert_changes.c.number))
-    return [Change(number, Alert.model_validate_json(body)) for number, body in rows]
+    return query.order_by(alert_changes.c.number)
 
 
 def mark(connection: Connection, duty: Duty, numbers: Collection[int]) -> None:

@@ -8,6 +8,8 @@ from hallwatch.messages.controls import Control
 from services.store.journal import CONTROL
 from services.store.schema import commands
 
+_WAITING = select(commands).order_by(commands.c.number)
+
 
 def submit(connection: Connection, site: str, control: Control) -> None:
     """Queue a control. Publish on the site's `refresh` topic after committing, and ingest takes it at once."""
@@ -15,7 +17,7 @@ def submit(connection: Connection, site: str, control: Control) -> None:
 
 
 def waiting(connection: Connection) -> list[tuple[int, str, Control]]:
-    rows = connection.execute(select(commands).order_by(commands.c.number))
+    rows = connection.execute(_WAITING)
     return [(number, site, CONTROL.validate_json(control)) for number, site, control in rows]
 
 

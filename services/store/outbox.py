@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Column, Connection, Double, Index, Integer, Table, Text, delete, false, select, update
+from sqlalchemy import Column, Connection, Double, Index, Integer, Table, Text, bindparam, delete, false, select, update
 
 from hallwatch.messages.alert import Alert
 from services.store.database import upsert
@@ -48,6 +48,13 @@ watchdogs = Table(
 
 Index("summaries_to_notify", summaries.c.notified)
 
+_NEW_SUMMARIES = select(*summaries.c["site", "day", "body"]).where(summaries.c.notified == false())
+_DUE = (
+    select(outbox.c.number)
+    .where(outbox.c.state == "pending", outbox.c.due <= bindparam("now"))
+    .order_by(outbox.c.attempts, outbox.c.number)
+)
+
 
 class Delivery(NamedTuple):
     number: int
@@ -78,8 +85,7 @@ def add(
 
 def due(connection: Connection, now: float) -> Sequence[int]:
     """First attempts before retries, and otherwise oldest first. Only numbers, since in a burst most must wait."""
-    query = select(outbox.c.number).where(outbox.c.state == "pending", outbox.c.due <= now)
-    return connection.scalars(query.order_by(outbox.c.attempts, outbox.c.number)).all()
+    return connection.scalars(_DUE, {"now": now}).all()
 
 
 def find(connection: Connection, number: int) -> Delivery | None:
@@ -129,8 +135,7 @@ def revision_before(connection: Connection, alert: Alert) -> Alert | None:
 
 def new_summaries(connection: Connection) -> list[tuple[str, str, str]]:
     """Each is its site, its day and its JSON."""
-    query = select(*summaries.c["site", "day", "body"]).where(summaries.c.notified == false())
-    return [(site, day, body) for site, day, body in connection.execute(query)]
+    return [(site, day, body) for site, day, body in connection.execute(_NEW_SUMMARIES)]
 
 
 def mark_summaries(connection: Connection, done: Iterable[tuple[str, str, str]]) -> None:
