@@ -103,6 +103,11 @@ class Forest(Section):
             nodes[at] = leaves[step] if asked == LEAF else (asked, threshold[at], nodes[at + 1], nodes[at + step])
         return [nodes[root] for root in self.roots], outputs, weights
 
+    def unpacked(self) -> Self:
+        """With the work of its first `votes` done now, rather than while a reading waits."""
+        assert self._trees
+        return self
+
     def votes(self, features: Sequence[float]) -> list[float]:
         """Each output's sum over the trees. Features are rounded to single precision, as scikit-learn rounds them."""
         values = array("f", features).tolist()

@@ -19,7 +19,7 @@ class _Classifying:
 
     def __init__(self, classifier: Classifier, home: Floorplan) -> None:
         self._window = VisitWindow(home)
-        self._forest = classifier.forest
+        self._forest = classifier.forest.unpacked()
         self.names = sorted({activity.name for activity in classifier.activities})
         self._name_of = [self.names.index(activity.name) for activity in classifier.activities]
         self.current: str | None = None

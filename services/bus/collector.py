@@ -7,7 +7,7 @@ for a moment is set aside, and only looked at again once in a long while.
 import gc
 import time
 
-SET_ASIDE_SECONDS = 1.0
+SET_ASIDE_SECONDS = 0.3
 FULL_SECONDS = 3600.0
 
 

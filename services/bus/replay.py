@@ -14,6 +14,8 @@ from services.bus.payloads import Progress, Rehearsal, ReplayBatch, SiteStatus
 from services.bus.wire import Bus
 
 BATCH = 1000
+GENTLE_BATCH = 200
+"""Beside a live site. Ingest takes a batch in one go, and live readings wait meanwhile."""
 WINDOW = 3000
 """Events sent but not yet judged. It bounds every queue in the mesh, the agents' included."""
 RESEND_SECONDS = 2.0
@@ -49,6 +51,8 @@ class Replay:
         self.status: SiteStatus | None = None
         self._bus, self._speed, self._until = bus, speed, until
         self._rehearsal = None if run else (topics.rehearse(site), Rehearsal(run=self.run, notify=notify))
+        self._batch = BATCH if run else GENTLE_BATCH
+        self._window = WINDOW * self._batch // BATCH
         self._sent = self._judged = 0
         self._ended = False
         self._origin: tuple[float, float] | None = None
@@ -102,9 +106,9 @@ class Replay:
         clock = self._clock()
         due = len(self.events) if clock is None else bisect_right(self.events, clock, key=_time)
         while self._sent < due:
-            if self._sent - status.received + status.seq - self._judged + BATCH > WINDOW:
+            if self._sent - status.received + status.seq - self._judged + self._batch > self._window:
                 return
-            self._send(self.events[self._sent : min(self._sent + BATCH, due)])
+            self._send(self.events[self._sent : min(self._sent + self._batch, due)])
         if self._sent == len(self.events) and (clock is None or self._until is None or clock >= self._until):
             if not self._ended:
                 self._ended = True

@@ -8,6 +8,8 @@ SITES_PER_SECOND = 100
 """A round slows down to keep to this, so that a thousand idle sites cost little."""
 SLOWEST_SECONDS = 10.0
 """But it never takes longer than this: timers and heartbeats hang on it."""
+SLICE_SECONDS = 0.005
+"""What is overdue after this much work waits for the next call, so that alerts can pass in between."""
 
 
 class Rota:
@@ -18,6 +20,8 @@ class Rota:
         self._waiting: deque[str] = deque()
         self._next = 0.0
         self._gap = 0.0
+        self.behind = False
+        """The last call left some sites that were due."""
 
     def due(self, sites: Collection[str]) -> Iterator[str]:
         now = time.monotonic()
@@ -25,7 +29,8 @@ class Rota:
             self._waiting.extend(sites)
             self._gap = max(self._seconds, min(len(sites) / SITES_PER_SECOND, SLOWEST_SECONDS)) / len(sites)
             self._next = now
-        while self._waiting and now >= self._next:
+        while self._waiting and now >= self._next and time.monotonic() < now + SLICE_SECONDS:
             self._next += self._gap
             if (site := self._waiting.popleft()) in sites:
                 yield site
+        self.behind = bool(self._waiting) and now >= self._next

@@ -88,7 +88,7 @@ class IngestService(Service):
         self._reporting.clear()
         while self._requests:
             self._catch_up(*self._requests.popitem())
-        self.busy = self._bridges.work() or self._sites.behind
+        self.busy = self._bridges.work() or self._sites.behind or (self._rota.behind and self.bus.ready)
 
     def close(self) -> None:
         self._bridges.close()

@@ -47,13 +47,19 @@ class Post:
         if saved:
             self._adopt(saved.version, saved.body)
 
-    def judge(self) -> None:
-        """Go as far as the steps and verdicts at hand allow."""
-        sequencer = self.sequencer
+    def judge(self, most: int, *, adopting: bool) -> bool:
+        """Judge up to `most` of the steps whose verdicts are at hand. Returns whether more are ready.
+
+        A change of model takes as long as dozens of steps. It needs `adopting`, and nothing more is done after it.
+        """
+        sequencer, last = self.sequencer, self.sequencer.seq + most
         while ready := sequencer.peek():
             step, verdict = ready
             change = step.control if isinstance(step.control, ModelChange) else None
+            if step.seq > last or (change and not adopting):
+                return True
             model = self._load(change.version) if change else None  # If the store fails, this step is tried again.
+            last = step.seq if change else last
             if change and model and self.monitor is None:
                 self._adopt(change.version, model=model)
                 change = None
@@ -67,6 +73,7 @@ class Post:
         if self.monitor and not sequencer.behind and sequencer.clock is not None:
             self.clock = sequencer.clock
             self.alerts += self.monitor.advance(sequencer.clock)
+        return False
 
     def _judge(self, step: Step, verdict: Verdict | None) -> None:
         assert self.monitor, "a journal starts with a model"

@@ -24,6 +24,9 @@ STORE_SECONDS = 0.05
 """Verdicts and activities wait this long for company, so that most readings cost the monitor no commit."""
 SNAPSHOTS_AT_ONCE = 3
 """Sites that were opened together fall due together, and taking all their snapshots would hold alerts up."""
+QUICK_STEPS = 10
+SLICE_STEPS = 40
+"""A site with news gets the first of these at once. With more, it queues: one site gets one slice in each round."""
 REPORT_SECONDS = 1.0
 STUCK_REQUESTS = 90
 """Catch-ups, a second apart, after which no wait for an agent explains why a site gets no further."""
@@ -45,6 +48,8 @@ class MonitorService(Service):
         self._rota = Rota(REPORT_SECONDS)
         self._active: set[str] = set()
         """Sites with something new to judge, or still behind."""
+        self._queue: dict[str, None] = {}
+        """Sites that have more to judge than is quick, in turn."""
         self._unstored: set[str] = set()
         self._store_at = 0.0
         self._crier = Crier(bus)
@@ -80,15 +85,17 @@ class MonitorService(Service):
                 self._send([c for c in alerts.not_yet(connection, "published") if self.share.owns(c.alert.site)])
             self._recovered = True
         self._crier.repeat_if_due()
-        urgent = self._judge([held[site].post for site in self._active if site in held])
-        if self._recovered and urgent:
-            self._store_results(urgent)
+        fresh, self._active = self._active, set()
+        self._judge([held[site].post for site in fresh if site in held and site not in self._queue], quickly=True)
+        if site := next(iter(self._queue), None):
+            del self._queue[site]
+            self._judge([held[site].post], quickly=False)
         if self._recovered and time.monotonic() >= self._store_at:
             self._store_results([held[site].post for site in self._unstored if site in held])
             self._store_at = time.monotonic() + STORE_SECONDS
         for site in self._rota.due(held):
             self._report(held[site])
-        self.busy = self._sites.behind
+        self.busy = self._sites.behind or self._rota.behind or bool(self._queue)
 
     def close(self) -> None:
         self._store_results([watched.post for watched in self._sites.held.values()], closing=True)
@@ -97,23 +104,25 @@ class MonitorService(Service):
         behind = (site for site, watched in self._sites.held.items() if watched.post.sequencer.asked > STUCK_REQUESTS)
         return (*behind, *self._sites.broken)
 
-    def _judge(self, posts: list[Post]) -> list[Post]:
-        """Returns those whose results should be stored at once, ahead of the others'."""
-        self._active.clear()
+    def _judge(self, posts: list[Post], *, quickly: bool) -> None:
+        """Alerts, and a replay's last results, are stored at once, ahead of everything else."""
         for post in posts:
             before = post.sequencer.seq
             try:
-                post.judge()
+                if post.judge(QUICK_STEPS if quickly else SLICE_STEPS, adopting=not quickly):
+                    self._queue[post.id] = None
             except Exception as error:  # One site's broken model must not hold up the others.
                 self.complain("failures", error)
             self.counts["steps"] += post.sequencer.seq - before
             self._unstored.add(post.id)
-            if post.sequencer.behind:
+            if post.sequencer.behind and post.id not in self._queue:
                 self._active.add(post.id)
                 if post.sequencer.should_ask():
                     stalled = Progress(run=post.run, seq=post.sequencer.seq, stalled=True)
                     self.bus.publish(topics.progress(post.id), stalled)
-        return [post for post in posts if post.alerts or not (post.live or post.sequencer.behind)]
+        urgent = [post for post in posts if post.alerts or not (post.live or post.sequencer.behind)]
+        if self._recovered and urgent:
+            self._store_results(urgent)
 
     def _store_results(self, posts: list[Post], *, closing: bool = False) -> None:
         snapshots = [post for post in posts if post.snapshot_is_due(closing=closing)]
@@ -183,6 +192,7 @@ class MonitorService(Service):
 
     def _close(self, site: str, _watched: _Watched) -> None:
         self._unstored.discard(site)
+        self._queue.pop(site, None)
         self.bus.unsubscribe(topics.steps(site), topics.answers(site, ANY))
         for topic in (topics.situation, topics.activity, topics.summary):
             self.bus.publish(topic(site), "", retain=True)

@@ -15,7 +15,7 @@ from services.store.sites import Site
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 2.0
-OPENING_SECONDS = 0.02
+OPENING_SECONDS = 0.005
 """How long one `refresh` spends opening sites, so that a thousand new ones don't hold up those already running."""
 
 Held = TypeVar("Held")
@@ -62,11 +62,11 @@ class Directory(Generic[Held]):
 
     def refresh(self) -> bool:
         """Catch up with the store. Returns whether it polled."""
-        now = time.monotonic()
-        polling = now >= self._poll_at
+        polling = time.monotonic() >= self._poll_at
         if polling:
             self._poll()
-        while self._stale and time.monotonic() < now + OPENING_SECONDS:
+        enough = time.monotonic() + OPENING_SECONDS
+        while self._stale and time.monotonic() < enough:
             self._load(next(iter(self._stale)))
         return polling
 
