@@ -15,6 +15,8 @@ from services.bus.wire import Message
 READINGS_PER_SECOND = 20.0
 BURST = 500.0
 """One sensor's limit. The fastest real ones report a few times a second."""
+OVERSIZE_READINGS = 50
+"""A message that is too large counts as this many, since it may be megabytes."""
 MUTE_SECONDS = 60.0
 """A topic that goes over is not even subscribed to for this long, so that it costs the other sites nothing."""
 BACKLOG_SECONDS = 5.0
@@ -48,7 +50,8 @@ class Door:
         self, sensor: str, message: Message, known: Collection[str], moving: Collection[str]
     ) -> tuple[str, str] | None:
         """The reading's state and receipt, or None for one that was already taken."""
-        self._charge(sensor if sensor in known else STRANGERS)
+        cost = OVERSIZE_READINGS if len(message.payload) > MAX_READING_BYTES else 1
+        self._charge(sensor if sensor in known else STRANGERS, cost)
         if sensor not in known:
             raise self._refusal("unknown sensor", "the floorplan has no such sensor")
         if message.retained:
@@ -86,14 +89,14 @@ class Door:
         except UnicodeDecodeError:
             raise self._refusal("malformed", "a reading is UTF-8 text") from None
 
-    def _charge(self, name: str) -> None:
+    def _charge(self, name: str, cost: int) -> None:
         now = time.monotonic()
         if now < self._backlog_until:
             return
         left, then = self._allowance.get(name, (BURST, now))
         left = min(BURST, left + (now - then) * READINGS_PER_SECOND)
-        self._allowance[name] = left - (left >= 1), now
-        if left < 1:
+        self._allowance[name] = (left - cost if left >= cost else left), now
+        if left < cost:
             self._muted[name] = time.time() + MUTE_SECONDS
             raise self._refusal("flood", f"more than {READINGS_PER_SECOND:.0f} readings a second")
 

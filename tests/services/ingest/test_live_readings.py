@@ -115,6 +115,20 @@ def test_a_flooding_sensor_is_cut_off_and_the_others_are_still_heard(workbench, 
     assert readings(workbench).count(("kitchen", "ON")) == 2
 
 
+def test_a_few_huge_messages_are_a_flood_but_one_is_not(workbench, monkeypatch):
+    monkeypatch.setattr("services.ingest.door.BACKLOG_SECONDS", 0)
+    enrol(workbench.store, PLAN, train([], PLAN))
+    workbench.until(lambda: steps(workbench))
+    bus = workbench.bus()
+    for sensor in ("kitchen", *["hall"] * 15):
+        bus.publish(topics.readings("home", sensor), "x" * 100_000)
+    workbench.turn()
+    for sensor in ("kitchen", "hall"):
+        bus.publish(topics.readings("home", sensor), "ON")
+    workbench.turn()
+    assert readings(workbench) == [("kitchen", "ON")]
+
+
 def test_a_reading_is_not_acknowledged_or_passed_on_until_it_is_committed(live, monkeypatch):
     acknowledged = []
     monkeypatch.setattr(live.services["ingest"].bus, "acknowledge", acknowledged.extend)
