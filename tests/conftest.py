@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+for name in ("HALLWATCH_DATA", "HALLWATCH_DATABASE", "HALLWATCH_BROKER"):  # Never touch a real deployment.
+    os.environ.pop(name, None)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

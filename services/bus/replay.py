@@ -51,7 +51,7 @@ class Replay:
         self.status: SiteStatus | None = None
         self._bus, self._speed, self._until = bus, speed, until
         self._rehearsal = None if run else (topics.rehearse(site), Rehearsal(run=self.run, notify=notify))
-        self._batch = BATCH if run else GENTLE_BATCH
+        self._batch = GENTLE_BATCH if self.site.endswith(topics.REPLAY_SUFFIX) else BATCH
         self._window = WINDOW * self._batch // BATCH
         self._sent = self._judged = 0
         self._ended = False

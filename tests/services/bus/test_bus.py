@@ -58,6 +58,20 @@ def test_an_impossible_share_is_refused(text):
         Share.parse(text)
 
 
+def test_a_rota_of_slow_work_gives_way_and_leaves_no_site_out(monkeypatch):
+    clock, rota, sites, calls = [100.0], Rota(1.0), {f"site{number}" for number in range(50)}, []
+    monkeypatch.setattr("services.bus.rota.time.monotonic", lambda: clock[0])
+    first = list(rota.due(sites))
+    clock[0] += 1
+    while rota.behind or not calls:
+        calls.append([])
+        for site in rota.due(sites):
+            calls[-1].append(site)
+            clock[0] += 0.003
+    assert max(map(len, calls)) == 2
+    assert sorted(first + [site for call in calls for site in call]) == sorted(sites)
+
+
 def test_a_rota_spreads_a_thousand_sites_evenly_over_ten_seconds(monkeypatch):
     rota, sites, seconds = Rota(1.0), {f"site{number}" for number in range(1000)}, []
     for second in range(10):

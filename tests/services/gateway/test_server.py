@@ -11,6 +11,7 @@ from services.bus.local import LocalBroker
 from services.gateway.listener import SILENT_SECONDS
 from services.gateway.server import Gateway
 from services.gateway.token import admin_token
+from tests.mesh import until
 from tests.services.gateway.rig import TOKEN, an_alert, running_gateway, streaming
 
 
@@ -30,6 +31,14 @@ def test_an_emptied_token_file_is_an_error_and_not_an_open_door(tmp_path):
     (tmp_path / "token").write_text("\n")
     with pytest.raises(InputError, match="delete the file"):
         admin_token(tmp_path)
+
+
+def test_the_date_header_keeps_up_with_the_clock(rig):
+    def date():
+        return httpx.get(f"{rig.gateway.url}/health", trust_env=False).headers["date"]
+
+    first = date()
+    assert until(lambda: date() != first)
 
 
 def test_a_port_in_use_is_named(rig):
