@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from datetime import UTC
 from pathlib import Path
 
-from benchmarks.homes import DAY, Home, data_option, homes
+from benchmarks.homes import DAY, data_option, homes, repeated
 from hallwatch.events import Event
 from hallwatch.logs.writing import write_events
 
@@ -34,12 +34,6 @@ def unlabelled(events: Sequence[Event], file: Path) -> Path:
     return file
 
 
-def repeated(home: Home, times: int) -> list[Event]:
-    """The log again and again, shifted by whole weeks."""
-    shift = ((home.events[-1].time - home.events[0].time) // (7 * DAY) + 1) * 7 * DAY
-    return [event._replace(time=event.time + n * shift) for n in range(times) for event in home.events]
-
-
 def main() -> None:
     data = data_option(__doc__)
     detecting, training = [], []
@@ -54,7 +48,7 @@ def main() -> None:
                 rates = f"{len(events) / theirs:,.0f} | {len(events) / ours:,.0f} | {theirs / ours:.1f}×"
                 detecting.append(f"| {home.name} | {len(events):,} | {rates} |")
             for times in (1, 10)[: 1 if number else 2]:
-                events = repeated(home, times)
+                events = repeated(home.events, times)
                 taken = seconds(HALLWATCH, "train", unlabelled(events, log), "-o", model)
                 days = (events[-1].time - events[0].time) / DAY
                 training.append(

@@ -1,6 +1,7 @@
-"""A mesh with each service in a process of its own, as in containers, on a private Mosquitto."""
+"""Meshes to measure: with each service in a process of its own, as in containers, or as `hallwatch up` runs one."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -15,6 +16,7 @@ from services.bus import topics
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.payloads import SiteStatus
+from services.cli.running import note
 from services.cli.settings import Settings
 from services.store.database import Store
 
@@ -22,9 +24,10 @@ SERVICES = ("ingest", "monitor", "miner", "agents")
 
 
 class Deployment:
-    def __init__(self, data: Path) -> None:
+    def __init__(self, data: Path, database: str | None) -> None:
         self.data = data
-        self.store = Store(Settings(data=data).store_location).migrate()
+        self.store = Store(Settings(data=data, database=database).store_location).migrate()
+        self._settings = {"HALLWATCH_DATA": str(data), "HALLWATCH_DATABASE": database or "", "HALLWATCH_HTTP_PORT": "0"}
         self.broker = PrivateBroker(data, self.store)
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
@@ -33,7 +36,7 @@ class Deployment:
         self.launch(name, self.broker.service(name), *command)
 
     def launch(self, name: str, login: Address, *module_and_arguments: str) -> None:
-        settings = {"HALLWATCH_DATA": str(self.data), "HALLWATCH_BROKER": login.url, "HALLWATCH_HTTP_PORT": "0"}
+        settings = self._settings | {"HALLWATCH_BROKER": login.url}
         with (self.data / f"{name}.log").open("a") as log:
             self.processes[name] = subprocess.Popen(
                 [sys.executable, "-m", *module_and_arguments], env=os.environ | settings, stdout=log, stderr=log
@@ -59,8 +62,8 @@ class Deployment:
 
 
 @contextmanager
-def deployed(data: Path, services: Sequence[str] = SERVICES) -> Iterator[Deployment]:
-    deployment = Deployment(data)
+def deployed(data: Path, services: Sequence[str] = SERVICES, database: str | None = None) -> Iterator[Deployment]:
+    deployment = Deployment(data, database)
     deployment.broker.start()
     try:
         for name in services:
@@ -72,6 +75,31 @@ def deployed(data: Path, services: Sequence[str] = SERVICES) -> Iterator[Deploym
         for process in deployment.processes.values():
             process.wait()
         deployment.broker.stop()
+
+
+@contextmanager
+def running(data: Path, model: Path) -> Iterator[psutil.Process]:
+    """`hallwatch up`, with every service in one process."""
+    arguments = "--model", model, "--data", data, "--http-port", "0", "--mqtt-port", "0"
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen([sys.executable, "-m", "services.cli", "up", *arguments], **quiet)
+    try:
+        while not note(data).exists():
+            if process.poll() is not None:
+                sys.exit("`hallwatch up` did not start")
+            time.sleep(0.1)
+        yield psutil.Process(process.pid)
+    finally:
+        process.send_signal(signal.SIGINT)
+        process.wait()
+
+
+def core_shares(processes: Sequence[psutil.Process], work: Callable[[], object]) -> list[float]:
+    """The share of a core that each process takes during `work`."""
+    start, before = time.monotonic(), [sum(process.cpu_times()[:2]) for process in processes]
+    work()
+    spent = [sum(process.cpu_times()[:2]) - earlier for process, earlier in zip(processes, before, strict=True)]
+    return [used / (time.monotonic() - start) for used in spent]
 
 
 def resident_mib(processes: Sequence[psutil.Process]) -> float:

@@ -4,25 +4,24 @@ import json
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import chain, cycle
+from itertools import chain, cycle, islice
 from random import Random
 
 from benchmarks import estate
 from benchmarks.deployment import Deployment
+from benchmarks.estate_floods import Window, flooding, schedule
 from hallwatch.messages.controls import Mode
 from services.bus import topics
 from services.bus.wire import Bus
 from services.store import commands, sites
 
 BEAT_SECONDS = 0.002
-FLOOD_SECONDS = 30
-FLOOD_PER_SECOND = 3000
 DRAIN_SECONDS = 5
 INTRUDER = "front door", "hall", "lounge", "bedroom"
 INTRUDER_SECONDS = 4
 """How long after a home is set to `away` somebody walks in."""
-RETRAINED = 700
-"""Homes that are due for training at the start, which keeps the miner busy for most of the run."""
+RETRAINED_PER_SECOND = 6
+"""Homes that fall due for training, in turn. It is more than the miner can do, so it never rests."""
 
 
 class Load:
@@ -30,27 +29,30 @@ class Load:
         self.sent: dict[str, list[float]] = {site: [] for site in homes}
         """For each home, when each of its readings was due. A reading's id is its place in that list."""
         self.heard: dict[tuple[str, str], float] = {}
-        self.flood = 0.0, 0.0
+        self.span = 0.0, 0.0
+        self.floods: dict[str, Window] = {}
         self._mesh, self._homes, self._flooder, self._seconds = mesh, homes, flooder, seconds
         self._sensors = {
             site: cycle([event.sensor for event in estate.readings(number, 2, later=True)])
             for number, site in enumerate(homes)
         }
+        self._pupils = cycle(homes)
         self._away: dict[int, list[str]] = {}
         for site in homes:
             self._away.setdefault(random.randrange(1, max(2, seconds - 15)), []).append(site)
 
     def run(self) -> Iterator[None]:
         """Yields once a second."""
-        with self._mesh.store.writing() as connection:
-            for site in self._homes[:RETRAINED]:
-                sites.change(connection, site, trained=None)
-        with closing(self._mesh.bus("gateway")) as devices, closing(self._mesh.bus()) as phone:
+        start = time.time() + DRAIN_SECONDS
+        self.span = start, start + self._seconds
+        self.floods = schedule(start, self._seconds)
+        with (
+            closing(self._mesh.bus("gateway")) as devices,
+            closing(self._mesh.bus()) as phone,
+            flooding(self._mesh.broker.service, self._flooder, self.floods),
+        ):
             phone.subscribe(topics.alerts(topics.ANY, topics.ANY), qos=1)
-            self._listen(phone, time.time() + DRAIN_SECONDS)
-            start = time.time()
-            middle = start + self._seconds / 2
-            self.flood = middle, middle + min(FLOOD_SECONDS, self._seconds / 4)
+            self._listen(phone, start)
             for second in range(self._seconds):
                 self._plant(second)
                 self._one_second(devices, phone, start + second)
@@ -61,10 +63,11 @@ class Load:
                 self._listen(phone, time.time() + BEAT_SECONDS)
 
     def _plant(self, second: int) -> None:
-        if homes := self._away.get(second):
-            with self._mesh.store.writing() as connection:
-                for site in homes:
-                    commands.submit(connection, site, Mode(mode="away", until=time.time() + 3600))
+        with self._mesh.store.writing() as connection:
+            for site in islice(self._pupils, RETRAINED_PER_SECOND):
+                sites.change(connection, site, trained=None)
+            for site in self._away.get(second, ()):
+                commands.submit(connection, site, Mode(mode="away", until=time.time() + 3600))
         for site in self._away.get(second - INTRUDER_SECONDS, ()):
             self._sensors[site] = chain(INTRUDER, self._sensors[site])
 
@@ -79,8 +82,6 @@ class Load:
                 topics.readings(site, next(self._sensors[site])), f'{{"state":"ON","id":{len(sent)}}}', qos=1
             )
             sent.append(due)
-            for _ in range(round(FLOOD_PER_SECOND * gap) if self.flood[0] <= due <= self.flood[1] else 0):
-                devices.publish(topics.readings(self._flooder, "hall"), "ON")
 
     def _listen(self, phone: Bus, until: float) -> None:
         while True:

@@ -21,6 +21,12 @@ class Home(NamedTuple):
         return [event for event in self.events if event.time < self.events[0].time + days * DAY]
 
 
+def repeated(events: list[Event], times: int) -> list[Event]:
+    """The log again and again, shifted by whole weeks."""
+    shift = ((events[-1].time - events[0].time) // (7 * DAY) + 1) * 7 * DAY
+    return [event._replace(time=event.time + n * shift) for n in range(times) for event in events]
+
+
 def data_option(description: str | None) -> Path | None:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, help="the folder of real homes' logs")

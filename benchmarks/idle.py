@@ -3,45 +3,31 @@
 python -m benchmarks.idle
 """
 
-import signal
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from threading import Event
 
 import psutil
 
-from benchmarks.deployment import resident_mib
+from benchmarks.deployment import core_shares, resident_mib, running
 from benchmarks.homes import data_option
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate
 from hallwatch.training import train
 from services.bus.replay import Replay
-from services.cli.running import note, operator_bus
+from services.cli.running import operator_bus
 from services.cli.settings import Settings
 
 SETTLE_SECONDS = 10
 IDLE_SECONDS = 60
 
 
-@contextmanager
-def running(data: Path, model: Path) -> Iterator[psutil.Process]:
-    arguments = "--model", model, "--data", data, "--http-port", "0", "--mqtt-port", "0"
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([sys.executable, "-m", "services.cli", "up", *arguments], **quiet)
-    try:
-        while not note(data).exists():
-            if process.poll() is not None:
-                sys.exit("`hallwatch up` did not start")
-            time.sleep(0.1)
-        yield psutil.Process(process.pid)
-    finally:
-        process.send_signal(signal.SIGINT)
-        process.wait()
+def rest(label: str, family: list[psutil.Process]) -> None:
+    time.sleep(SETTLE_SECONDS)
+    share = sum(core_shares(family, lambda: time.sleep(IDLE_SECONDS)))
+    print(f"{label}: {share:.2%} of a core, {resident_mib(family):.0f} MiB", flush=True)
 
 
 def main() -> None:
@@ -52,14 +38,10 @@ def main() -> None:
         data, model = Path(scratch, "data"), Path(scratch, "model")
         train(simulate(plan, days=21, seed=4), plan).save(model)
         with running(data, model) as up:
-            time.sleep(SETTLE_SECONDS)
             family = [up, *up.children(recursive=True)]
-            before = sum(sum(member.cpu_times()[:2]) for member in family)
-            time.sleep(IDLE_SECONDS)
-            share = (sum(sum(member.cpu_times()[:2]) for member in family) - before) / IDLE_SECONDS
-            print(f"Idle, broker included: {share:.2%} of a core, {resident_mib(family):.0f} MiB\n")
+            rest("Idle, broker included", family)
 
-            print("| Months replayed | Resident, MiB |\n|---|---|")
+            print("\n| Months replayed | Resident, MiB |\n|---|---|")
             marks = [1, 3, 6, 9, 12]
             with closing(operator_bus(Settings(data=data))) as bus:
                 for taken in Replay(bus, plan.site, year).stream(Event()):
@@ -67,6 +49,7 @@ def main() -> None:
                         print(f"| {marks.pop(0)} | {resident_mib(family):.0f} |", flush=True)
             size = sum(file.stat().st_size for file in data.glob("*.db*"))
             print(f"\nStored: {size / 2**20:.0f} MiB for {len(year):,} events")
+            rest("Idle again, with the year's site beside the first", family)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""A care provider's deployment: live homes at about 200 times their real rate, with incidents, retraining and a flood.
+"""A care provider's deployment: live homes at about 200 times their real rate, with incidents, retraining and floods.
 
-python -m benchmarks.many_homes [--homes 1000] [--seconds 600] [--models FOLDER]
+python -m benchmarks.many_homes [--homes 1000] [--seconds 600] [--models FOLDER] [--database URL]
 
 The broker, every service, the training process, the load and this harness all share the machine. Each home gets one
 reading a second and one planted incident: it is set to `away` and somebody walks in. An alert's delay runs from when
@@ -14,35 +14,36 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from itertools import islice
+from collections.abc import Iterable
+from itertools import islice, pairwise
 from pathlib import Path
 
 import psutil
 from sqlalchemy import select
 
 from benchmarks import estate
-from benchmarks.deployment import SERVICES, Deployment, deployed, percentile, resident_mib
-from benchmarks.estate_load import RETRAINED, Load
+from benchmarks.deployment import SERVICES, Deployment, core_shares, deployed, percentile, resident_mib
+from benchmarks.estate_load import Load
 from hallwatch.messages.controls import ModelChange
 from services.store import alerts, journal, schema, sites
 
+REST_SECONDS = 20
+"""Two rounds of ticks and heartbeats."""
+
 
 def enrol_all(mesh: Deployment, count: int, folder: Path) -> list[str]:
-    """The homes that are to be retrained also have their history in the store."""
     for number, model in enumerate(estate.models(count, folder)):
         with mesh.store.writing() as connection:
             sites.add(connection, estate.name(number), estate.PLAN, model=model)
-            if number < RETRAINED:
-                journal.set_history(
-                    connection, estate.name(number), estate.readings(number, estate.LEARNING_DAYS + 0.5)
-                )
+            journal.set_history(connection, estate.name(number), estate.readings(number, estate.LEARNING_DAYS + 0.5))
     return [estate.name(number) for number in range(count)]
 
 
 def audit(mesh: Deployment, load: Load) -> dict[str, object]:
     """Compare what was sent and heard with what was stored."""
-    delays: dict[bool, list[float]] = defaultdict(list)
-    lost = doubled = unheard = retrained = degraded = 0
+    delays: dict[str, list[float]] = defaultdict(list)
+    changes: list[float] = []
+    lost = doubled = unheard = degraded = 0
     caught = set()
     with mesh.store.reading() as connection:
         for site, sent in load.sent.items():
@@ -52,7 +53,7 @@ def audit(mesh: Deployment, load: Load) -> dict[str, object]:
             ]
             lost += len(sent) - len({number for _, number in taken})
             doubled += len(taken) - len({number for _, number in taken})
-            retrained += sum(isinstance(control, ModelChange) for _, control in journal.controls(connection, site)) > 1
+            changes += (at for at, control in journal.controls(connection, site) if isinstance(control, ModelChange))
             causes = dict(taken)
             for alert in alerts.openings(connection, site):
                 heard, cause = load.heard.get((site, alert.id)), causes.get(round(alert.time.timestamp(), 6))
@@ -60,23 +61,32 @@ def audit(mesh: Deployment, load: Load) -> dict[str, object]:
                 degraded += alert.kind == "agent_down"
                 caught |= {site} if alert.kind == "intrusion" else set()
                 if heard and cause is not None:
-                    delays[load.flood[0] <= sent[cause] <= load.flood[1]].append(heard - sent[cause])
-    every = delays[False] + delays[True]
+                    floods = (name for name, (began, ended) in load.floods.items() if began <= sent[cause] <= ended)
+                    delays[next(floods, "")].append(heard - sent[cause])
+    start, end = load.span
+    changes = sorted(at for at in changes if start < at < end)
+    pause = max(later - earlier for earlier, later in pairwise([start, *changes, end]))
     return {
         "Readings sent": f"{sum(map(len, load.sent.values())):,}",
         "Readings lost, and stored twice": f"{lost}, {doubled}",
         "Planted incidents alerted": f"{len(caught):,} of {len(load.sent):,}",
         "Alerts stored but not heard": unheard,
         "Agents taken for dead": degraded,
-        "Homes retrained and changed over meanwhile": retrained,
-        "Reading to alert": _spread(every),
-        "The same, while another site floods": _spread(delays[True]),
+        "Models retrained and taken into use meanwhile": f"{len(changes):,}, never more than {pause:.0f} s apart",
+        "Reading to alert": _spread([delay for some in delays.values() for delay in some]),
+        "The same, outside the floods": _spread(delays[""]),
+        **{f"The same, while another site {name}": _spread(delays[name]) for name in load.floods},
     }
 
 
 def _spread(delays: list[float]) -> str:
-    median, tail = (percentile(delays or [0.0], share) * 1000 for share in (0.5, 0.99))
-    return f"median {median:.0f} ms, p99 {tail:.0f} ms, of {len(delays):,} alerts"
+    median, tail, worst = (percentile(delays or [0.0], share) * 1000 for share in (0.5, 0.99, 1))
+    return f"median {median:.0f} ms, p99 {tail:.0f} ms, worst {worst:.0f} ms, of {len(delays):,} alerts"
+
+
+def _listed(names: Iterable[str], shares: list[float]) -> str:
+    each = ", ".join(f"{name} {share:.1%}" for name, share in zip(names, shares, strict=True))
+    return f"{sum(shares):.0%}: {each}"
 
 
 def main() -> None:
@@ -84,8 +94,9 @@ def main() -> None:
     parser.add_argument("--homes", type=int, default=1000)
     parser.add_argument("--seconds", type=int, default=600)
     parser.add_argument("--models", type=Path, help="keep the trained models here, for the next run")
+    parser.add_argument("--database", help="the URL of an empty PostgreSQL database, in place of SQLite")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, deployed(Path(scratch), services=()) as mesh:
+    with tempfile.TemporaryDirectory() as scratch, deployed(Path(scratch), (), options.database) as mesh:
         names = enrol_all(mesh, options.homes + 1, options.models or Path(scratch, "models"))
         load = Load(mesh, names[:-1], flooder=names[-1], seconds=options.seconds, random=random.Random(1))
         for service in (*SERVICES, "notifier", "gateway"):
@@ -95,17 +106,17 @@ def main() -> None:
         print(f"every home was being watched after {time.monotonic() - start:.0f} s", file=sys.stderr)
         gc.freeze()
         family = dict(zip(("broker", *mesh.processes), mesh.parents(), strict=True))
-        before = {name: sum(process.cpu_times()[:2]) for name, process in family.items()}
-        peak = max(resident_mib(psutil.Process().children(recursive=True)) for _ in islice(load.run(), 0, None, 10))
-        used = {
-            name: (sum(process.cpu_times()[:2]) - before[name]) / options.seconds for name, process in family.items()
-        }
+        at_rest = core_shares(list(family.values()), lambda: time.sleep(REST_SECONDS))
+        sizes: list[float] = []
+        samples = (resident_mib(psutil.Process().children(recursive=True)) for _ in islice(load.run(), 0, None, 10))
+        used = core_shares(list(family.values()), lambda: sizes.extend(samples))
         figures = {
             "Homes, seconds": f"{options.homes:,}, {options.seconds}",
             **audit(mesh, load),
-            "Peak resident memory, all processes": f"{peak:,.0f} MiB",
+            "Peak resident memory, all processes": f"{max(sizes):,.0f} MiB",
             "Memory at the end": ", ".join(f"{name} {resident_mib([p]):.0f}" for name, p in family.items()) + " MiB",
-            "Share of a core": ", ".join(f"{name} {share:.0%}" for name, share in used.items()),
+            "Share of a core": _listed(family, used),
+            "The same, before any reading": _listed(family, at_rest),
         }
     print("| Many homes | |\n|---|---|", *(f"| {name} | {value} |" for name, value in figures.items()), sep="\n")
 
