@@ -13,7 +13,7 @@ from random import Random
 from statistics import mean, median, stdev
 from typing import NamedTuple
 
-from benchmarks.detectingact_tasks import DAY_SECONDS, GROUPS, act_out_task, six_tasks
+from benchmarks.detectingact_tasks import GROUPS, act_out_task, six_tasks
 from benchmarks.detectingact_walks import Case, design_routes, grid_floorplan, make_log
 from benchmarks.trial import find_homes, row
 from hallwatch.events import Event
@@ -27,6 +27,7 @@ from hallwatch.simulation.resident import simulate
 from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import TrajectoryModel, TrajectorySettings
 from hallwatch.trajectory.walk import walk
+from hallwatch.units import DAY
 
 TRAINING_WALKS = 300
 TEST_WALKS = ("normal", "normal", "detour", "speed") * 100
@@ -157,9 +158,9 @@ def real_homes(data: Path) -> None:
     heading("Home", "Activities a day", "Flagged a day", "Flagged, literal rule", "Flagged with random sensors")
     for name, path in find_homes(data, ()).items():
         log = read_log(path)
-        training = [event for event in log.events if event.time < log.events[0].time + TRAINING_DAYS * DAY_SECONDS]
+        training = [event for event in log.events if event.time < log.events[0].time + TRAINING_DAYS * DAY]
         rest, draft = log.events[len(training) :], infer_floorplan(training, contacts=log.contacts)
-        days, random = len({event.time // DAY_SECONDS for event in rest}), Random(0)
+        days, random = len({event.time // DAY for event in rest}), Random(0)
         plan, model = learn_trajectories(training, draft, TrajectorySettings())
         usual = decisions(rest, plan, model)
         literal = decisions(rest, *learn_trajectories(training, draft, TrajectorySettings(literal=True)))

@@ -8,9 +8,9 @@ from hallwatch.simulation.building import Building, Place
 from hallwatch.simulation.office_life import find_desks
 from hallwatch.simulation.person import SEATED, Person
 from hallwatch.simulation.readings import Recorder
+from hallwatch.units import DAY
 
 GROUPS = ("familiar", "stranger", "interference")
-DAY_SECONDS = 86_400
 
 
 def six_tasks(building: Building) -> list[tuple[Place, Place]]:
@@ -39,4 +39,4 @@ def act_out_task(building: Building, start: Place, goal: Place, group: str, rand
         person.now += random.uniform(8, 21)
     person.spend("", goal, 3, 6)
     person.go(way[-1])
-    return recorder.events(0, DAY_SECONDS, random)
+    return recorder.events(0, DAY, random)

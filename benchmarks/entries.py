@@ -9,7 +9,7 @@ from hallwatch.activity.entry_watch import ENTRY_SECONDS, Entries, EntryWatch
 from hallwatch.detectors.base import Finding
 from hallwatch.detectors.history import History
 from hallwatch.detectors.layout import Layout
-from hallwatch.detectors.scene import HOUR, WEEK, Scene
+from hallwatch.detectors.scene import Scene
 from hallwatch.detectors.watch import Watch
 from hallwatch.evaluation.acting import Actor
 from hallwatch.evaluation.hardware import pulses, readings
@@ -20,6 +20,7 @@ from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import TrajectorySettings
+from hallwatch.units import HOUR, WEEK
 
 BLOCKS = 5
 BACK_DOOR = "back-door"

@@ -29,7 +29,8 @@ from hallwatch.model import Model
 from hallwatch.routines.summary import DailySummary
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate
-from hallwatch.training import DAY_SECONDS, train
+from hallwatch.training import train
+from hallwatch.units import DAY
 from services.bus import topics
 from services.bus.local import LocalBroker
 from services.bus.payloads import Health, SiteStatus
@@ -150,9 +151,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=300)
     rounds = parser.parse_args().rounds
     plan = example_floorplan("flat")
-    events = simulate(plan, days=365, seed=1, start=time.time() - 365 * DAY_SECONDS, incidents=True)
-    model = train([event for event in events if event.time < events[0].time + 21 * DAY_SECONDS], plan)
-    like = detect([event for event in events if event.time > events[-1].time - 7 * DAY_SECONDS], model)
+    events = simulate(plan, days=365, seed=1, start=time.time() - 365 * DAY, incidents=True)
+    model = train([event for event in events if event.time < events[0].time + 21 * DAY], plan)
+    like = detect([event for event in events if event.time > events[-1].time - 7 * DAY], model)
     names = [f"flat-{number}" for number in range(SITES)]
     print("| Stored | Request | Median | p99 | Mean CPU |\n|---|---|---:|---:|---:|")
     with tempfile.TemporaryDirectory() as folder, closing(Store(file := Path(folder, "db")).migrate()) as store:

@@ -16,8 +16,7 @@ from hallwatch.model import Model
 from hallwatch.routines.learning import learn_routines
 from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import TrajectorySettings
-
-DAY_SECONDS = 86_400
+from hallwatch.units import DAY
 
 
 def train(
@@ -53,7 +52,7 @@ def train(
     return Model(
         floorplan=plan,
         events=len(kept),
-        days=round((kept[-1].time - kept[0].time) / DAY_SECONDS, 2) if kept else 0.0,
+        days=round((kept[-1].time - kept[0].time) / DAY, 2) if kept else 0.0,
         trajectory=trajectory,
         detectors=learn_detectors(
             kept, plan, trajectory, alerts_per_week=alerts_per_week, excluded=excluded, detectors=detectors

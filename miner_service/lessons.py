@@ -13,11 +13,11 @@ from hallwatch.events import Event, Span
 from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Feedback, Mode
 from hallwatch.model import Model
+from hallwatch.units import DAY
 from services.store import alerts, journal, sites
 from services.store.database import Store
 from services.store.sites import Site
 
-DAY = 86_400.0
 WINDOW_DAYS = 56
 """Training looks this far back from the last reading: long enough for rare days, short enough to follow a change."""
 ENOUGH_DAYS = 21

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from miner_service.lessons import DAY
+from hallwatch.units import DAY
 from miner_service.tutor import AT_ONCE, Tutor
 from services.bus import topics
 from services.bus.rota import Rota

@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from miner_service.lessons import DAY, teach
+from hallwatch.units import DAY
+from miner_service.lessons import teach
 from services.store import retention
 from services.store.database import Store
 

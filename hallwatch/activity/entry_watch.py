@@ -18,8 +18,9 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned, Sample
 from hallwatch.detectors.layout import Layout
-from hallwatch.detectors.scene import LONG_AGO, MINUTE
+from hallwatch.detectors.scene import LONG_AGO
 from hallwatch.detectors.wording import duration, listing, time_of_day
+from hallwatch.units import MINUTE
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History

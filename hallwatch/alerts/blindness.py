@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from hallwatch.detectors.base import Finding
-from hallwatch.detectors.scene import MINUTE, Scene
+from hallwatch.detectors.scene import Scene
 from hallwatch.detectors.wording import duration
 from hallwatch.messages.alert import Severity
 from hallwatch.messages.controls import Availability, Downtime
+from hallwatch.units import MINUTE
 
 BRIEF_SECONDS = 5 * MINUTE
 """A blind time shorter than this, such as a restart, raises no alert and leaves every timer as it was."""

@@ -5,8 +5,8 @@ from pydantic import JsonValue
 from hallwatch.alerts.ledger import moment
 from hallwatch.alerts.snapshot import Memory
 from hallwatch.detectors.base import Finding
-from hallwatch.detectors.scene import MINUTE
 from hallwatch.messages.aadp import Route, Verdict
+from hallwatch.units import MINUTE
 
 ROUTE_SECONDS = 10 * MINUTE
 """A route that ended longer than this before an incident began has nothing to do with it."""

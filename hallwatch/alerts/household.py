@@ -2,8 +2,9 @@
 
 from hallwatch.alerts.ledger import Case
 from hallwatch.detectors.base import Finding
-from hallwatch.detectors.scene import MINUTE, ModeName, Scene
+from hallwatch.detectors.scene import ModeName, Scene
 from hallwatch.messages.controls import Drill, Mode
+from hallwatch.units import MINUTE
 
 NORMAL_MARGIN = 1.2
 """After "that was normal", the limit moves this far past what was seen, since no two days are quite alike."""

@@ -12,12 +12,12 @@ from hallwatch.alerts.snapshot import Memory, dump_memory, load_memory
 from hallwatch.detectors.catalogue import DETECTORS
 from hallwatch.detectors.layout import Layout
 from hallwatch.detectors.no_movement import NoMovement
-from hallwatch.detectors.scene import DAY, MINUTE
 from hallwatch.detectors.watch import Watch
 from hallwatch.messages.aadp import Step, Verdict
 from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Availability, Control, Downtime, Drill, Feedback, Mode
 from hallwatch.renaming import follow_renames
+from hallwatch.units import DAY, MINUTE
 
 if TYPE_CHECKING:
     from hallwatch.model import Model

@@ -5,8 +5,9 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from hallwatch.alerts.ledger import moment
-from hallwatch.detectors.scene import MINUTE, ModeName, Scene
+from hallwatch.detectors.scene import ModeName, Scene
 from hallwatch.detectors.waiting import Spell
+from hallwatch.units import MINUTE
 
 Whereabouts = Literal["home", "out", "asleep", "unknown"]
 

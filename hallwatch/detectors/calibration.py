@@ -12,7 +12,7 @@ from math import log
 from typing import NamedTuple
 
 from hallwatch.detectors.base import Sample
-from hallwatch.detectors.scene import HOUR
+from hallwatch.units import HOUR
 
 PEAKS_PER_WEEK = 4.0
 """How much of the tail is fitted."""

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING
 from pydantic import Field, PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned
-from hallwatch.detectors.scene import HOUR, LONG_AGO, MINUTE
+from hallwatch.detectors.scene import LONG_AGO
 from hallwatch.detectors.wording import duration
+from hallwatch.units import HOUR, MINUTE
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History

@@ -8,7 +8,7 @@ from math import cos, pi
 
 from hallwatch.detectors.base import AnyDetector, Learned, Sample
 from hallwatch.detectors.layout import Habits, Layout
-from hallwatch.detectors.scene import DAY, HOUR, MINUTE, WEEK, LocalClock, Scene
+from hallwatch.detectors.scene import LocalClock, Scene
 from hallwatch.detectors.watch import Watch
 from hallwatch.events import OFF, ON, Event, Span
 from hallwatch.floorplan.schema import Floorplan
@@ -16,6 +16,7 @@ from hallwatch.messages.aadp import Verdict
 from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import TrajectoryModel
 from hallwatch.trajectory.walk import walk
+from hallwatch.units import DAY, HOUR, MINUTE, WEEK
 
 MAX_WEEKS = 12
 """Habits change, so only the latest weeks count."""

@@ -16,8 +16,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from hallwatch.detectors.base import Detector, Finding, Learned, Sample
 from hallwatch.detectors.calibration import Tail, peaks, tail_limit
 from hallwatch.detectors.layout import Layout
-from hallwatch.detectors.scene import DAY, HOUR, MINUTE
 from hallwatch.detectors.wording import duration, listing, time_of_day
+from hallwatch.units import DAY, HOUR, MINUTE
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History

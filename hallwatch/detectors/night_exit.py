@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 from pydantic import PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned
-from hallwatch.detectors.scene import LONG_AGO, MINUTE
+from hallwatch.detectors.scene import LONG_AGO
 from hallwatch.detectors.whereabouts import has_left
 from hallwatch.detectors.wording import duration, time_of_day
+from hallwatch.units import MINUTE
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 
 from hallwatch.detectors.base import Detector, Finding
 from hallwatch.detectors.built_in import SILENCE
-from hallwatch.detectors.scene import HOUR, MINUTE
 from hallwatch.detectors.stakes import Silences, learn_stakes
 from hallwatch.detectors.waiting import EDGES, Patience, Spell, rise
 from hallwatch.detectors.whereabouts import LONE_SECONDS, describe_silence, has_left, is_night, traits_of
 from hallwatch.detectors.wording import duration, place, time_of_day
 from hallwatch.messages.alert import Severity
+from hallwatch.units import HOUR, MINUTE
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History

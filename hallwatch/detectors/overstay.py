@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING
 
 from hallwatch.detectors.base import Detector, Finding
 from hallwatch.detectors.built_in import STAY
-from hallwatch.detectors.scene import LONG_AGO, MINUTE
+from hallwatch.detectors.scene import LONG_AGO
 from hallwatch.detectors.waiting import EDGES, Patience, Spell, Waiting, rise
 from hallwatch.detectors.whereabouts import RESTING, has_left, is_night
 from hallwatch.detectors.wording import duration, place
+from hallwatch.units import MINUTE
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History

@@ -16,9 +16,10 @@ from pydantic import PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned
 from hallwatch.detectors.calibration import Tail, peaks, tail_limit
-from hallwatch.detectors.scene import LONG_AGO, MINUTE, Scene
+from hallwatch.detectors.scene import LONG_AGO, Scene
 from hallwatch.detectors.wording import duration
 from hallwatch.messages.aadp import Verdict
+from hallwatch.units import MINUTE
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History

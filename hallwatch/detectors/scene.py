@@ -5,11 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from hallwatch.detectors.layout import Layout
-
-MINUTE = 60.0
-HOUR = 3_600.0
-DAY = 86_400.0
-WEEK = 7 * DAY
+from hallwatch.units import DAY, HOUR
 
 LONG_AGO = -1e12
 """The time of something that has never happened. It is finite so that it can be saved as JSON."""

@@ -12,8 +12,9 @@ from pydantic import PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned
 from hallwatch.detectors.calibration import Tail, tail_limit
-from hallwatch.detectors.scene import DAY, HOUR, LONG_AGO, Scene
+from hallwatch.detectors.scene import LONG_AGO, Scene
 from hallwatch.detectors.wording import duration
+from hallwatch.units import DAY, HOUR
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History

@@ -22,7 +22,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from hallwatch.detectors.base import Learned
-from hallwatch.detectors.scene import DAY, HOUR, MINUTE
+from hallwatch.units import DAY, HOUR, MINUTE
 
 EDGE_MINUTES = (
     *(2, 4, 7, 10, 15, 20, 25, 30, 35, 40, 45, 50, 55, 60, 70, 80, 90, 100, 115, 130, 150, 170),

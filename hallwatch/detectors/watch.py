@@ -6,9 +6,10 @@ from typing import Any
 
 from hallwatch.detectors.base import AnyDetector, Detector, Finding
 from hallwatch.detectors.layout import Layout
-from hallwatch.detectors.scene import LONG_AGO, MINUTE, LocalClock, Scene
+from hallwatch.detectors.scene import LONG_AGO, LocalClock, Scene
 from hallwatch.events import OFF, ON
 from hallwatch.messages.aadp import Verdict
+from hallwatch.units import MINUTE
 
 CONFIRM_SECONDS = 5 * MINUTE
 CONFIRM_REPEATS = 4

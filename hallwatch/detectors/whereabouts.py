@@ -1,8 +1,9 @@
 """What the last movements say about a silence: whether the person went out, went to bed, or is somewhere unseen."""
 
 from hallwatch.detectors.layout import SLOW_SECONDS, Layout
-from hallwatch.detectors.scene import MINUTE, Scene
+from hallwatch.detectors.scene import Scene
 from hallwatch.detectors.waiting import Spell
+from hallwatch.units import MINUTE
 
 LEAVING_SECONDS = 45.0
 LEAVING_MOVEMENTS = 3

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from hallwatch.detectors.layout import Layout
-from hallwatch.detectors.scene import DAY, HOUR, MINUTE
+from hallwatch.units import DAY, HOUR, MINUTE
 
 
 def duration(seconds: float) -> str:

@@ -12,12 +12,12 @@ from math import inf, log
 from typing import Protocol
 
 from hallwatch.activity.features import MEMORY_EVENTS, Window, standard_features
-from hallwatch.evaluation.incidents import HOUR, MINUTE
 from hallwatch.evaluation.planting import Planted
 from hallwatch.evaluation.scoring import Ring, Score, judge, score
 from hallwatch.evaluation.split import Split, position
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.units import HOUR, MINUTE
 
 Sample = tuple[float, float]
 """A time and the score then."""

@@ -14,9 +14,7 @@ from hallwatch.evaluation.hardware import Touch
 from hallwatch.evaluation.home import Home
 from hallwatch.evaluation.split import between, clock, position
 from hallwatch.events import OFF, Event
-
-MINUTE = 60.0
-HOUR = 3600.0
+from hallwatch.units import HOUR, MINUTE
 
 DAYTIME = (9, 20)
 """The local hours in which a daytime incident starts."""

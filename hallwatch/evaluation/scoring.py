@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict, computed_field
 
-from hallwatch.evaluation.incidents import MINUTE, Incident
+from hallwatch.evaluation.incidents import Incident
+from hallwatch.units import MINUTE
 
 SAME_ALERT_SECONDS = 10 * MINUTE
 """An alert this close to one of its kind on the untouched days would have come anyway."""

@@ -16,11 +16,12 @@ from hallwatch.logs.names import CACHED_STATES, plain, unit_of
 from hallwatch.logs.roles import Columns, Roles
 from hallwatch.logs.states import read_numbers, switch_state
 from hallwatch.logs.table import Table
-from hallwatch.logs.times import DAY_SECONDS, UNREADABLE, Clock, newest_first
+from hallwatch.logs.times import UNREADABLE, Clock, newest_first
+from hallwatch.units import DAY
 
 MAX_NAME_LENGTH = 120
 """The longest name that a floorplan can hold."""
-MAX_INTERVAL_SECONDS = 120 * DAY_SECONDS
+MAX_INTERVAL_SECONDS = 120 * DAY
 """A longer duration is a garbled one."""
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
@@ -134,7 +135,7 @@ def _ends(batch: Batch, table: Table, roles: Roles, clock: Clock) -> list[float 
     if roles.end:
         ends = list(map(clock.not_before, clock.read(time_cells(table, roles.end)), batch.times))
         if len(roles.end) == 2 and roles.end[0] == roles.time[0]:  # One date serves both, so it may pass midnight.
-            ends = [end + DAY_SECONDS if end < start else end for start, end in zip(batch.times, ends, strict=True)]
+            ends = [end + DAY if end < start else end for start, end in zip(batch.times, ends, strict=True)]
     else:
         lengths = _lengths(cells, unit_of(table.title(roles.duration[-1])))
         ends = [round(start + length, 6) for start, length in zip(batch.times, lengths, strict=True)]

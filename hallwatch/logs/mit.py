@@ -23,7 +23,8 @@ from hallwatch.events import OFF, ON, Event
 from hallwatch.logs.batch import Batch, quoted
 from hallwatch.logs.opening import MIT_FILE, read_bytes, split_lines
 from hallwatch.logs.text import decode
-from hallwatch.logs.times import DAY_SECONDS, UNREADABLE, Clock
+from hallwatch.logs.times import UNREADABLE, Clock
+from hallwatch.units import DAY
 from hallwatch.zones import find_zone
 
 BLOCK_LINES = 5
@@ -115,12 +116,12 @@ def _episode(block: list[list[str]], places: dict[str, str], clock: Clock) -> Ep
         (time,) = clock.read([f"{day} {text}"])
         if time == UNREADABLE:
             raise ValueError(f"{quoted(f'{day} {text}')} is not a time")
-        return time + DAY_SECONDS if time < earliest else time
+        return time + DAY if time < earliest else time
 
     start = moment(began, UNREADABLE)
     events = []
     for number, thing, on, off in zip(ids, objects, ons, offs, strict=True):
         sensor = re.sub(r"\W+", "-", normalize("NFC", f"{places.get(number, thing)} {number}").lower()).strip("-")
-        time = moment(on, start - DAY_SECONDS / 2)
+        time = moment(on, start - DAY / 2)
         events += [Event(time, sensor, ON, activity), Event(moment(off, time), sensor, OFF, activity)]
     return Episode(activity, start, moment(ended, start), tuple(sorted(events, key=lambda event: event.time)))

@@ -10,6 +10,7 @@ from operator import gt, itemgetter, lt, sub
 from typing import Literal
 
 from hallwatch.logs.log import DateOrder
+from hallwatch.units import DAY
 
 UNREADABLE = float("-inf")
 """Stands in a column of times for a cell that is none."""
@@ -18,10 +19,9 @@ EARLIEST, LATEST = -86_400.0, 7_258_118_400.0
 """Seconds since the epoch. A year before 1970 or after 2199 is a garbled one."""
 JITTER_SECONDS = 60.0
 """Rows may be this far out of order without meaning that the clocks went back."""
-DAY_SECONDS = 86_400.0
 OFFSET_STEP_SECONDS = 900.0
 """Every zone changes its offset on a quarter of an hour."""
-STEADY_SECONDS = 4 * DAY_SECONDS
+STEADY_SECONDS = 4 * DAY
 """No zone has changed its clocks and changed them back within this, and a day on either side."""
 RUN_ROWS = 256
 """Times are converted this many at once, so that one odd cell slows only its neighbours."""
@@ -169,7 +169,7 @@ class Clock:
             return None
         if epoch.tzinfo:
             return times
-        before, after = (datetime.fromtimestamp(at, self._zone) for at in (first - DAY_SECONDS, last + DAY_SECONDS))
+        before, after = (datetime.fromtimestamp(at, self._zone) for at in (first - DAY, last + DAY))
         if (offset := before.utcoffset()) is None or offset != after.utcoffset() or last - first > STEADY_SECONDS:
             return None
         return list(map(sub, times, repeat(offset.total_seconds())))

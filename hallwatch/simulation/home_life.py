@@ -3,7 +3,8 @@
 from datetime import date
 
 from hallwatch.simulation.incidents import Incident, act_out
-from hallwatch.simulation.person import ASLEEP, MINUTE, Person
+from hallwatch.simulation.person import ASLEEP, Person
+from hallwatch.units import MINUTE
 
 
 class HomeLife:

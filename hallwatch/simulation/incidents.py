@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from hallwatch.simulation.person import MINUTE, Person
+from hallwatch.simulation.person import Person
+from hallwatch.units import MINUTE
 
 
 class Incident(NamedTuple):

@@ -17,13 +17,13 @@ from hallwatch.errors import InputError
 from hallwatch.events import OFF, ON, Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.simulation.anomalies import ANOMALIES_PER_WEEK, plant_anomalies
+from hallwatch.units import DAY
 
 ORDER = 3
 
 SAME_TIME_SECONDS = 1800
 """How far apart two times of day may be and still count as the same."""
 
-_DAY_SECONDS = 86_400
 
 _MAX_READINGS_FACTOR = 20
 """A made-up day may hold at most this many times the real log's readings. Only a log with a stuck clock gets there."""
@@ -38,7 +38,7 @@ def simulate_like(
         raise InputError(f"a log to imitate needs more than {ORDER} readings, at different times")
     made: list[Event] = []
     for event in _wander(real, floorplan.zone, Random(seed)):
-        if event.time >= real[0].time + days * _DAY_SECONDS:
+        if event.time >= real[0].time + days * DAY:
             break
         if len(made) > _MAX_READINGS_FACTOR * max(len(real), 1000) * ceil(days):
             raise InputError("too many of the log's readings share one time for it to be imitated")
@@ -97,8 +97,8 @@ def _wander(real: Sequence[Event], zone: tzinfo, random: Random) -> Iterator[Eve
         if first < end:
             position = alike[random.randrange(first, end)][1]
         if position < last:
-            now += (real[position + 1].time - real[position].time) % _DAY_SECONDS
+            now += (real[position + 1].time - real[position].time) % DAY
             position += 1
         else:
             then, position = restarts[bisect_right(restarts, (clock, last)) % len(restarts)]
-            now += (then - clock) % _DAY_SECONDS or _DAY_SECONDS
+            now += (then - clock) % DAY or DAY

@@ -5,7 +5,8 @@ from datetime import date
 
 from hallwatch.simulation.building import Building, Place
 from hallwatch.simulation.incidents import Incident, act_out
-from hallwatch.simulation.person import MINUTE, Person
+from hallwatch.simulation.person import Person
+from hallwatch.units import MINUTE
 
 MAX_WORKERS = 6
 """The size of the group that the DetectingAct paper trained its office on."""

@@ -5,8 +5,7 @@ from random import Random
 
 from hallwatch.simulation.building import Building, Place
 from hallwatch.simulation.readings import Recorder
-
-MINUTE = 60.0
+from hallwatch.units import MINUTE
 
 WALK_SPEED = 0.9
 """Metres a second: the middle of the range in the DetectingAct paper, and usual for an older adult indoors."""

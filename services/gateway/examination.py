@@ -15,7 +15,8 @@ from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.log import Log
 from hallwatch.logs.reading import read_log
-from hallwatch.training import DAY_SECONDS, train
+from hallwatch.training import train
+from hallwatch.units import DAY
 from services.gateway.findings import BRIEF, EVENT_LIST, EVENTS, FINDINGS, LOG, MODEL, Brief, Findings
 
 MAX_EVENTS = 1_000_000
@@ -52,7 +53,7 @@ def _backtest(folder: Path, log: Log, brief: Brief, plan: Floorplan | None) -> B
     start, cut = clock(result.train_from, 0, zone), clock(result.test_from, 0, zone)
     model = train(between(events, start, cut), plan, timezone=zone.key, contacts=contacts, alerts_per_week=dial)
     model.save(folder / MODEL)
-    end = cut + result.test_days * DAY_SECONDS + 1
+    end = cut + result.test_days * DAY + 1
     _save(folder / EVENTS["backtest"], between(events, cut, end))
     return result
 

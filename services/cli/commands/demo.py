@@ -7,7 +7,8 @@ import typer
 
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import run_simulation
-from hallwatch.training import DAY_SECONDS, train
+from hallwatch.training import train
+from hallwatch.units import DAY
 from services.cli.enrolment import enrol
 from services.cli.options import AsJson
 from services.cli.output import notice
@@ -29,7 +30,7 @@ def command(
     """Learn three weeks of a simulated flat, then replay five more days through the mesh. Nothing is kept."""
     pace, plan = parse_speed(speed), example_floorplan("flat")
     events, incidents = run_simulation(plan, days=LEARNING_DAYS + REPLAYED_DAYS, seed=seed, incidents=True)
-    split = events[0].time + LEARNING_DAYS * DAY_SECONDS
+    split = events[0].time + LEARNING_DAYS * DAY
     past = [event for event in events if event.time < split]
     notice(f"Learning a simulated flat: {len(plan.sensors)} sensors, {LEARNING_DAYS} days, {len(past):,} events.")
     model = train(past, plan)

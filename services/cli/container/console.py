@@ -14,7 +14,7 @@ from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.writing import write_events
 from hallwatch.model import load_model
 from hallwatch.simulation.resident import run_simulation
-from hallwatch.training import DAY_SECONDS
+from hallwatch.units import DAY
 from services.bus import topics
 from services.bus.mqtt import MqttBus
 from services.bus.replay import Replay
@@ -46,7 +46,7 @@ class Inputs(NamedTuple):
         """With a made-up history and a log with incidents, which are written to `folder` as CSV."""
         plan = load_floorplan(self.floorplan)
         events, incidents = run_simulation(plan, days=LEARNING_DAYS + REPLAYED_DAYS, seed=EXAMPLE_SEED, incidents=True)
-        past = sum(event.time < events[0].time + LEARNING_DAYS * DAY_SECONDS for event in events)
+        past = sum(event.time < events[0].time + LEARNING_DAYS * DAY for event in events)
         folder.mkdir(exist_ok=True)
         for name, part in (("history.csv", events[:past]), ("replay.csv", events[past:])):
             with (folder / name).open("w", encoding="utf-8", newline="") as file:
