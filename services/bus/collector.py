@@ -7,19 +7,21 @@ for a moment is set aside, and only looked at again once in a long while.
 import gc
 import time
 
-SET_ASIDE_SECONDS = 0.3
+SET_ASIDE_SECONDS = 3.0
+CROWDED_SECONDS = 0.3
+"""The same for a service with many messages, which leave more to look at."""
 FULL_SECONDS = 3600.0
 
 
 class Collector:
     def __init__(self) -> None:
-        self._due = 0.0
+        self._tended = 0.0
         self._full_due = time.monotonic() + FULL_SECONDS
 
-    def tend(self, now: float) -> None:
-        if now < self._due:
+    def tend(self, now: float, *, crowded: bool) -> None:
+        if now < self._tended + (CROWDED_SECONDS if crowded else SET_ASIDE_SECONDS):
             return
-        self._due = now + SET_ASIDE_SECONDS
+        self._tended = now
         if now >= self._full_due:
             self._full_due = now + FULL_SECONDS
             gc.unfreeze()

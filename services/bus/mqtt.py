@@ -164,10 +164,10 @@ class MqttBus:
             self._corked = held
 
     def _turn(self, timeout: float) -> None:
-        client = self._client
+        client, began = self._client, time.monotonic()
         link: Any = client.socket() or self._dial()
         if link is None:
-            time.sleep(timeout)
+            time.sleep(max(0.0, began + timeout - time.monotonic()))
             return
         readable = _wait(link, timeout, writing=client.want_write())
         with self._lock:

@@ -17,8 +17,8 @@ from services.bus.wire import Bus, Message
 
 log = logging.getLogger(__name__)
 
-IDLE_SECONDS = 0.25
-"""The longest that timers wait when no message comes."""
+IDLE_SECONDS = 0.5
+"""The longest that timers, and a request to stop, wait when no message comes. Waking is most of an idle mesh's cost."""
 HEALTH_SECONDS = 5.0
 CROWDED_PER_SECOND = 300
 GATHER_SECONDS = 0.008
@@ -64,8 +64,9 @@ class Service:
             while not stop.is_set():
                 began = time.monotonic()
                 self.turn(0 if self.busy else IDLE_SECONDS)
-                COLLECTOR.tend(began)
-                if self._is_crowded(began) and not self.busy:
+                crowded = self._is_crowded(began)
+                COLLECTOR.tend(began, crowded=crowded)
+                if crowded and not self.busy:
                     time.sleep(max(0.0, began + GATHER_SECONDS - time.monotonic()))
             self.close()
         finally:

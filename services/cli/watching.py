@@ -16,6 +16,7 @@ from hallwatch.errors import InputError
 from hallwatch.messages.alert import Alert
 from services.bus import topics
 from services.bus.replay import Replay
+from services.bus.service import IDLE_SECONDS
 from services.bus.wire import Bus
 from services.cli.output import notice, show_alert
 from services.store import alerts, sites
@@ -62,7 +63,7 @@ class AlertFeed:
 
     def follow(self, stop: threading.Event) -> None:
         while not stop.is_set():
-            self.poll(0.25)
+            self.poll(IDLE_SECONDS)
 
 
 def alert_printer(store: Store, *, as_json: bool, with_site: bool) -> Callable[[Alert], None]:

@@ -21,7 +21,7 @@ from services.store.directory import Directory
 from services.store.sites import Site
 
 STORE_SECONDS = 0.05
-"""Verdicts and activities wait this long for company, so that most readings cost the monitor no commit."""
+"""Verdicts and activities are stored at most this often, so that most readings cost a busy monitor no commit."""
 SNAPSHOTS_AT_ONCE = 3
 """Sites that were opened together fall due together, and taking all their snapshots would hold alerts up."""
 QUICK_STEPS = 10
@@ -91,8 +91,10 @@ class MonitorService(Service):
             del self._queue[site]
             self._judge([held[site].post], quickly=False)
         if self._recovered and time.monotonic() >= self._store_at:
-            self._store_results([held[site].post for site in self._unstored if site in held])
-            self._store_at = time.monotonic() + STORE_SECONDS
+            posts = [held[site].post for site in self._unstored if site in held]
+            worthwhile = any(post.verdicts or post.activities for post in posts)
+            self._store_results(posts)
+            self._store_at = time.monotonic() + STORE_SECONDS * worthwhile
         for site in self._rota.due(held):
             self._report(held[site])
         self.busy = self._sites.behind or self._rota.behind or bool(self._queue)

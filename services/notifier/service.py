@@ -31,13 +31,13 @@ GUARD_SECONDS = 5.0
 """Between the watchdog's rounds, while it has nothing under way."""
 BUSY_SECONDS = 0.2
 CROWDED_SECONDS = 0.02
-"""Between turns while deliveries queue: at the loop's own pace, one server would get only 32 a second."""
+"""Between turns while deliveries queue: at the loop's own pace, one server would get only 16 a second."""
 UNREACHABLE_ATTEMPTS = 5
 """About a minute of retries."""
 KEEP_SECONDS = 30 * 86_400
 """How long a finished delivery is kept."""
 PRUNE_SECONDS = 3600.0
-LEAVING_SECONDS = 1.2
+LEAVING_SECONDS = 1.0
 """Spent on deliveries under way when told to stop. Whatever is left is sent after the restart."""
 LEAVING_REPLAY_SECONDS = 20.0
 """A replay has no restart."""
