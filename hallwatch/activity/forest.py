@@ -28,8 +28,8 @@ LEAF = -1
 Leaf = tuple[tuple[int, float], ...]
 """What a leaf adds to each of the forest's outputs."""
 
-_Node = tuple[int, float, Any, Any]
-"""A feature, a threshold and two children; or `LEAF`, nothing, and the range of its outputs and weights."""
+_Node = tuple[int | None, float, Any, Any]
+"""A feature, a threshold and two children; or None, a leaf's first weight and output, and the range of any others."""
 
 
 def pack(code: str, numbers: Iterable[float]) -> str:
@@ -94,9 +94,12 @@ class Forest(Section):
 
     @cached_property
     def _trees(self) -> tuple[list[_Node], Sequence[int], Sequence[float]]:
-        """Linked tuples, which Python walks over twice as fast as arrays. What the leaves add stays packed."""
+        """Linked tuples, which Python walks over twice as fast as arrays. Most of what the leaves add stays packed."""
         feature, threshold, jump, sizes, outputs, weights = self._decode()
-        leaves = [(LEAF, 0.0, start, end) for start, end in pairwise(accumulate(sizes, initial=0))]
+        leaves = [
+            (None, weights[start], outputs[start], range(start + 1, end) or ()) if end > start else (None, 0.0, 0, ())
+            for start, end in pairwise(accumulate(sizes, initial=0))
+        ]
         nodes: dict[int, _Node] = {}
         for at in reversed(range(len(feature))):
             asked, step = feature[at], jump[at]
@@ -114,9 +117,10 @@ class Forest(Section):
         roots, outputs, weights = self._trees
         totals = [0.0] * self.outputs
         for asked, threshold, left, right in roots:
-            while asked >= 0:
+            while asked is not None:
                 asked, threshold, left, right = left if values[asked] <= threshold else right
-            while left < right:
-                totals[outputs[left]] += weights[left]
-                left += 1
+            totals[left] += threshold
+            if right:
+                for at in right:
+                    totals[outputs[at]] += weights[at]
         return totals
