@@ -42,11 +42,17 @@ def _learn(store: Store, name: str) -> tuple[Site, Model] | None:
     from hallwatch.refitting import refit  # NumPy and scikit-learn stay out of the miner's own process.
     from hallwatch.training import retrain
 
-    days = len({event.time // DAY for event in events})
-    if earlier and days < min(earlier.days, ENOUGH_DAYS):
+    if earlier and _knows_more(earlier, events):
         with suppress(InputError):  # Unless the floorplan now contradicts it.
             return site, refit(earlier, site.floorplan)
     return site, retrain(events, site.floorplan, earlier, alerts_per_week=site.alerts_per_week, excluded=excluded)
+
+
+def _knows_more(model: Model, events: list[Event]) -> bool:
+    """A model's `days` count any gap in its log, so more readings over as long a time are enough to replace it."""
+    if len(events) > model.events and round((events[-1].time - events[0].time) / DAY, 2) >= model.days:
+        return False
+    return len({event.time // DAY for event in events}) < min(model.days, ENOUGH_DAYS)
 
 
 def _readings(connection: Connection, site: str) -> list[Event]:

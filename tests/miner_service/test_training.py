@@ -68,6 +68,14 @@ def test_a_days_journal_does_not_replace_a_model_of_two_weeks(workbench, home):
     assert wanted(workbench.store).events == home.model.events
 
 
+def test_a_gap_in_the_history_does_not_put_off_later_training(workbench, home):
+    earlier = [event._replace(time=event.time - 28 * 86_400) for event in home.past[:2000]]
+    for recent in (1000, 3000):
+        enrol(workbench.store, example_floorplan("flat"), history=earlier + home.future[:recent])
+        teach(workbench.store, "home")
+        assert wanted(workbench.store).events == len(earlier) + recent
+
+
 def test_giving_the_same_model_at_a_restart_undoes_no_training(workbench, home):
     given = train([], example_floorplan("flat"))
     enrol(workbench.store, None, given)
