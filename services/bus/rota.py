@@ -8,6 +8,8 @@ SITES_PER_SECOND = 100
 """A round slows down to keep to this, so that a thousand idle sites cost little."""
 SLOWEST_SECONDS = 10.0
 """But it never takes longer than this: timers and heartbeats hang on it."""
+GROUP = 10
+"""Sites that fall due together, so that one wake-up of each service serves them all."""
 SLICE_SECONDS = 0.005
 """What is overdue after this much work waits for the next call, so that alerts can pass in between."""
 
@@ -19,7 +21,7 @@ class Rota:
         self._seconds = seconds
         self._waiting: deque[str] = deque()
         self._next = 0.0
-        self._gap = 0.0
+        self._gap = self._owed = 0.0
         self.behind = False
         """The last call left some sites that were due."""
 
@@ -30,7 +32,10 @@ class Rota:
             self._gap = max(self._seconds, min(len(sites) / SITES_PER_SECOND, SLOWEST_SECONDS)) / len(sites)
             self._next = now
         while self._waiting and now >= self._next and time.monotonic() < now + SLICE_SECONDS:
-            self._next += self._gap
-            if (site := self._waiting.popleft()) in sites:
+            site = self._waiting.popleft()
+            self._owed += self._gap
+            if len(self._waiting) % GROUP == 0:
+                self._next, self._owed = self._next + self._owed, 0.0
+            if site in sites:
                 yield site
         self.behind = bool(self._waiting) and now >= self._next

@@ -27,6 +27,8 @@ SNAPSHOTS_AT_ONCE = 3
 QUICK_STEPS = 10
 SLICE_STEPS = 40
 """A site with news gets the first of these at once. With more, it queues: one site gets one slice in each round."""
+UNHURRIED_STEPS = 1000
+"""A slice while no site is live."""
 REPORT_SECONDS = 1.0
 STUCK_REQUESTS = 90
 """Catch-ups, a second apart, after which no wait for an agent explains why a site gets no further."""
@@ -50,6 +52,7 @@ class MonitorService(Service):
         """Sites with something new to judge, or still behind."""
         self._queue: dict[str, None] = {}
         """Sites that have more to judge than is quick, in turn."""
+        self._live: set[str] = set()
         self._unstored: set[str] = set()
         self._store_at = 0.0
         self._crier = Crier(bus)
@@ -108,10 +111,11 @@ class MonitorService(Service):
 
     def _judge(self, posts: list[Post], *, quickly: bool) -> None:
         """Alerts, and a replay's last results, are stored at once, ahead of everything else."""
+        most = QUICK_STEPS if quickly else SLICE_STEPS if self._live else UNHURRIED_STEPS
         for post in posts:
             before = post.sequencer.seq
             try:
-                if post.judge(QUICK_STEPS if quickly else SLICE_STEPS, adopting=not quickly):
+                if post.judge(most, adopting=not quickly):
                     self._queue[post.id] = None
             except Exception as error:  # One site's broken model must not hold up the others.
                 self.complain("failures", error)
@@ -190,11 +194,14 @@ class MonitorService(Service):
             post = Post(site, self._store, lambda error: self.complain("failures", error))
             watched = _Watched(post, Diary(self._store, site.id, site.run))
             self.bus.subscribe(topics.steps(site.id), topics.answers(site.id, ANY))
+        if site.live:
+            self._live.add(site.id)
         return watched
 
     def _close(self, site: str, _watched: _Watched) -> None:
         self._unstored.discard(site)
         self._queue.pop(site, None)
+        self._live.discard(site)
         self.bus.unsubscribe(topics.steps(site), topics.answers(site, ANY))
         for topic in (topics.situation, topics.activity, topics.summary):
             self.bus.publish(topic(site), "", retain=True)
