@@ -6,26 +6,21 @@ python -m benchmarks.command_speed [--data FOLDER]
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from datetime import UTC
 from pathlib import Path
 
-from benchmarks.homes import DAY, data_option, homes, repeated
+from benchmarks.deployment import timed
+from benchmarks.homes import data_option, homes, repeated
 from hallwatch.events import Event
 from hallwatch.logs.writing import write_events
+from hallwatch.units import DAY
 
 HALLWATCH = Path(sys.executable).with_name("hallwatch")
 
 
 def seconds(*command: object, repeats: int = 1) -> float:
-    """The least wall time of several runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        subprocess.run(list(map(str, command)), check=True, capture_output=True)
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return timed(lambda: subprocess.run(list(map(str, command)), check=True, capture_output=True), repeats)
 
 
 def unlabelled(events: Sequence[Event], file: Path) -> Path:

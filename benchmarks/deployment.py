@@ -94,6 +94,16 @@ def running(data: Path, model: Path) -> Iterator[psutil.Process]:
         process.wait()
 
 
+def timed(work: Callable[[], object], repeats: int = 1) -> float:
+    """The least wall time of several runs."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
 def core_shares(processes: Sequence[psutil.Process], work: Callable[[], object]) -> list[float]:
     """The share of a core that each process takes during `work`."""
     start, before = time.monotonic(), [sum(process.cpu_times()[:2]) for process in processes]

@@ -9,8 +9,7 @@ from hallwatch.events import Event
 from hallwatch.logs.reading import read_log
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate
-
-DAY = 86_400
+from hallwatch.units import DAY, WEEK
 
 
 class Home(NamedTuple):
@@ -23,7 +22,7 @@ class Home(NamedTuple):
 
 def repeated(events: list[Event], times: int) -> list[Event]:
     """The log again and again, shifted by whole weeks."""
-    shift = ((events[-1].time - events[0].time) // (7 * DAY) + 1) * 7 * DAY
+    shift = ((events[-1].time - events[0].time) // WEEK + 1) * WEEK
     return [event._replace(time=event.time + n * shift) for n in range(times) for event in events]
 
 

@@ -6,7 +6,7 @@ python -m benchmarks.interfaces
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ import httpx
 
 import hallwatch
 from benchmarks.command_speed import HALLWATCH, seconds, unlabelled
-from benchmarks.deployment import running
+from benchmarks.deployment import running, timed
 from benchmarks.homes import data_option
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate
@@ -30,15 +30,6 @@ VIEWS = "glance", "alerts", "verdicts", "movements", "sensors", "timeline", "act
 
 Timing = tuple[str, str, float]
 """The interface, the feature, and its seconds."""
-
-
-def timed(work: Callable[[], object], repeats: int = 1) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def command(name: str, *arguments: object) -> Timing:

@@ -13,7 +13,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.bare_relay import relays
-from benchmarks.deployment import deployed, percentile
+from benchmarks.deployment import deployed, percentile, timed
 from benchmarks.homes import data_option
 from hallwatch.messages.controls import Mode
 from hallwatch.simulation.examples import example_floorplan
@@ -29,11 +29,9 @@ RELAYS = 3
 """In place of ingest, an agent and the monitor."""
 
 
-def timed(work: Callable[[], object]) -> float:
+def after_a_gap(work: Callable[[], object]) -> float:
     time.sleep(GAP_SECONDS)
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+    return timed(work)
 
 
 def mesh_delays(folder: Path) -> list[float]:
@@ -63,7 +61,7 @@ def mesh_delays(folder: Path) -> list[float]:
             mesh.wait_for(names, lambda status: status.seq >= 4)
             phone.receive(0)
             for name in names:
-                delays.append(timed(lambda name=name: intrude(name)))
+                delays.append(after_a_gap(lambda name=name: intrude(name)))
                 device.receive(0)
     return delays
 
@@ -77,7 +75,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         ours = mesh_delays(Path(folder))
     with relays(RELAYS) as send:
-        bare = [timed(lambda: send(range(RELAYS))) for _ in ours]
+        bare = [after_a_gap(lambda: send(range(RELAYS))) for _ in ours]
     print("| Reading to alert | Alerts | Median, ms | p99, ms |\n|---|---|---|---|")
     print(row("Bare relay, four hops", bare), row(f"Hallwatch, {SITES} sites, two commits", ours), sep="\n")
 
