@@ -5,6 +5,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from hallwatch.errors import InputError
+from hallwatch.units import DAY
 
 ON = "ON"
 OFF = "OFF"
@@ -27,6 +28,11 @@ class Event(NamedTuple):
 
 Span = tuple[float, float]
 """A stretch of time: start and end, in seconds since the epoch."""
+
+
+def days_spanned(events: Sequence[Event]) -> float:
+    """From the first event to the last, gaps included, to two decimals."""
+    return round((events[-1].time - events[0].time) / DAY, 2) if events else 0.0
 
 
 def require_time_order(events: Sequence[Event]) -> None:

@@ -6,7 +6,7 @@ from hallwatch.activity.learning import learn_activities
 from hallwatch.activity.model import ActivityModel
 from hallwatch.detectors.learning import learn_detectors
 from hallwatch.errors import InputError
-from hallwatch.events import Event, Span, require_time_order
+from hallwatch.events import Event, Span, days_spanned, require_time_order
 from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.editing import current_names, relabel, rename_events
 from hallwatch.floorplan.inference import infer_floorplan
@@ -16,7 +16,6 @@ from hallwatch.model import Model
 from hallwatch.routines.learning import learn_routines
 from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import TrajectorySettings
-from hallwatch.units import DAY
 
 
 def train(
@@ -52,7 +51,7 @@ def train(
     return Model(
         floorplan=plan,
         events=len(kept),
-        days=round((kept[-1].time - kept[0].time) / DAY, 2) if kept else 0.0,
+        days=days_spanned(kept),
         trajectory=trajectory,
         detectors=learn_detectors(
             kept, plan, trajectory, alerts_per_week=alerts_per_week, excluded=excluded, detectors=detectors

@@ -9,7 +9,7 @@ from math import inf
 from sqlalchemy import Connection
 
 from hallwatch.errors import InputError
-from hallwatch.events import Event, Span
+from hallwatch.events import Event, Span, days_spanned
 from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Feedback, Mode
 from hallwatch.model import Model
@@ -50,7 +50,7 @@ def _learn(store: Store, name: str) -> tuple[Site, Model] | None:
 
 def _knows_more(model: Model, events: list[Event]) -> bool:
     """A model's `days` count any gap in its log, so more readings over as long a time are enough to replace it."""
-    if len(events) > model.events and round((events[-1].time - events[0].time) / DAY, 2) >= model.days:
+    if len(events) > model.events and days_spanned(events) >= model.days:
         return False
     return len({event.time // DAY for event in events}) < min(model.days, ENOUGH_DAYS)
 

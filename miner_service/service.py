@@ -108,17 +108,21 @@ class MinerService(Service):
         if self._tutor and not self._tutor.alive:
             self.complain("failures", f"the training process died with {', '.join(self._tutor.pupils)} to train")
             self.close()
-        while len(given := self._tutor.pupils if self._tutor else []) < AT_ONCE and (pupil := self._next(given)):
+        while len(self._given) < AT_ONCE and (pupil := self._next()):
             pupil.tried = time.monotonic()
             self._tutor = self._tutor or Tutor(self._store.url, self._retention_days)
             self._tutor.give(pupil.site.id, urgent=pupil.site.model is None)
-        if not given:
+        if not self._given:
             self.close()
 
-    def _next(self, given: list[str]) -> _Pupil | None:
+    @property
+    def _given(self) -> list[str]:
+        return self._tutor.pupils if self._tutor else []
+
+    def _next(self) -> _Pupil | None:
         """Of the sites that are due, one with no model, or else the one that was trained longest ago."""
         held = self._sites.held
-        while waiting := [held[site].site for site in self._to_train if site not in given]:
+        while waiting := [held[site].site for site in self._to_train.difference(self._given)]:
             first = min(waiting, key=lambda site: (site.model is not None, site.trained or 0.0, site.id))
             self._to_train.remove(first.id)
             if _is_due(first):

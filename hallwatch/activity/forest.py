@@ -108,7 +108,7 @@ class Forest(Section):
 
     def unpacked(self) -> Self:
         """With the work of its first `votes` done now, rather than while a reading waits."""
-        assert self._trees
+        _ = self._trees
         return self
 
     def votes(self, features: Sequence[float]) -> list[float]:
