@@ -1,4 +1,6 @@
-"""Activity recognition on later days of one home, and across homes. docs/activities.md has the protocols.
+"""Activity recognition on later days of one home, and across homes.
+
+docs/evidence/activity-aware-security.md has the protocols.
 
 python -m benchmarks.recognition --data FOLDER
 """

@@ -1,4 +1,6 @@
-"""Recognition on the MIT homes, scripted errors, and nights against labels. docs/routines.md has the protocol.
+"""Recognition on the MIT homes, scripted errors, and nights against labels.
+
+docs/evidence/routine-mining.md has the protocol.
 
 python -m benchmarks.routines --data FOLDER [--only recognition confidence errors nights] [--chart FILE.svg]
 """

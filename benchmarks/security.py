@@ -1,4 +1,6 @@
-"""Tables 2 and 3 of Dahmen et al. (2017), rebuilt on real homes. docs/security.md has the protocols.
+"""Tables 2 and 3 of Dahmen et al. (2017), rebuilt on real homes.
+
+docs/evidence/activity-aware-security.md has the protocols.
 
 python -m benchmarks.security --data FOLDER [--only windows entries doors budget]
 """

@@ -1,4 +1,4 @@
-"""False alerts and planted incidents caught, in real homes. docs/evaluation.md has the protocol.
+"""False alerts and planted incidents caught, in real homes. docs/evidence/accuracy.md has the protocol.
 
 python -m benchmarks.trial --data FOLDER [--homes tihm casas-flat 0cda9] [--train-days 10] [--show false missed]
 """

@@ -17,7 +17,7 @@ settings.load_profile("seeded")
 def real_data():
     folder = Path(os.environ.get("HALLWATCH_TEST_DATA", ""))
     if not (folder / "casas-flat").is_dir():
-        pytest.fail("These tests need real homes' logs: run `make test-data DATA=folder` (see docs/development.md).")
+        pytest.fail("These tests need real homes' logs: run `make test-data DATA=folder` (see docs/evidence/data.md).")
     return folder
 
 

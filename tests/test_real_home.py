@@ -1,4 +1,4 @@
-"""docs/real-home.md from end to end, through the real commands, on loopback."""
+"""docs/start/real-home.md from end to end, through the real commands, on loopback."""
 
 import json
 import subprocess

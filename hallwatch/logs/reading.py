@@ -1,4 +1,4 @@
-"""Reads one home's history from any supported files. docs/logs.md lists the forms and the rules."""
+"""Reads one home's history from any supported files. docs/reference/logs.md lists the forms and the rules."""
 
 import gc
 from collections.abc import Iterator, Sequence

@@ -78,7 +78,7 @@ def retained(address):
 
 
 def make_certificate(folder, name="IP:127.0.0.1"):
-    """The command that docs/broker.md gives."""
+    """The command that docs/guides/securing.md gives."""
     folder.mkdir(parents=True, exist_ok=True)
     cert, key = folder / "cert.pem", folder / "key.pem"
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 825 -subj /CN=hallwatch"

@@ -58,7 +58,7 @@ def command(
     if not (kept := [entry for entry in entries if not entry.doubt]):
         raise InputError(
             f"found no motion or door sensor in {survey.messages} messages; check that this login may read their "
-            "topics, or map them by hand as docs/sensors.md shows"
+            "topics, or map them by hand as docs/guides/sensors.md shows"
         )
     text = write_draft(entries, source, _zone(timezone))
     parse_floorplan(text, "the draft")

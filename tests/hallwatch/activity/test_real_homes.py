@@ -16,7 +16,7 @@ def flat(real_data):
 
 
 def test_recognition_on_later_days_beats_the_papers_features(flat):
-    """Those give 0.75 and 0.64. The aim of 0.82 accuracy is not met: see docs/activities.md."""
+    """Those give 0.75 and 0.64. The aim of 0.82 accuracy is not met: see docs/evidence/activity-aware-security.md."""
     accuracy, macro_f1 = later_days(*flat)
     assert accuracy > 0.77
     assert macro_f1 >= 0.70

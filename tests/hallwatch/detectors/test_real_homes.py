@@ -1,4 +1,4 @@
-"""Guards the figures in docs/evaluation.md."""
+"""Guards the figures in docs/evidence/accuracy.md."""
 
 from argparse import Namespace
 from statistics import fmean

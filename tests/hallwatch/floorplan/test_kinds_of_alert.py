@@ -19,7 +19,9 @@ def test_a_misspelt_kind_in_a_filter_is_refused():
 
 def test_a_filter_can_name_every_kind_that_is_raised_or_documented():
     rows = re.findall(
-        r"^\| (.*?) \| (?:care|security|system) \|", (Path(__file__).parents[3] / "docs/alerts.md").read_text(), re.M
+        r"^\| (.*?) \| (?:care|security|system) \|",
+        (Path(__file__).parents[3] / "docs/reference/alerts.md").read_text(),
+        re.M,
     )
     assert set(re.findall(r"`(\w+)`", " ".join(rows))) == set(get_args(Kind))
     assert {*DETECTORS, *(kind for kind, *_ in PARTS.values())} - {"entry_watch"} <= set(get_args(Kind))
