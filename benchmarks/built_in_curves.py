@@ -1,4 +1,4 @@
-"""Fits the tables of hallwatch/detectors/built_in.py to the tuning homes.
+"""Fits the tables of hallwatch/detectors/hazard/priors.py to the tuning homes.
 
 python -m benchmarks.built_in_curves --data FOLDER
 """
@@ -7,11 +7,11 @@ import argparse
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from hallwatch.detectors.hazard.fit import Ended, fit_curves
+from hallwatch.detectors.hazard.model import LENGTH_KNOTS
 from hallwatch.detectors.history import History
 from hallwatch.detectors.no_movement import NoMovement, is_ordinary
 from hallwatch.detectors.overstay import Overstay
-from hallwatch.detectors.waiting import LENGTH_KNOTS
-from hallwatch.detectors.waiting_fit import Ended, fit_curves
 from hallwatch.evaluation.split import longest_stretch
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.logs.reading import read_log

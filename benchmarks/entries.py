@@ -5,12 +5,10 @@ from itertools import pairwise
 from random import Random
 from typing import NamedTuple
 
-from hallwatch.activity.entry_watch import ENTRY_SECONDS, Entries, EntryWatch
 from hallwatch.detectors.base import Finding
+from hallwatch.detectors.entry_watch import ENTRY_SECONDS, Entries, EntryWatch
 from hallwatch.detectors.history import History
-from hallwatch.detectors.layout import Layout
-from hallwatch.detectors.scene import Scene
-from hallwatch.detectors.watch import Watch
+from hallwatch.detectors.runner import DetectorRunner
 from hallwatch.evaluation.acting import Actor
 from hallwatch.evaluation.hardware import pulses, readings
 from hallwatch.evaluation.home import Home
@@ -18,6 +16,8 @@ from hallwatch.evaluation.split import between
 from hallwatch.events import ON, Event, Span
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.home.layout import Layout
+from hallwatch.home.state import HomeState
 from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import TrajectorySettings
 from hallwatch.units import HOUR, WEEK
@@ -74,13 +74,13 @@ def learn_entries(events: Sequence[Event], plan: Floorplan, excluded: Sequence[S
 
 def findings(events: Sequence[Event], plan: Floorplan, learned: Entries) -> list[tuple[float, Finding]]:
     """The first finding of each entry, and when it came."""
-    layout, scene = Layout(plan), Scene()
-    watch, first = Watch(layout, scene, [EntryWatch(layout, scene, learned)]), {}
-    watch.start(events[0].time)
+    layout, scene = Layout(plan), HomeState()
+    runner, first = DetectorRunner(layout, scene, [EntryWatch(layout, scene, learned)]), {}
+    runner.start(events[0].time)
     for time, sensor, state, _ in events:
-        watch.read(time, sensor, state)
-        while watch.found:
-            _, finding = watch.found.pop()
+        runner.read(time, sensor, state)
+        while runner.found:
+            _, finding = runner.found.pop()
             first.setdefault(finding.since, (time, finding))
     return list(first.values())
 

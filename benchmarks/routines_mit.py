@@ -10,9 +10,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from benchmarks.routines_chart import chart
+from hallwatch.days import HOUR
 from hallwatch.logs.mit import read_episodes
 from hallwatch.routines.classifier import EpisodeClassifier, Example
-from hallwatch.routines.clock import HOUR
 from hallwatch.routines.learning import MIN_SUPPORT
 from hallwatch.routines.mining import mine_patterns
 from hallwatch.routines.preprocessing import changes, flatten, moments

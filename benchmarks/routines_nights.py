@@ -6,9 +6,9 @@ from itertools import groupby
 from pathlib import Path
 from statistics import median
 
+from hallwatch.days import HOUR, Day
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.logs.reading import read_log
-from hallwatch.routines.clock import HOUR, Day
 from hallwatch.routines.observation import observe
 
 LABELLED_FROM = 21 * HOUR

@@ -20,8 +20,8 @@ from hallwatch.activity.features import WINDOW_EVENTS
 from hallwatch.activity.isolation import FeatureSet, feature_vector, fit_isolation, recognised_windows
 from hallwatch.activity.learning import learn_activities
 from hallwatch.activity.model import ActivityModel
-from hallwatch.activity.outlier import Outlier
 from hallwatch.detectors.erratic import Erratic
+from hallwatch.detectors.outlier import Outlier
 from hallwatch.detectors.search import Search
 from hallwatch.evaluation.home import Home
 from hallwatch.evaluation.planting import plant

@@ -1,5 +1,6 @@
 """What a sensor reports: the paper's atomic activity."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from operator import itemgetter
 from typing import NamedTuple
@@ -47,3 +48,7 @@ def require_events_before(events: Sequence[Event], until: float) -> None:
     """A mistyped year would otherwise read as all clear."""
     if events and until < events[0].time:
         raise InputError("the time to stop at is before the first event, so nothing would be judged")
+
+
+def within(events: Sequence[Event], start: float, end: float) -> Sequence[Event]:
+    return events[bisect_left(events, start, key=itemgetter(0)) : bisect_right(events, end, key=itemgetter(0))]

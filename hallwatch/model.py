@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from hallwatch.activity.model import ActivityModel
-from hallwatch.detectors.model import DetectorModel
+from hallwatch.detectors.learning import DetectorModel
 from hallwatch.errors import InputError, explain
 from hallwatch.floorplan.amending import amend, without_secrets
 from hallwatch.floorplan.schema import Floorplan

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
+from hallwatch.alerts.renaming import carry_over
 from hallwatch.errors import InputError
 from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.editing import relabel, renames
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.model import Model
-from hallwatch.renaming import carry_over
 from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import Row, Table, TrajectoryModel
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from hallwatch.detectors.base import Finding
-from hallwatch.detectors.scene import Scene
-from hallwatch.detectors.wording import duration
+from hallwatch.home.state import HomeState
 from hallwatch.messages.alert import Severity
 from hallwatch.messages.controls import Availability, Downtime
 from hallwatch.units import MINUTE
+from hallwatch.wording import duration
 
 BRIEF_SECONDS = 5 * MINUTE
 """A blind time shorter than this, such as a restart, raises no alert and leaves every timer as it was."""
@@ -48,7 +48,7 @@ class Outage:
         return Finding(kind, "system", severity, sensor, self.since, reason.format(self.name), context=self.context)
 
 
-def set_availability(control: Availability, outages: list[Outage], scene: Scene) -> None:
+def set_availability(control: Availability, outages: list[Outage], scene: HomeState) -> None:
     if control.ok:
         outages[:] = [outage for outage in outages if not outage.is_about(control)]
     elif not any(outage.is_about(control) for outage in outages):
@@ -56,7 +56,7 @@ def set_availability(control: Availability, outages: list[Outage], scene: Scene)
     note_outages(outages, scene)
 
 
-def note_outages(outages: list[Outage], scene: Scene) -> None:
+def note_outages(outages: list[Outage], scene: HomeState) -> None:
     """Tell the detectors what can't be seen. When a long blindness ends, their timers start afresh."""
     blind_since = min((outage.since for outage in outages if outage.part == "bridge"), default=None)
     if blind_since is None and scene.is_blind() and scene.now - (scene.blind_since or 0.0) >= BRIEF_SECONDS:

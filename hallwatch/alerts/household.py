@@ -2,7 +2,7 @@
 
 from hallwatch.alerts.ledger import Case
 from hallwatch.detectors.base import Finding
-from hallwatch.detectors.scene import ModeName, Scene
+from hallwatch.home.state import HomeState, ModeName
 from hallwatch.messages.controls import Drill, Mode
 from hallwatch.units import MINUTE
 
@@ -16,7 +16,7 @@ DRILL_SECONDS = 30 * MINUTE
 """A test alert stays open this long: enough to try acknowledging it, and the escalation if nobody does."""
 
 
-def set_mode(control: Mode, scene: Scene) -> None:
+def set_mode(control: Mode, scene: HomeState) -> None:
     """Silence while away says nothing, so the timers start afresh when that mode ends, with everybody out."""
     if scene.mode == "away" and control.mode != "away":
         scene.resumed = scene.now
@@ -36,7 +36,7 @@ def is_muted(finding: Finding, mode: ModeName) -> bool:
     return mode == "snooze" or finding.family != "stillness"
 
 
-def allow(case: Case, scene: Scene) -> None:
+def allow(case: Case, scene: HomeState) -> None:
     """Raise the limit of the case's context past what was seen."""
     finding = case.finding
     if finding.category == "system":

@@ -7,16 +7,16 @@ from hallwatch.alerts.blindness import downtime_finding, is_long, note_outages, 
 from hallwatch.alerts.evidence import gather_evidence
 from hallwatch.alerts.household import allow, drill_finding, is_muted, set_mode
 from hallwatch.alerts.ledger import Case, Ledger
+from hallwatch.alerts.renaming import follow_renames
 from hallwatch.alerts.situation import Situation, describe_situation
 from hallwatch.alerts.snapshot import Memory, dump_memory, load_memory
 from hallwatch.detectors.catalogue import DETECTORS
-from hallwatch.detectors.layout import Layout
 from hallwatch.detectors.no_movement import NoMovement
-from hallwatch.detectors.watch import Watch
+from hallwatch.detectors.runner import DetectorRunner
+from hallwatch.home.layout import Layout
 from hallwatch.messages.aadp import Step, Verdict
 from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Availability, Control, Downtime, Drill, Feedback, Mode
-from hallwatch.renaming import follow_renames
 from hallwatch.units import DAY, MINUTE
 
 if TYPE_CHECKING:
@@ -42,13 +42,13 @@ class Monitor:
             DETECTORS[name](layout, self._scene, learned, states.get(name))
             for name, learned in model.detectors.limits.items()
         ]
-        self._watch = Watch(layout, self._scene, detectors)
+        self._runner = DetectorRunner(layout, self._scene, detectors)
         self._horizon = min([HORIZON_SECONDS, *layout.hard_limits()])
 
     def adopt(self, model: "Model") -> None:
         """Change to another model. Running timers, open alerts, the mode and feedback are kept."""
         self._keep_states()
-        follow_renames(self._memory, self._watch.layout.floorplan, model.floorplan)
+        follow_renames(self._memory, self._runner.layout.floorplan, model.floorplan)
         self._configure(model)
         sensors = model.floorplan.sensors
         self._scene.faulty = {name: why for name, why in self._scene.faulty.items() if name in sensors}
@@ -62,24 +62,24 @@ class Monitor:
         return dump_memory(self._memory)
 
     def _keep_states(self) -> None:
-        self._memory.states = {name: detector.state for name, detector in self._watch.detectors.items()}
+        self._memory.states = {name: detector.state for name, detector in self._runner.detectors.items()}
 
     def handle(self, step: Step, verdict: Verdict | None = None) -> list[Alert]:
         """The alerts that open or change up to and at this step. `verdict` answers the step's order, if it has one.
 
         An agent's clock tick is passed over: it may date from a downtime that the next step has yet to announce.
         """
-        memory, watch = self._memory, self._watch
+        memory, runner = self._memory, self._runner
         time, control = step.time, step.control
         if not step.sensor and control is None:
             return []
         if memory.wake is None:
-            watch.start(time)
+            runner.start(time)
             memory.wake = time + self._horizon
         elif memory.wake <= time:
             self._run_timers(control.since if isinstance(control, Downtime) and is_long(control, time) else time)
         if step.sensor:
-            watch.read(time, step.sensor, step.state)
+            runner.read(time, step.sensor, step.state)
             if memory.wake > time + self._horizon:
                 memory.wake = time + self._horizon
         elif control is not None:
@@ -90,8 +90,8 @@ class Monitor:
             memory.verdict = verdict
             if verdict.decides:
                 self._scene.now = time
-                watch.judge(verdict)
-        if watch.found or memory.cases.running:
+                runner.judge(verdict)
+        if runner.found or memory.cases.running:
             self._scene.now = time
             self._settle()
         if control is not None:
@@ -115,19 +115,19 @@ class Monitor:
             scene.now = now
             if scene.mode_until is not None and scene.mode_until <= now:
                 set_mode(Mode(mode="home"), scene)
-            wake = min(self._watch.expire(now), scene.mode_until or inf, now + DAY)
+            wake = min(self._runner.expire(now), scene.mode_until or inf, now + DAY)
             for outage in memory.outages:
                 if not outage.reported and outage.due <= now:
                     outage.reported = True
-                    self._watch.found.append(("", outage.finding()))
+                    self._runner.found.append(("", outage.finding()))
                 wake = min(wake, inf if outage.reported else outage.due)
             memory.wake = wake
-            if self._watch.found or memory.cases.running:
+            if self._runner.found or memory.cases.running:
                 self._settle()
 
     def _settle(self) -> None:
         """End the cases that are over, and report what has been found."""
-        memory, scene, found = self._memory, self._scene, self._watch.found
+        memory, scene, found = self._memory, self._scene, self._runner.found
         for case in [case for case in memory.cases.running if self._is_over(case)]:
             self._ledger.end(case, scene.now)
             if case.normal:
@@ -146,7 +146,7 @@ class Monitor:
             return case.ends <= self._scene.now
         if not case.detector:
             return all(outage.context != case.finding.context for outage in self._memory.outages)
-        detector = self._watch.detectors.get(case.detector)
+        detector = self._runner.detectors.get(case.detector)
         return detector is None or detector.is_over(case.finding)
 
     def _obey(self, control: Control) -> None:
@@ -164,12 +164,12 @@ class Monitor:
                 set_availability(control, self._memory.outages, scene)
             case Downtime() if is_long(control, scene.now):
                 scene.resumed = scene.now
-                self._watch.found.append(("", downtime_finding(control.since, scene.now)))
+                self._runner.found.append(("", downtime_finding(control.since, scene.now)))
             case Drill():
-                self._watch.found.append(("", drill_finding(control, scene.now)))
+                self._runner.found.append(("", drill_finding(control, scene.now)))
 
     def situation(self) -> Situation:
         """How things stand, as of the last step or clock tick."""
-        no_movement = self._watch.detectors.get(NoMovement.name)
+        no_movement = self._runner.detectors.get(NoMovement.name)
         silence = no_movement.silence().spell if isinstance(no_movement, NoMovement) and self._scene.sensor else None
         return describe_situation(self._scene, silence, max(self._scene.now, self._advanced))

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from hallwatch.alerts.ledger import moment
-from hallwatch.detectors.scene import ModeName, Scene
-from hallwatch.detectors.waiting import Spell
+from hallwatch.detectors.hazard.model import Spell
+from hallwatch.home.state import HomeState, ModeName
 from hallwatch.units import MINUTE
 
 Whereabouts = Literal["home", "out", "asleep", "unknown"]
@@ -29,7 +29,7 @@ class Situation(BaseModel):
     faulty: dict[str, str] = Field({}, description="Sensors that are not believed, each with the reason in a word.")
 
 
-def describe_situation(scene: Scene, silence: Spell | None, now: float) -> Situation:
+def describe_situation(scene: HomeState, silence: Spell | None, now: float) -> Situation:
     return Situation(
         mode=scene.mode,
         mode_until=None if scene.mode_until is None else moment(scene.mode_until),
@@ -41,7 +41,7 @@ def describe_situation(scene: Scene, silence: Spell | None, now: float) -> Situa
     )
 
 
-def _whereabouts(scene: Scene, silence: Spell | None, now: float) -> Whereabouts:
+def _whereabouts(scene: HomeState, silence: Spell | None, now: float) -> Whereabouts:
     if scene.mode == "away":
         return "out"
     if silence is None or not scene.sensor or scene.is_blind() or scene.resumed > scene.moved:

@@ -8,15 +8,15 @@ from pydantic import TypeAdapter, ValidationError
 from hallwatch.alerts.blindness import Outage
 from hallwatch.alerts.ledger import Cases
 from hallwatch.detectors.catalogue import DETECTORS
-from hallwatch.detectors.scene import Scene
 from hallwatch.errors import InputError, explain
+from hallwatch.home.state import HomeState
 from hallwatch.messages.aadp import Verdict
 
 
 @dataclass(slots=True)
 class Memory:
     format: Literal[1] = 1
-    scene: Scene = field(default_factory=Scene)
+    scene: HomeState = field(default_factory=HomeState)
     cases: Cases = field(default_factory=Cases)
     outages: list[Outage] = field(default_factory=list)
     verdict: Verdict | None = None

@@ -18,8 +18,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from hallwatch.detectors.layout import Layout
-from hallwatch.detectors.scene import LocalClock, Scene
+from hallwatch.home.layout import Layout
+from hallwatch.home.rhythm import LocalClock
+from hallwatch.home.state import HomeState
 from hallwatch.messages.aadp import Verdict
 from hallwatch.messages.alert import Category, Severity
 
@@ -90,7 +91,7 @@ class Detector(Generic[L, S]):
     learned_type: ClassVar[type[Learned]] = Learned
     state_type: ClassVar[type[Any]] = Stateless
 
-    def __init__(self, layout: Layout, scene: Scene, learned: L, state: S | None = None) -> None:
+    def __init__(self, layout: Layout, scene: HomeState, learned: L, state: S | None = None) -> None:
         self.layout = layout
         self.scene = scene
         self.learned = learned

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from math import inf
 
 from hallwatch.detectors.base import Detector, Finding, Learned
-from hallwatch.detectors.scene import LONG_AGO
-from hallwatch.detectors.wording import duration
+from hallwatch.home.state import LONG_AGO
 from hallwatch.units import HOUR, MINUTE
+from hallwatch.wording import duration
 
 RAPID_SECONDS = 15.0
 RAPID_FOR = 10 * MINUTE

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 from pydantic import Field, PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned
-from hallwatch.detectors.scene import LONG_AGO
-from hallwatch.detectors.wording import duration
+from hallwatch.home.state import LONG_AGO
 from hallwatch.units import HOUR, MINUTE
+from hallwatch.wording import duration
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History

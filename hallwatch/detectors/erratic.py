@@ -15,8 +15,8 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from hallwatch.detectors.base import Detector, Finding, Learned, Sample
 from hallwatch.detectors.calibration import Tail, peaks, tail_limit
-from hallwatch.detectors.wording import duration
 from hallwatch.units import HOUR, MINUTE
+from hallwatch.wording import duration
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History

@@ -1,22 +1,23 @@
 """A home's past, as detectors learn from it."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from math import cos, pi
 
 from hallwatch.detectors.base import AnyDetector, Learned, Sample
-from hallwatch.detectors.layout import Habits, Layout
-from hallwatch.detectors.scene import LocalClock, Scene
-from hallwatch.detectors.watch import Watch
+from hallwatch.detectors.runner import DetectorRunner
 from hallwatch.events import OFF, ON, Event, Span
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.home.layout import Habits, Layout
+from hallwatch.home.rhythm import learn_shift
+from hallwatch.home.state import HomeState
+from hallwatch.home.trust import learn_rearm_times
 from hallwatch.messages.aadp import Verdict
 from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import TrajectoryModel
 from hallwatch.trajectory.walk import walk
-from hallwatch.units import DAY, HOUR, MINUTE, WEEK
+from hallwatch.units import DAY, HOUR, WEEK
 
 MAX_WEEKS = 12
 """Habits change, so only the latest weeks count."""
@@ -30,17 +31,6 @@ FOLDS = 3
 
 MAX_ROUTE_ACTIVATIONS = 16_000
 """Mining and judging again is the dearest part of training, so it takes only this many."""
-
-USUAL_MIDNIGHT = 2.5
-"""The middle of the night in most homes, as a local hour."""
-
-NIGHT_HOURS = 10
-"""The width of the window that finds the quietest part of the day."""
-
-MIN_REPEATS = 50
-REARM_SHARE = 0.02
-MAX_REARM_SECONDS = 5 * MINUTE
-"""A sensor's rearm time is a low quantile of the times between its activations, once there are enough of them."""
 
 
 class History:
@@ -60,8 +50,8 @@ class History:
         """Each stretch with nothing but the activations of movement sensors."""
         closing = {event.sensor for stretch in self.stretches for event in stretch if event.state == OFF}
         habits = Habits(
-            shift=_shift(self.activations, bare) if self.weeks * WEEK > DAY else 0.0,
-            rearm=_rearm_times(self.activations),
+            shift=learn_shift(self.activations, bare) if self.weeks * WEEK > DAY else 0.0,
+            rearm=learn_rearm_times(self.activations),
             closing=tuple(sorted(closing & bare.room_of.keys())),
         )
         self.layout = Layout(floorplan, habits)
@@ -98,13 +88,15 @@ class History:
     ) -> dict[str, list[Sample]]:
         samples: dict[str, list[Sample]] = {kind.name: [] for kind, _ in detectors}
         for stretch in stretches:
-            scene = Scene()
-            watch = Watch(self.layout, scene, [kind(self.layout, scene, learned) for kind, learned in detectors])
-            for name, detector in watch.detectors.items():
+            scene = HomeState()
+            runner = DetectorRunner(
+                self.layout, scene, [kind(self.layout, scene, learned) for kind, learned in detectors]
+            )
+            for name, detector in runner.detectors.items():
                 detector.samples = samples[name]
-            watch.start(stretch[0].time)
+            runner.start(stretch[0].time)
             for time, sensor, state, _ in stretch:
-                watch.read(time, sensor, state)
+                runner.read(time, sensor, state)
         return samples
 
 
@@ -133,30 +125,3 @@ def _stretches(events: Sequence[Event], layout: Layout, excluded: Sequence[Span]
         first = max(first, bisect_left(times, end))
     stretches.append(events[first:])
     return [stretch for stretch in stretches if len(stretch) > 1]
-
-
-def _shift(activations: Sequence[Sequence[Event]], layout: Layout) -> float:
-    """How much later than usual the quietest hours of the day are centred."""
-    clock = LocalClock(layout)
-    quarters = sorted({event.time // 900 for stretch in activations for event in stretch})
-    busy = Counter(int(clock.hour(quarter * 900) * 4) for quarter in quarters)
-    reach = NIGHT_HOURS * 2
-
-    def bustle(shift: int) -> float:
-        middle = int(USUAL_MIDNIGHT * 4) + shift
-        return sum(busy[(middle + off) % 96] * cos(off / reach * pi / 2) for off in range(1 - reach, reach))
-
-    return min(sorted(range(-48, 48), key=abs), key=bustle) / 4
-
-
-def _rearm_times(activations: Sequence[Sequence[Event]]) -> dict[str, float]:
-    fired = defaultdict(list)
-    for stretch in activations:
-        for event in stretch:
-            fired[event.sensor].append(event.time)
-    gaps = {name: sorted(b - a for a, b in pairwise(times)) for name, times in sorted(fired.items())}
-    return {
-        name: round(min(seconds[int(REARM_SHARE * len(seconds))], MAX_REARM_SECONDS), 1)
-        for name, seconds in gaps.items()
-        if len(seconds) >= MIN_REPEATS
-    }

@@ -4,8 +4,8 @@ With pets, one of the two must be a door, a cupboard or an appliance.
 """
 
 from hallwatch.detectors.base import Detector, Finding, Learned, Stateless
-from hallwatch.detectors.wording import duration
 from hallwatch.units import MINUTE
+from hallwatch.wording import duration
 
 CONFIRM_SECONDS = 3 * MINUTE
 """Somebody who is in the home reaches a second sensor within this long."""

@@ -3,12 +3,15 @@
 from collections.abc import Collection, Sequence
 from math import isfinite
 
+from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, field_validator
+
+from hallwatch.detectors.base import Learned
 from hallwatch.detectors.catalogue import DEFAULT, DETECTORS
 from hallwatch.detectors.history import History
-from hallwatch.detectors.model import DetectorModel
 from hallwatch.errors import InputError
 from hallwatch.events import Event, Span
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.home.layout import Habits
 from hallwatch.trajectory.model import TrajectoryModel
 
 AIM = 0.9
@@ -16,6 +19,26 @@ AIM = 0.9
 
 WEEKS_TO_LEARN = 3.0
 """With this much history, the built-in limits have little say left."""
+
+
+class DetectorModel(BaseModel):
+    """The limits of each detector that is switched on."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    alerts_per_week: float = Field(gt=0, description="The ceiling on false alerts that the limits were set for.")
+    learned: float = Field(ge=0, le=1, description="How far learning has come: 0 with no history, 1 from three weeks.")
+    habits: Habits = Habits()
+    limits: dict[str, SerializeAsAny[Learned]]
+
+    @field_validator("limits", mode="before")
+    @classmethod
+    def _each_by_its_detector(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        for name in given.keys() - DETECTORS.keys():
+            raise ValueError(f"there is no detector named {name!r}")
+        return {name: DETECTORS[name].learned_type.model_validate(limits) for name, limits in given.items()}
 
 
 def learn_detectors(

@@ -15,9 +15,9 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned, Sample
 from hallwatch.detectors.calibration import Tail, peaks, tail_limit
-from hallwatch.detectors.layout import Layout
-from hallwatch.detectors.wording import duration, listing, time_of_day
+from hallwatch.home.layout import Layout
 from hallwatch.units import DAY, HOUR, MINUTE
+from hallwatch.wording import duration, listing, time_of_day
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History
@@ -108,7 +108,7 @@ class NightActivity(Detector[NightLimits, Slots]):
         if score <= self.limit("", self.learned.limit) or len({slot for slot, _ in fired}) < MIN_SLOTS:
             return None
         since = fired[0][0] * SLOT_SECONDS
-        usual = [time_of_day(scene.now + (edge - hour) * HOUR, self.layout) for edge in (start, end)]
+        usual = [time_of_day(scene.now + (edge - hour) * HOUR, self.layout.zone) for edge in (start, end)]
         rooms = listing(self.layout.room_of.get(name, name) for _, name in fired)
         reason = (
             f"Up and about at night for {duration(scene.now - since)} ({rooms}); "

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from pydantic import PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned
-from hallwatch.detectors.scene import LONG_AGO
-from hallwatch.detectors.whereabouts import has_left
-from hallwatch.detectors.wording import duration, time_of_day
+from hallwatch.home.state import LONG_AGO
+from hallwatch.home.whereabouts import has_left
 from hallwatch.units import MINUTE
+from hallwatch.wording import duration, time_of_day
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History
@@ -70,8 +70,8 @@ class NightExit(Detector[ExitLimit, Reported]):
         scene = self.scene
         self.state.exit = scene.moved
         reason = (
-            f"Seems to have gone out at {time_of_day(scene.moved, self.layout)} ({scene.door}), and is not back after "
-            f"{duration(scene.now - scene.moved)}; at this hour people are usually in."
+            f"Seems to have gone out at {time_of_day(scene.moved, self.layout.zone)} ({scene.door}), and is not "
+            f"back after {duration(scene.now - scene.moved)}; at this hour people are usually in."
         )
         return Finding(self.name, "care", "critical", scene.door, scene.moved, reason, "stillness")
 

@@ -1,6 +1,6 @@
 """Nothing has moved for longer than is usual after that place, at that hour.
 
-One model (`waiting.py`) covers being out, asleep and motionless, and the alert's kind says which it seems to be:
+One model (`hazard/model.py`) covers being out, asleep and motionless, and the alert's kind says which it seems to be:
 `long_absence`, `not_up` or `no_movement`. Weakness: a collapse just inside the front door looks like an outing, and one
 in bed looks like sleep until the usual time of rising has passed.
 """
@@ -10,13 +10,15 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from hallwatch.detectors.base import Detector, Finding
-from hallwatch.detectors.built_in import SILENCE
-from hallwatch.detectors.stakes import Silences, learn_stakes
-from hallwatch.detectors.waiting import EDGES, Patience, Spell, rise
-from hallwatch.detectors.whereabouts import LONE_SECONDS, describe_silence, has_left, is_night, traits_of
-from hallwatch.detectors.wording import duration, place, time_of_day
+from hallwatch.detectors.hazard.model import EDGES, Patience, Spell, rise
+from hallwatch.detectors.hazard.priors import SILENCE
+from hallwatch.detectors.hazard.risk import Silences, learn_stakes
+from hallwatch.detectors.hazard.traits import LONE_SECONDS, describe_silence, traits_of
+from hallwatch.home.rhythm import is_night
+from hallwatch.home.whereabouts import has_left
 from hallwatch.messages.alert import Severity
 from hallwatch.units import HOUR, MINUTE
+from hallwatch.wording import duration, place, time_of_day
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History
@@ -78,7 +80,7 @@ class NoMovement(Detector[Silences, Held]):
 
     @classmethod
     def learn(cls, history: "History", budget: float) -> Silences:
-        from hallwatch.detectors.waiting_fit import Ended, fit_waiting
+        from hallwatch.detectors.hazard.fit import Ended, fit_waiting
 
         samples = [sample for sample in history.samples[cls.name] if is_ordinary(sample.detail[0], sample.value)]
         stakes, room_of = learn_stakes(samples, history), history.layout.room_of
@@ -163,7 +165,7 @@ class NoMovement(Detector[Silences, Held]):
         self.state.silence, silence.reported = silence, True
         limit, usual = self._limits(silence)
         traits, lasted = silence.spell.traits, duration(scene.now - silence.since)
-        last = f"{place(silence.room)} at {time_of_day(silence.since, self.layout)}"
+        last = f"{place(silence.room)} at {time_of_day(silence.since, self.layout.zone)}"
         norm = f"at this hour usually under {duration(usual)}"
         if usual >= limit:
             norm = "that is too long to leave unchecked"
@@ -175,7 +177,7 @@ class NoMovement(Detector[Silences, Held]):
         unplaced = not silence.sensor or scene.resumed >= silence.since
         if "door" in traits:
             kind, severity = "long_absence", "medium"
-            reason = f"Seems to be out: no movement for {lasted}, since {time_of_day(silence.since, self.layout)}."
+            reason = f"Seems to be out: no movement for {lasted}, since {time_of_day(silence.since, self.layout.zone)}."
         elif unplaced:
             reason = f"No movement has been heard for {lasted}, since watching began or resumed."
         elif is_night(silence.spell.hour) and MORNING[0] <= hour < MORNING[1]:

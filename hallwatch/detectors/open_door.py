@@ -8,9 +8,9 @@ from pydantic import Field, PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned
 from hallwatch.detectors.calibration import Tail, tail_limit
-from hallwatch.detectors.wording import duration
 from hallwatch.events import OFF, ON
 from hallwatch.units import MINUTE
+from hallwatch.wording import duration
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History

@@ -12,12 +12,14 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from hallwatch.detectors.base import Detector, Finding
-from hallwatch.detectors.built_in import STAY
-from hallwatch.detectors.scene import LONG_AGO
-from hallwatch.detectors.waiting import EDGES, Patience, Spell, Waiting, rise
-from hallwatch.detectors.whereabouts import RESTING, has_left, is_night
-from hallwatch.detectors.wording import duration, place
+from hallwatch.detectors.hazard.model import EDGES, Patience, Spell, Waiting, rise
+from hallwatch.detectors.hazard.priors import STAY
+from hallwatch.detectors.hazard.traits import RESTING
+from hallwatch.home.rhythm import is_night
+from hallwatch.home.state import LONG_AGO
+from hallwatch.home.whereabouts import has_left
 from hallwatch.units import MINUTE
+from hallwatch.wording import duration, place
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History
@@ -66,7 +68,7 @@ class Overstay(Detector[Waiting, Visits]):
 
     @classmethod
     def learn(cls, history: "History", budget: float) -> Waiting:
-        from hallwatch.detectors.waiting_fit import Ended, fit_waiting
+        from hallwatch.detectors.hazard.fit import Ended, fit_waiting
 
         ended = [Ended(time, spell, seconds) for time, _, seconds, (spell,) in history.samples[cls.name]]
         return fit_waiting(ended, PATIENCE, history.weeks, budget)

@@ -15,8 +15,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned, Sample
 from hallwatch.detectors.calibration import Tail, peaks, tail_limit
-from hallwatch.detectors.wording import duration, listing
 from hallwatch.units import MINUTE
+from hallwatch.wording import duration, listing
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History

@@ -16,10 +16,10 @@ from pydantic import PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned
 from hallwatch.detectors.calibration import Tail, peaks, tail_limit
-from hallwatch.detectors.scene import LONG_AGO, Scene
-from hallwatch.detectors.wording import duration
+from hallwatch.home.state import LONG_AGO, HomeState
 from hallwatch.messages.aadp import Verdict
 from hallwatch.units import MINUTE
+from hallwatch.wording import duration
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History
@@ -75,7 +75,7 @@ class AbnormalRoute(Detector[Grades, Tally]):
         grades = Grades.model_validate(
             {"cuts": (low, high), "evidence": [round(min(value, MAX_EVIDENCE), 2) for value in evidence]}
         )
-        detector = cls(history.layout, Scene(), grades)
+        detector = cls(history.layout, HomeState(), grades)
         detector.samples = []
         for verdict in verdicts:
             detector.on_verdict(verdict)

@@ -16,10 +16,10 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned, Sample
 from hallwatch.detectors.calibration import Tail, peaks, tail_limit
-from hallwatch.detectors.scene import LONG_AGO
-from hallwatch.detectors.whereabouts import has_left
-from hallwatch.detectors.wording import duration
+from hallwatch.home.state import LONG_AGO
+from hallwatch.home.whereabouts import has_left
 from hallwatch.units import MINUTE
+from hallwatch.wording import duration
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History

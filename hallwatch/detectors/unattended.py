@@ -12,9 +12,9 @@ from pydantic import PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned
 from hallwatch.detectors.calibration import Tail, tail_limit
-from hallwatch.detectors.scene import LONG_AGO, Scene
-from hallwatch.detectors.wording import duration
+from hallwatch.home.state import LONG_AGO, HomeState
 from hallwatch.units import DAY, HOUR
+from hallwatch.wording import duration
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History
@@ -45,7 +45,7 @@ class Unattended(Detector[HandLimit, Watched]):
         layout = history.layout
         if not layout.floorplan.pets:
             return HandLimit()
-        detector = cls(layout, Scene(), HandLimit())
+        detector = cls(layout, HomeState(), HandLimit())
         spells = [
             detector._waking(first.time, second.time)
             for stretch in history.activations

@@ -20,8 +20,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.feature_extraction import DictVectorizer
 
+from hallwatch.days import HOUR
 from hallwatch.events import OFF, ON
-from hallwatch.routines.clock import HOUR
 from hallwatch.routines.preprocessing import Change
 
 MAX_EXAMPLES = 3000

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.routines.places import activations_in, rooms_of
+from hallwatch.home.layout import activations_in, rooms_of
 
 THERE_AND_BACK_SECONDS = 3.0
 """Nobody leaves a room and is back sooner."""

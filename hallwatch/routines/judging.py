@@ -2,12 +2,12 @@
 
 from typing import Literal, NamedTuple
 
+from hallwatch.days import HOUR, clock_text, length_text
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.routines.clock import HOUR, clock_text, length_text
-from hallwatch.routines.model import Routine, RoutineModel
-from hallwatch.routines.night import SMALL_HOURS
+from hallwatch.home.layout import activations_in
+from hallwatch.home.night import SMALL_HOURS
+from hallwatch.routines.model import Place, Routine, RoutineModel
 from hallwatch.routines.observation import Episode, Observation
-from hallwatch.routines.places import Place, activations_in
 from hallwatch.routines.preprocessing import flatten, moments
 from hallwatch.routines.recognition import similarity
 from hallwatch.routines.steps import step_words, steps_taken

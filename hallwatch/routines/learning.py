@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from statistics import median
 
+from hallwatch.days import Day, clock_text
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.routines.clock import Day, clock_text
+from hallwatch.home.layout import rooms_of
 from hallwatch.routines.confidence import sensor_confidences
 from hallwatch.routines.mining import Bounds, mine_patterns
-from hallwatch.routines.model import Form, Routine, RoutineModel
+from hallwatch.routines.model import Form, Place, Routine, RoutineModel
 from hallwatch.routines.observation import Observation, observe
-from hallwatch.routines.places import Place, rooms_of
 from hallwatch.routines.preprocessing import flatten, moments, noise_levels
 from hallwatch.routines.recognition import most_typical, similarity
 from hallwatch.routines.steps import steps_taken

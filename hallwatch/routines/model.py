@@ -1,11 +1,11 @@
 """A home's routines, as they are stored in its model."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
+from hallwatch.days import HOUR
 from hallwatch.floorplan.section import Section
-from hallwatch.routines.clock import HOUR
 
 Kind = Literal["stay", "use", "outing", "night"]
 """A stay in a room, the use of a cupboard or an appliance, going out, or the night in bed."""
@@ -15,6 +15,13 @@ WEEKDAYS_OF: dict[Days, range] = {"daily": range(7), "weekdays": range(5), "week
 
 TimeOfDay = Annotated[float, Field(ge=0, le=48 * HOUR)]
 Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Place(NamedTuple):
+    """Where an episode happens: the room of a `stay`, or the sensor of a `use`."""
+
+    kind: Kind
+    name: str = ""
 
 
 class Form(Section):

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from hallwatch.events import OFF, ON
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.home.layout import rooms_of
+from hallwatch.routines.model import Place
 from hallwatch.routines.observation import Episode, Observation
-from hallwatch.routines.places import Place, rooms_of
 from hallwatch.routines.preprocessing import Change, changes
 
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from zoneinfo import ZoneInfo
 
+from hallwatch.days import Day, clock_text, length_text
 from hallwatch.events import Event, Span
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.floorplan.section import Section
-from hallwatch.routines.clock import Day, clock_text, length_text
+from hallwatch.home.layout import sensors_in
+from hallwatch.home.outings import share_covered
 from hallwatch.routines.judging import judge
-from hallwatch.routines.model import WEEKDAYS_OF, RoutineModel
+from hallwatch.routines.model import WEEKDAYS_OF, Place, RoutineModel
 from hallwatch.routines.observation import Observation, observe
-from hallwatch.routines.places import Place, sensors_in
-from hallwatch.routines.presence import share_covered
 from hallwatch.routines.timetable import WAKING_HOURS
 from hallwatch.routines.trends import MIN_CHANGES, Measure, Trend, find_trend
 

@@ -5,10 +5,9 @@ from math import sqrt
 from statistics import fmean, median
 from typing import NamedTuple
 
-from hallwatch.routines.clock import DAY_ENDS, DAY_STARTS, HOUR
-from hallwatch.routines.model import WEEKDAYS_OF, Days
+from hallwatch.days import DAY_ENDS, DAY_STARTS, HOUR
+from hallwatch.routines.model import WEEKDAYS_OF, Days, Place
 from hallwatch.routines.observation import Episode, Observation
-from hallwatch.routines.places import Place
 
 MIN_DAYS = 5
 """Fewer days can't tell a habit from chance."""

@@ -6,8 +6,8 @@ from math import sqrt
 from statistics import correlation, fmean
 from typing import Literal
 
+from hallwatch.days import length_text
 from hallwatch.floorplan.section import Section
-from hallwatch.routines.clock import length_text
 
 Measure = Literal["night_toilet_visits", "outings", "minutes_in_bed"]
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import median, quantiles
 
+from hallwatch.days import HOUR, clock_text, length_text
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.routines.clock import HOUR, clock_text, length_text
 from hallwatch.routines.model import Form
 from hallwatch.routines.steps import step_words
 from hallwatch.routines.timetable import Slot

@@ -10,10 +10,10 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field
 
+from hallwatch.days import HOUR, Day
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.routines.clock import HOUR, Day
-from hallwatch.routines.presence import outings
+from hallwatch.home.outings import outings
 
 SLOT_MINUTES = 5
 """The timeline's grain: about one pixel on a phone."""

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any, get_args
 
 from hallwatch.alerts.situation import Situation
-from hallwatch.detectors.scene import ModeName
+from hallwatch.home.state import ModeName
 from hallwatch.messages.alert import SEVERITIES, Alert, Category
 from services.notifier.notice import Notice
 from services.store.sites import Site

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
-from hallwatch.detectors.wording import duration
 from hallwatch.errors import InputError
 from hallwatch.messages.aadp import Step
 from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Drill
+from hallwatch.wording import duration
 from services.notifier import errands, targets
 from services.store import alerts, audit, commands, journal, outbox
 from services.store.accounts import OWNER

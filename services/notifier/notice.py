@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 from hallwatch.alerts.situation import Situation
-from hallwatch.detectors.wording import place
 from hallwatch.messages.alert import Alert, Severity
 from hallwatch.routines.summary import DailySummary
+from hallwatch.wording import place
 from services.store.outbox import Purpose
 from services.store.sites import Site
 

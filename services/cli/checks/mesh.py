@@ -8,8 +8,8 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from broker.logins import SECRET_FILE, Keyring
-from hallwatch.detectors.wording import duration
 from hallwatch.errors import InputError
+from hallwatch.wording import duration
 from services.bus import topics
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 
 from hallwatch.alerts.situation import Situation
-from hallwatch.detectors.wording import duration
 from hallwatch.units import DAY
+from hallwatch.wording import duration
 from services.bus import topics
 from services.bus.payloads import SiteStatus
 from services.cli.checks.mesh import SILENT_SECONDS, Reports, report

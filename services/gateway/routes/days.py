@@ -7,9 +7,9 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel
 
+from hallwatch.days import HOUR, Day
 from hallwatch.floorplan.schema import Name
 from hallwatch.model import Model
-from hallwatch.routines.clock import HOUR, Day
 from hallwatch.routines.model import Routine
 from hallwatch.routines.summary import DailySummary
 from services.bus.payloads import CurrentActivity

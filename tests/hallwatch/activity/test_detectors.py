@@ -5,11 +5,11 @@ from random import Random
 
 import pytest
 
-from hallwatch.activity.entry_watch import EntryWatch
-from hallwatch.activity.outlier import Outlier
 from hallwatch.alerts.monitor import Monitor
 from hallwatch.detectors.catalogue import DETECTORS
+from hallwatch.detectors.entry_watch import EntryWatch
 from hallwatch.detectors.learning import learn_detectors
+from hallwatch.detectors.outlier import Outlier
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.aadp import Step

@@ -4,9 +4,9 @@ from functools import cache
 
 import pytest
 
-from hallwatch.detectors.wording import duration
 from hallwatch.engine import detect
 from hallwatch.training import train
+from hallwatch.wording import duration
 from tests.hallwatch.detectors.homes import DAY, FLAT, HOUR, NOON, fidget, go_out, life, walk
 
 APPROACH = walk(NOON - 15, "sofa", "living_room", "hall")

@@ -6,8 +6,8 @@ import pytest
 
 from hallwatch.detectors.base import Sample
 from hallwatch.detectors.calibration import BUILT_IN_BUDGET, Tail, peaks, tail_limit
-from hallwatch.detectors.waiting import EDGES, FLAT, Patience, Spell, rise
-from hallwatch.detectors.waiting_fit import Ended, fit_waiting
+from hallwatch.detectors.hazard.fit import Ended, fit_waiting
+from hallwatch.detectors.hazard.model import EDGES, FLAT, Patience, Spell, rise
 
 PRIOR = Tail(limit=log(50 / BUILT_IN_BUDGET), scale=1, floor=0)
 

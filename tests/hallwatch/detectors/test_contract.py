@@ -9,8 +9,7 @@ from pydantic import ValidationError
 
 from hallwatch.alerts.monitor import Monitor
 from hallwatch.detectors.catalogue import DETECTORS
-from hallwatch.detectors.learning import learn_detectors
-from hallwatch.detectors.model import DetectorModel
+from hallwatch.detectors.learning import DetectorModel, learn_detectors
 from hallwatch.errors import InputError
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import Floorplan

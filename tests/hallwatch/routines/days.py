@@ -3,9 +3,9 @@
 from datetime import date, timedelta
 from random import Random
 
+from hallwatch.days import Day
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.routines.clock import Day
 
 MONDAY = date(2025, 3, 3)
 ROOMS = {"bed": "bedroom", "bath": "bathroom", "stove": "kitchen", "sofa": "living", "hall": "hall"}

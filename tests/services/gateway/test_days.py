@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hallwatch.days import Day
 from hallwatch.events import ON, Event
-from hallwatch.routines.clock import Day
 from hallwatch.routines.summary import DailySummary
 from hallwatch.simulation.examples import example_floorplan
 from services.gateway.timeline import draw_day

@@ -1,11 +1,11 @@
 import pytest
 
 from hallwatch.alerts.monitor import Monitor
+from hallwatch.alerts.renaming import carry_over
 from hallwatch.floorplan.editing import rename_sensors
 from hallwatch.floorplan.schema import Limits, Room
 from hallwatch.messages.aadp import Step
 from hallwatch.refitting import refit
-from hallwatch.renaming import carry_over
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.training import train
 

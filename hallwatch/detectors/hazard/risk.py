@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field, PositiveFloat
 
 from hallwatch.detectors.base import Sample
-from hallwatch.detectors.waiting import Spell, Waiting
+from hallwatch.detectors.hazard.model import Spell, Waiting
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History

@@ -1,4 +1,4 @@
-"""Fits the curves of `waiting.py` to a home's spells, and sets the price. Only training imports this."""
+"""Fits the curves of `hazard/model.py` to a home's spells, and sets the price. Only training imports this."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hallwatch.detectors.calibration import BUILT_IN_BUDGET
+from hallwatch.detectors.hazard.model import BINS, EDGES, HOUR_KNOTS, LENGTH_KNOTS, Curve, Patience, Spell, Waiting
 from hallwatch.detectors.history import FOLDS, fold
-from hallwatch.detectors.waiting import BINS, EDGES, HOUR_KNOTS, LENGTH_KNOTS, Curve, Patience, Spell, Waiting
 
 Array = NDArray[np.float64]
 

@@ -1,9 +1,8 @@
-"""Phrases that the reasons of alerts share."""
+"""Phrases that alerts, summaries and notifications share."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, tzinfo
 
-from hallwatch.detectors.layout import Layout
 from hallwatch.units import DAY, HOUR, MINUTE
 
 
@@ -19,8 +18,8 @@ def duration(seconds: float) -> str:
     return f"{minutes // 60} h {minutes % 60:02} min" if minutes % 60 else f"{minutes // 60} h"
 
 
-def time_of_day(time: float, layout: Layout) -> str:
-    return f"{datetime.fromtimestamp(time, layout.zone):%H:%M}"
+def time_of_day(time: float, zone: tzinfo) -> str:
+    return f"{datetime.fromtimestamp(time, zone):%H:%M}"
 
 
 def place(room: str) -> str:

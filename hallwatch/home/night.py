@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from hallwatch.days import HOUR, Day
 from hallwatch.events import Event, Span
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.routines.clock import HOUR, Day
-from hallwatch.routines.places import sensors_in
-from hallwatch.routines.presence import SILENCE_SECONDS, edged, share_covered
+from hallwatch.home.layout import sensors_in
+from hallwatch.home.outings import SILENCE_SECONDS, edged, share_covered
 
 EVENING = 18 * HOUR
 """No night starts earlier."""

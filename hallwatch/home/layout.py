@@ -1,7 +1,10 @@
 """The floorplan, digested into the look-up tables that detectors use for every reading."""
 
+from collections.abc import Sequence
+
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
 
+from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import Floorplan, RoomKind
 
 SLOW_REARM_SECONDS = 60.0
@@ -73,3 +76,19 @@ class Layout:
         """Every limit that the user has set, in seconds."""
         minutes = self.floorplan.limits.model_dump().values()
         return [*self.max_stay.values(), *(limit * 60 for limit in minutes if limit)]
+
+
+def rooms_of(floorplan: Floorplan) -> dict[str, str]:
+    """Each sensor's room. A sensor that has none is a place of its own."""
+    return {name: sensor.room or name for name, sensor in floorplan.sensors.items()}
+
+
+def sensors_in(floorplan: Floorplan, *kinds: RoomKind) -> set[str]:
+    """The movement sensors in rooms of these kinds."""
+    rooms = {name for name, room in floorplan.rooms.items() if room.kind in kinds}
+    return {name for name in floorplan.movement_sensors() if floorplan.sensors[name].room in rooms}
+
+
+def activations_in(events: Sequence[Event], floorplan: Floorplan) -> list[Event]:
+    moving = set(floorplan.movement_sensors())
+    return [event for event in events if event.state == ON and event.sensor in moving]

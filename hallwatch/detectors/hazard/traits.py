@@ -1,13 +1,11 @@
 """What the last movements say about a silence: whether the person went out, went to bed, or is somewhere unseen."""
 
-from hallwatch.detectors.layout import SLOW_SECONDS, Layout
-from hallwatch.detectors.scene import Scene
-from hallwatch.detectors.waiting import Spell
+from hallwatch.detectors.hazard.model import Spell
+from hallwatch.home.layout import SLOW_SECONDS, Layout
+from hallwatch.home.rhythm import is_night
+from hallwatch.home.state import HomeState
+from hallwatch.home.whereabouts import has_left
 from hallwatch.units import MINUTE
-
-LEAVING_SECONDS = 45.0
-LEAVING_MOVEMENTS = 3
-"""Sensors by the door still see somebody who is on the way out, for this long and this often."""
 
 LATELY_SECONDS = 5 * MINUTE
 """A door used this shortly before a silence makes an outing likelier, though somebody has moved indoors since."""
@@ -18,9 +16,6 @@ LONE_SECONDS = 10 * MINUTE
 
 CROSSING_SECONDS = 25.0
 """A slow sensor may have missed the return of somebody last seen elsewhere up to this long after it woke."""
-
-NIGHT = (21.0, 5.5)
-"""By the household's rhythm."""
 
 SMALL_HOURS = (0.75, 5.25)
 """By the clock."""
@@ -34,16 +29,7 @@ OUTING_STAKES = 0.3
 RESTING = ("bedroom", "living")
 
 
-def is_night(body_hour: float) -> bool:
-    return body_hour >= NIGHT[0] or body_hour < NIGHT[1]
-
-
-def has_left(scene: Scene) -> bool:
-    """Whether the last movements were those of somebody going out."""
-    return scene.moved - scene.door_used <= LEAVING_SECONDS and scene.since_door <= LEAVING_MOVEMENTS
-
-
-def describe_silence(scene: Scene, layout: Layout, hour: float) -> Spell:
+def describe_silence(scene: HomeState, layout: Layout, hour: float) -> Spell:
     """The silence that begins at `hour`, by the household's rhythm. Traits with a colon are particular to one home."""
     if has_left(scene):
         last = "door then" if scene.since_door else "door last"
@@ -83,7 +69,7 @@ def traits_of(sensor: str, hour: float, layout: Layout) -> tuple[str, ...]:
     return tuple(traits)
 
 
-def _kinds_asleep(scene: Scene, layout: Layout) -> set[str]:
+def _kinds_asleep(scene: HomeState, layout: Layout) -> set[str]:
     """The kinds of resting room whose slow sensor would have missed somebody who went straight back there."""
     return {
         kind

@@ -1,24 +1,17 @@
 """What every detector needs to know about the home right now, worked out once for each reading."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Literal
-
-from hallwatch.detectors.layout import Layout
-from hallwatch.units import DAY, HOUR
 
 LONG_AGO = -1e12
 """The time of something that has never happened. It is finite so that it can be saved as JSON."""
-
-OFFSET_SECONDS = 900.0
-"""Clocks change only on a quarter of an hour, so a zone's offset is looked up once for each."""
 
 ModeName = Literal["home", "away", "guests", "snooze"]
 
 
 @dataclass(slots=True)
-class Scene:
-    """Detectors read this. Only the watch and the monitor write it, except where a field says otherwise."""
+class HomeState:
+    """Detectors read this. Only the runner and the monitor write it, except where a field says otherwise."""
 
     now: float = LONG_AGO
     hour: float = 0.0
@@ -80,19 +73,3 @@ class Scene:
     def unseen(self) -> list[str]:
         """The sensors that somebody could pass unnoticed."""
         return [*self.faulty, *self.doubted, *self.unavailable]
-
-
-class LocalClock:
-    """Local time of day, without building a `datetime` for every reading."""
-
-    def __init__(self, layout: Layout) -> None:
-        self._zone = layout.zone
-        self._from = self._until = self._offset = 0.0
-
-    def hour(self, time: float) -> float:
-        if not self._from <= time < self._until:
-            self._from = time - time % OFFSET_SECONDS
-            self._until = self._from + OFFSET_SECONDS
-            offset = datetime.fromtimestamp(self._from, self._zone).utcoffset()
-            self._offset = offset.total_seconds() if offset else 0.0
-        return (time + self._offset) % DAY / HOUR

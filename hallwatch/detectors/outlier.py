@@ -16,10 +16,10 @@ from hallwatch.activity.forest import Forest
 from hallwatch.activity.isolation import feature_vector, fit_isolation, outlier_score, score_many
 from hallwatch.detectors.base import Detector, Finding, Learned, Sample
 from hallwatch.detectors.calibration import Tail, peaks, tail_limit
-from hallwatch.detectors.wording import duration
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import MAX_SENSORS, Floorplan, Name, Sensor
 from hallwatch.units import DAY, MINUTE
+from hallwatch.wording import duration
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History

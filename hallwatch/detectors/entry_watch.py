@@ -17,10 +17,10 @@ from typing import TYPE_CHECKING
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned, Sample
-from hallwatch.detectors.layout import Layout
-from hallwatch.detectors.scene import LONG_AGO
-from hallwatch.detectors.wording import duration, listing, time_of_day
+from hallwatch.home.layout import Layout
+from hallwatch.home.state import LONG_AGO
 from hallwatch.units import MINUTE
+from hallwatch.wording import duration, listing, time_of_day
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History
@@ -130,8 +130,8 @@ class EntryWatch(Detector[Entries, Entry]):
             return None
         used, total = doors.get(entry.door, 0), sum(doors.values())
         reason = (
-            f"Somebody came in by {entry.door} at {time_of_day(entry.began, self.layout)}, and nobody had left by it; "
-            f"it took {used} of {total} earlier entries."
+            f"Somebody came in by {entry.door} at {time_of_day(entry.began, self.layout.zone)}, and nobody had left "
+            f"by it; it took {used} of {total} earlier entries."
         )
         return self._finding("unusual_door", entry.door, reason, entry.door, 1.0)
 

@@ -5,9 +5,10 @@ from math import inf
 from typing import Any
 
 from hallwatch.detectors.base import AnyDetector, Detector, Finding
-from hallwatch.detectors.layout import Layout
-from hallwatch.detectors.scene import LONG_AGO, LocalClock, Scene
 from hallwatch.events import OFF, ON
+from hallwatch.home.layout import Layout
+from hallwatch.home.rhythm import LocalClock
+from hallwatch.home.state import LONG_AGO, HomeState
 from hallwatch.messages.aadp import Verdict
 from hallwatch.units import MINUTE
 
@@ -22,10 +23,10 @@ Found = tuple[str, Finding]
 """A finding, after the name of its detector."""
 
 
-class Watch:
+class DetectorRunner:
     """Keeps the scene up to date, and calls the hooks that each detector has. Findings gather in `found`."""
 
-    def __init__(self, layout: Layout, scene: Scene, detectors: Sequence[AnyDetector]) -> None:
+    def __init__(self, layout: Layout, scene: HomeState, detectors: Sequence[AnyDetector]) -> None:
         self.layout = layout
         self.scene = scene
         self.detectors = {detector.name: detector for detector in detectors}

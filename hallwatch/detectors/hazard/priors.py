@@ -1,11 +1,11 @@
-"""The curves of `waiting.py` for a home with no history. A home's own are learned as additions to these.
+"""The curves of `hazard/model.py` for a home with no history. A home's own are learned as additions to these.
 
 Each row is a trait, with its log hazard in hundredths: seven points by length (2 min, 6 min, 16 min, 46 min, 2 h, 6 h,
 18 h), then twelve by hour (0, 2, ... 22). `python -m benchmarks.built_in_curves` fits them to five homes of the TIHM
 study (Palermo et al. 2023, CC BY 4.0), all with slow sensors.
 """
 
-from hallwatch.detectors.waiting import HOUR_KNOTS, Curve
+from hallwatch.detectors.hazard.model import HOUR_KNOTS, Curve
 
 
 def _curves(table: str) -> dict[str, Curve]:

@@ -1,0 +1,56 @@
+"""The household's own day and night."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from math import cos, pi
+
+from hallwatch.events import Event
+from hallwatch.home.layout import Layout
+from hallwatch.units import DAY, HOUR
+
+OFFSET_SECONDS = 900.0
+"""Clocks change only on a quarter of an hour, so a zone's offset is looked up once for each."""
+
+USUAL_MIDNIGHT = 2.5
+"""The middle of the night in most homes, as a local hour."""
+
+NIGHT_HOURS = 10
+"""The width of the window that finds the quietest part of the day."""
+
+NIGHT = (21.0, 5.5)
+"""By the household's rhythm."""
+
+
+class LocalClock:
+    """Local time of day, without building a `datetime` for every reading."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._zone = layout.zone
+        self._from = self._until = self._offset = 0.0
+
+    def hour(self, time: float) -> float:
+        if not self._from <= time < self._until:
+            self._from = time - time % OFFSET_SECONDS
+            self._until = self._from + OFFSET_SECONDS
+            offset = datetime.fromtimestamp(self._from, self._zone).utcoffset()
+            self._offset = offset.total_seconds() if offset else 0.0
+        return (time + self._offset) % DAY / HOUR
+
+
+def is_night(body_hour: float) -> bool:
+    return body_hour >= NIGHT[0] or body_hour < NIGHT[1]
+
+
+def learn_shift(activations: Sequence[Sequence[Event]], layout: Layout) -> float:
+    """How much later than usual the quietest hours of the day are centred."""
+    clock = LocalClock(layout)
+    quarters = sorted({event.time // 900 for stretch in activations for event in stretch})
+    busy = Counter(int(clock.hour(quarter * 900) * 4) for quarter in quarters)
+    reach = NIGHT_HOURS * 2
+
+    def bustle(shift: int) -> float:
+        middle = int(USUAL_MIDNIGHT * 4) + shift
+        return sum(busy[(middle + off) % 96] * cos(off / reach * pi / 2) for off in range(1 - reach, reach))
+
+    return min(sorted(range(-48, 48), key=abs), key=bustle) / 4
