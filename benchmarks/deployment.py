@@ -16,8 +16,8 @@ from services.bus import topics
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.payloads import SiteStatus
-from services.cli.running import note
-from services.cli.settings import Settings
+from services.deploy.data_folder import note
+from services.deploy.settings import Settings
 from services.store.database import Store
 
 SERVICES = ("ingest", "monitor", "miner", "agents")

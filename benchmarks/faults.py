@@ -32,7 +32,7 @@ from hallwatch.simulation.resident import simulate
 from hallwatch.training import train
 from services.bus import topics
 from services.bus.replay import Replay
-from services.cli.enrolment import enrol
+from services.sites.changes import enrol
 from services.store import alerts, journal, schema
 
 FAULTS_PER_WEEK = 40

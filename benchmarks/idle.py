@@ -17,8 +17,8 @@ from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate
 from hallwatch.training import train
 from services.bus.replay import Replay
-from services.cli.running import operator_bus
-from services.cli.settings import Settings
+from services.deploy.data_folder import operator_bus
+from services.deploy.settings import Settings
 
 SETTLE_SECONDS = 10
 IDLE_SECONDS = 60

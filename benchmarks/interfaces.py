@@ -21,8 +21,8 @@ from benchmarks.homes import data_option
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate
 from services.bus.replay import Replay
-from services.cli.running import find_running, operator_bus
-from services.cli.settings import Settings
+from services.deploy.data_folder import find_running, operator_bus
+from services.deploy.settings import Settings
 
 SMALL_DAYS = 28
 """Enough for a backtest."""

@@ -1,5 +1,6 @@
 """Logins. Every password is derived from one master secret, so none is stored, and one tells nothing of another."""
 
+from hallwatch.files import write_privately
 import base64
 import hashlib
 import hmac
@@ -60,21 +61,3 @@ class Keyring:
 
     def _login(self, username: str, run: str = "") -> Login:
         return Login(username, hmac.digest(self._secret, f"{username} {run}".encode(), "sha256")[:16].hex())
-
-
-def write_privately(file: Path, text: str) -> None:
-    """Replace a file in one step, with one that only its owner can read.
-
-    A file that already has the text is left alone, so that a restart works on a full disk.
-    """
-    if file.exists() and file.read_bytes() == text.encode():
-        return
-    descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix=".draft-")
-    try:
-        with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
-            stream.write(text)
-            stream.flush()
-            os.fsync(descriptor)
-        Path(draft).replace(file)
-    finally:
-        Path(draft).unlink(missing_ok=True)

@@ -15,7 +15,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from broker.logins import write_privately
+from hallwatch.files import write_privately
 from hallwatch.errors import InputError
 
 log = logging.getLogger(__name__)

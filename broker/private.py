@@ -10,7 +10,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from broker import rules
 from broker.access import Roll
-from broker.logins import Keyring, Login, write_privately
+from broker.logins import Keyring, Login
+from hallwatch.files import write_privately
 from broker.mosquitto import Listener, Mosquitto, check_certificate, find_mosquitto
 from hallwatch.errors import InputError
 from services.bus.address import Address

@@ -1,5 +1,6 @@
 """What is learned about a site, and the file that holds it. A model is JSON, never code."""
 
+from hallwatch.files import replacing
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -54,9 +55,8 @@ class Model(BaseModel):
         )
 
     def save(self, path: Path | str) -> None:
-        draft = Path(f"{path}.part")
-        draft.write_text(self.model_dump_json(), encoding="utf-8")
-        draft.replace(path)
+        with replacing(Path(path), private=False) as file:
+            file.write(self.model_dump_json().encode())
 
 
 def load_model(path: Path | str) -> Model:

@@ -15,8 +15,8 @@ from hallwatch.training import train
 from services.bus import topics
 from services.bus.payloads import SiteStatus
 from services.bus.replay import Replay
-from services.cli.mesh import Mesh
-from services.cli.settings import Settings
+from services.deploy.local_mesh import Mesh
+from services.deploy.settings import Settings
 
 PATIENCE = 90
 
@@ -43,7 +43,7 @@ def need_mosquitto():
 
 @contextmanager
 def running_mesh(data, *, agents="packed", **settings):
-    """A started `Mesh` on free ports. Add sites to it with `services.cli.enrolment.enrol`."""
+    """A started `Mesh` on free ports. Add sites to it with `services.sites.changes.enrol`."""
     need_mosquitto()
     with Mesh(Settings(**{"data": data, "http_port": 0, "mqtt_port": 0, **settings}), agents) as mesh:
         mesh.start()

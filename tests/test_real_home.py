@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from services.cli.running import Running, note
+from services.deploy.data_folder import Running, note
 from services.store import journal
 from services.store.database import Store
 from tests.browser.chromium import PHONE, chromium, headline, sign_in

@@ -9,7 +9,7 @@ import pytest
 import hallwatch
 from hallwatch.messages.activity_verdict import present
 from services.bus import topics
-from services.cli.enrolment import enrol
+from services.sites.changes import enrol
 from tests.mesh import replay, running_mesh, until
 
 pytestmark = pytest.mark.realdata

@@ -5,8 +5,8 @@ import threading
 
 from services.bus.local import LocalBroker, LocalBus
 from services.bus.replay import Replay
-from services.cli import wiring
-from services.cli.settings import Settings
+from services.deploy import wiring
+from services.deploy.settings import Settings
 from services.store import alerts
 from services.store.database import Store
 from tests.mesh import until

@@ -15,3 +15,7 @@ AlertsPerWeek = Annotated[
     typer.Option("--alerts-per-week", min=0.01, max=100, help="The ceiling on false alerts. [default: 1]"),
 ]
 SiteId = Annotated[str | None, typer.Option("--site", help="Which site, if there are several.")]
+DataFolder = Annotated[
+    Path | None, typer.Option("--data", help="The folder for the database and secrets. [default: hallwatch-data]")
+]
+BrokerUrl = Annotated[str | None, typer.Option("--broker", help="A broker of yours: mqtt://user:password@host:port.")]

@@ -1,4 +1,4 @@
-"""How commands show alerts and notices."""
+"""What commands print and write: alerts, notices and private files."""
 
 import sys
 from collections import Counter
@@ -9,7 +9,19 @@ from hallwatch.errors import InputError
 from hallwatch.events import Event
 from hallwatch.messages.alert import Alert
 
+from hallwatch.files import replacing
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from hallwatch.errors import InputError
+
 NAMES_SHOWN = 5
+PIPE = Path("-")
 
 
 def notice(text: str) -> None:
@@ -37,3 +49,19 @@ def check_sensors(events: Iterable[Event], known: Collection[str]) -> None:
     if len(unknown) == len(counts):
         raise InputError(f"none of the log's sensors ({names}) is in the floorplan; is it another home's log?")
     notice(f"notice: passed over {sum(counts[name] for name in unknown)} readings of unknown sensors: {names}")
+
+
+@contextmanager
+def private_file(path: Path, *, replace: bool) -> Iterator[IO[bytes]]:
+    """It has mode 600, and appears only once it is whole. `-` is standard output."""
+    if path == PIPE:
+        if sys.stdout.isatty():
+            raise InputError("that would print binary data; redirect it to a file")
+        yield sys.stdout.buffer
+        return
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        raise InputError(f"{path}: a file can't be written there")
+    if path.exists() and not replace:
+        raise InputError(f"{path} exists; choose another name, or give --force")
+    with replacing(path) as file:
+        yield file

@@ -7,8 +7,8 @@ import pytest
 
 from services.bus.mqtt import MqttBus
 from services.bus.topics import topic_id
-from services.cli import wiring
-from services.cli.settings import Settings
+from services.deploy import wiring
+from services.deploy.settings import Settings
 from tests.broker.hosting import ODD, hosted, refusal, retained, send, writable
 from tests.mesh import until
 

@@ -10,7 +10,7 @@ from hallwatch.engine import detect
 from hallwatch.logs.writing import write_events
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate
-from services.cli.enrolment import enrol
+from services.sites.changes import enrol
 from services.store import journal, sites
 from tests.browser.chromium import headline, open_tab, sign_in
 from tests.mesh import replay, running_mesh, status, until

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from hallwatch.errors import InputError
 from hallwatch.floorplan.file import load_floorplan
 from services.cli.commands import compose
-from services.cli.compose.stack import agent_name, quoted
+from services.deploy.compose import agent_name, quoted
 from tests.broker.hosting import make_certificate
 from tests.docker.engine import CHECKOUT
 

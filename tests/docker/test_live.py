@@ -13,7 +13,7 @@ import pytest
 from hallwatch.messages.alert import Alert
 from services.bus import topics
 from services.bus.address import Address
-from services.cli.compose.stack import agent_name
+from services.deploy.compose import agent_name
 from tests.broker.hosting import make_certificate, refusal, writable
 from tests.docker.engine import CHECKOUT, run
 from tests.docker.stack import eventually, openings

@@ -6,7 +6,7 @@ from hallwatch.floorplan.file import dump_floorplan
 from hallwatch.logs.writing import write_events
 from hallwatch.simulation.examples import example_floorplan
 from services.bus.share import Share
-from services.cli.wiring import WORKERS
+from services.deploy.wiring import WORKERS
 from tests.docker.engine import IMAGE, run
 from tests.docker.stack import eventually, openings
 from tests.mesh import simulated_home

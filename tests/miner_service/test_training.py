@@ -5,7 +5,7 @@ from hallwatch.simulation.examples import example_floorplan
 from hallwatch.training import train
 from miner_service.lessons import teach
 from services.bus import topics
-from services.cli.enrolment import enrol
+from services.sites.changes import enrol
 from services.store import checkpoints, journal, sites
 from services.store.retention import prune
 from tests.mesh import Listener

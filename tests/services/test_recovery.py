@@ -6,7 +6,7 @@ from sqlalchemy import select
 from hallwatch import engine
 from hallwatch.messages.activity_verdict import present
 from services.bus import topics
-from services.cli.enrolment import enrol
+from services.sites.changes import enrol
 from services.store import journal, observations, schema
 from tests.mesh import Listener
 from tests.workbench import CORE

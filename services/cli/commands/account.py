@@ -11,7 +11,8 @@ import typer
 from sqlalchemy import Connection
 
 from hallwatch.errors import InputError
-from services.cli.settings import DataFolder, Settings
+from services.cli.options import DataFolder
+from services.deploy.settings import Settings
 from services.store import accounts, audit, credentials
 from services.store.accounts import Role
 from services.store.database import Store

@@ -8,8 +8,9 @@ import typer
 from services.bus import topics
 from services.bus.process import stop_on_signal
 from services.cli.options import AsJson, SiteId
-from services.cli.running import open_store, operator_bus
-from services.cli.settings import BrokerUrl, DataFolder, Settings
+from services.deploy.data_folder import open_store, operator_bus
+from services.cli.options import BrokerUrl, DataFolder
+from services.deploy.settings import Settings
 from services.cli.watching import AlertFeed, alert_printer
 from services.store import alerts, sites
 

@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from hallwatch.errors import InputError
-from services.cli.backups import SECRETS, back_up
+from services.sites.backups import SECRETS, back_up
 from services.cli.output import notice
-from services.cli.private_file import private_file
-from services.cli.settings import DataFolder, Settings
+from services.cli.output import private_file
+from services.cli.options import DataFolder
+from services.deploy.settings import Settings
 
 
 def command(

@@ -18,9 +18,9 @@ from hallwatch.logs.writing import write_events
 from hallwatch.model import load_model
 from hallwatch.simulation.examples import EXAMPLES, example_floorplan
 from services.bus.topics import REPLAY_SUFFIX
-from services.cli.compose import bundle
-from services.cli.compose.reach import check_reach, database_setting, with_authorities
-from services.cli.compose.stack import Stack
+from services.deploy import compose as bundle
+from services.deploy.compose import check_reach, database_setting, with_authorities
+from services.deploy.compose import Stack
 from services.cli.logs import Columns, DateOrder, Timezone, load_log
 from services.cli.options import ModelFile
 from services.cli.output import check_sensors, notice

@@ -9,11 +9,11 @@ from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import run_simulation
 from hallwatch.training import train
 from hallwatch.units import DAY
-from services.cli.enrolment import enrol
+from services.sites.changes import enrol
 from services.cli.options import AsJson
 from services.cli.output import notice
 from services.cli.session import session
-from services.cli.settings import Settings
+from services.deploy.settings import Settings
 from services.cli.watching import Speed, parse_speed
 
 LEARNING_DAYS = 21

@@ -7,10 +7,11 @@ from typing import Annotated
 
 import typer
 
-from services.cli.checks.result import Result
-from services.cli.checks.survey import survey
+from services.deploy.doctor import Result
+from services.deploy.doctor import survey
 from services.cli.output import notice
-from services.cli.settings import BrokerUrl, DataFolder, Settings
+from services.cli.options import BrokerUrl, DataFolder
+from services.deploy.settings import Settings
 
 SITES_IN_FULL = 3
 """With more, only what is wrong at each is printed."""

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from services.cli.options import SiteId
-from services.cli.running import choose_site, open_store
-from services.cli.settings import DataFolder, Settings
+from services.deploy.data_folder import choose_site, open_store
+from services.cli.options import DataFolder
+from services.deploy.settings import Settings
 from services.notifier.drill import run_drill
 
 

@@ -13,7 +13,7 @@ from typing import Annotated, Literal
 import typer
 from pydantic import ValidationError
 
-from broker.logins import write_privately
+from hallwatch.files import write_privately
 from hallwatch.errors import InputError, explain
 from hallwatch.floorplan.file import parse_floorplan
 from hallwatch.floorplan.sources import Source

@@ -8,10 +8,11 @@ from typing import Annotated
 
 import typer
 
-from services.cli.backups import restore
+from services.sites.backups import restore
 from services.cli.output import notice
-from services.cli.private_file import PIPE
-from services.cli.settings import DataFolder, Settings
+from services.cli.output import PIPE
+from services.cli.options import DataFolder
+from services.deploy.settings import Settings
 from services.store.archive import Backup
 
 

@@ -10,9 +10,10 @@ from broker import rules
 from hallwatch.errors import InputError
 from services.bus.process import log_as_json, stop_on_signal
 from services.bus.share import EVERY_SITE, Share
-from services.cli.container.layout import SERVICES
-from services.cli.container.parts import serve_broker, serve_service
-from services.cli.settings import DataFolder, Settings
+from services.deploy.containers import SERVICES
+from services.deploy.containers import serve_broker, serve_service
+from services.cli.options import DataFolder
+from services.deploy.settings import Settings
 
 command = typer.Typer(
     help="Run one part of the mesh, with JSON logs. Parts start in any order; settings are HALLWATCH_* variables.",
@@ -78,7 +79,7 @@ def console(
     """Add the site, say how to reach it, replay its log if it has one, and print alerts."""
     log_as_json(logging.WARNING)
     stop = stop_on_signal()
-    from services.cli.container.console import Inputs, serve_console
+    from services.cli.console import Inputs, serve_console
     from services.cli.watching import parse_speed
 
     settings, inputs = Settings.load(data=data), Inputs(floorplan, model, history, replay)

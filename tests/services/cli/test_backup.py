@@ -11,10 +11,10 @@ from broker.logins import SECRET_FILE, Keyring
 from hallwatch import engine
 from hallwatch.errors import InputError
 from hallwatch.floorplan.schema import Floorplan
-from services.cli.backups import back_up, restore
-from services.cli.enrolment import enrol
-from services.cli.mesh import Mesh
-from services.cli.settings import Settings
+from services.sites.backups import back_up, restore
+from services.sites.changes import enrol
+from services.deploy.local_mesh import Mesh
+from services.deploy.settings import Settings
 from services.gateway.token import admin_token
 from services.store import archive, audit, revisions, sites
 from services.store.database import Store

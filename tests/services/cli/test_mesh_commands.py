@@ -16,7 +16,7 @@ import pytest
 
 from hallwatch.floorplan.file import dump_floorplan
 from hallwatch.logs.writing import write_events
-from services.cli.enrolment import enrol
+from services.sites.changes import enrol
 from services.store import journal, sites
 from services.store.database import Store
 from tests.mesh import need_mosquitto, running_mesh, status, until

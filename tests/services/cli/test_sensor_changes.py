@@ -8,7 +8,7 @@ from hallwatch.training import train
 from miner_service.lessons import teach
 from services.bus import topics
 from services.cli.commands.site import command
-from services.cli.enrolment import enrol
+from services.sites.changes import enrol
 from services.store import journal, sites
 from services.store.database import Store
 

@@ -22,14 +22,14 @@ from hallwatch.training import train
 from services.bus import topics
 from services.bus.mqtt import MqttBus
 from services.bus.payloads import Health, SiteStatus
-from services.cli import wiring
-from services.cli.checks.mesh import check_services
-from services.cli.checks.site import check_site
+from services.deploy import wiring
+from services.deploy.doctor import check_services
+from services.deploy.doctor import check_site
 from services.cli.commands import doctor as doctor_module
 from services.cli.commands.site import command
-from services.cli.enrolment import enrol
-from services.cli.retained import retained
-from services.cli.settings import Settings
+from services.sites.changes import enrol
+from services.sites.broker_cleanup import retained
+from services.deploy.settings import Settings
 from services.store import accounts, journal, sites
 from services.store.database import Store
 from tests.mesh import Listener, replay, running_mesh, status, until

@@ -9,7 +9,7 @@ from hallwatch.training import train
 from services.bus import topics
 from services.bus.payloads import SiteStatus
 from services.bus.wire import Message
-from services.cli.enrolment import enrol
+from services.sites.changes import enrol
 from services.store import commands, journal
 from tests.mesh import Listener
 

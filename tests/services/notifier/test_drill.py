@@ -1,7 +1,7 @@
 import pytest
 
 from hallwatch.training import train
-from services.cli.enrolment import enrol
+from services.sites.changes import enrol
 from services.notifier.drill import run_drill
 from services.store import alerts
 from tests.mesh import running_mesh, status, until

@@ -8,7 +8,7 @@ from alembic.migration import MigrationContext
 
 from hallwatch import engine
 from miner_service.lessons import teach
-from services.cli.enrolment import enrol
+from services.sites.changes import enrol
 from services.store import alerts, journal, sites
 from services.store.database import Store
 from services.store.retention import prune

@@ -7,7 +7,7 @@ import pytest
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.controls import Availability
 from hallwatch.training import train
-from services.cli.enrolment import enrol
+from services.sites.changes import enrol
 from services.store import journal, sites
 from tests.house import running_house
 

@@ -19,12 +19,12 @@ from services.bus import topics
 from services.bus.mqtt import MqttBus
 from services.bus.replay import Replay
 from services.cli.commands.demo import LEARNING_DAYS, REPLAYED_DAYS
-from services.cli.container.parts import appears, probe
-from services.cli.enrolment import enrol
+from services.deploy.containers import appears, probe
+from services.sites.changes import enrol
 from services.cli.logs import load_log
 from services.cli.output import notice
-from services.cli.running import find_running, note
-from services.cli.settings import Settings
+from services.deploy.data_folder import find_running, note
+from services.deploy.settings import Settings
 from services.cli.watching import AlertFeed, alert_printer, play
 from services.store import sites
 from services.store.database import Store

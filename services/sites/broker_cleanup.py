@@ -16,10 +16,10 @@ from services.bus import topics
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.wire import Message
-from services.cli import wiring
-from services.cli.idle import SESSIONS_FILE, claim
-from services.cli.running import operator_bus
-from services.cli.settings import Settings
+from services.deploy import wiring
+from services.deploy.data_folder import SESSIONS_FILE, claim
+from services.deploy.data_folder import operator_bus
+from services.deploy.settings import Settings
 from services.store.database import Store
 
 ANSWER_SECONDS = 10.0

@@ -1,4 +1,6 @@
-"""One part of the mesh as a process of its own: a service, or the broker."""
+"""One part of the mesh as a process of its own, as a container runs it: a service, or the broker."""
+
+from services.deploy.wiring import WORKERS
 
 import logging
 import os
@@ -9,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from broker import rules
-from broker.logins import write_privately
+from hallwatch.files import write_privately
 from broker.mosquitto import Listener
 from broker.private import PrivateBroker
 from hallwatch.errors import InputError
@@ -17,11 +19,19 @@ from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.service import Service
 from services.bus.share import Share
-from services.cli import wiring
-from services.cli.container.layout import BROKER_HOST, INNER_PORT, LOGIN_FILE, SERVICES
-from services.cli.running import Running, note
-from services.cli.settings import Settings
+from services.deploy import wiring
+from services.deploy.data_folder import Running, note
+from services.deploy.settings import Settings
 from services.store.database import Store
+
+SERVICES = (*WORKERS, "gateway")
+"""Each gets its login through a volume of its own."""
+
+BROKER_HOST = "broker"
+INNER_PORT = 11883
+"""The services' own listener. It is never published, and leaves 1883 and 8883 free for the one that is."""
+LOGIN_FILE = "url"
+
 
 log = logging.getLogger(__name__)
 

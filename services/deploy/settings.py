@@ -9,11 +9,6 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from hallwatch.errors import InputError, explain
 
-DataFolder = Annotated[
-    Path | None, typer.Option("--data", help="The folder for the database and secrets. [default: hallwatch-data]")
-]
-BrokerUrl = Annotated[str | None, typer.Option("--broker", help="A broker of yours: mqtt://user:password@host:port.")]
-
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="HALLWATCH_", env_ignore_empty=True, frozen=True)

@@ -7,7 +7,7 @@ from services.bus.mqtt import MqttBus
 from services.bus.service import Service
 from services.bus.share import EVERY_SITE, Share
 from services.bus.wire import Bus
-from services.cli.settings import Settings
+from services.deploy.settings import Settings
 from services.store.database import Store
 
 WORKERS = ("ingest", "monitor", "miner", "agents", "notifier")

@@ -11,10 +11,10 @@ from sqlalchemy.exc import DBAPIError
 
 from broker.logins import SECRET_FILE
 from hallwatch.errors import InputError
-from services.cli.idle import SESSIONS_FILE, claim
-from services.cli.private_file import private_file
-from services.cli.running import note
-from services.cli.settings import Settings
+from services.deploy.data_folder import SESSIONS_FILE, claim
+from services.cli.output import private_file
+from services.deploy.data_folder import note
+from services.deploy.settings import Settings
 from services.store import archive, revisions
 from services.store.database import Store
 

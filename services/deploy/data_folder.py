@@ -1,4 +1,10 @@
-"""How one command finds the mesh that another has started: a note in the data folder."""
+"""The data folder: who has claimed it, the note by which a command finds a running mesh, and its store."""
+
+from hallwatch.files import write_privately
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import os
 from pathlib import Path
@@ -9,10 +15,25 @@ from hallwatch.errors import InputError
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.topics import REPLAY_SUFFIX
-from services.cli.settings import Settings
+from services.deploy.settings import Settings
 from services.store import sites
 from services.store.database import Store
 from services.store.sites import Site
+
+SESSIONS_FILE = "broker/sessions.db"
+"""What the private broker had retained and queued when it stopped."""
+
+
+@contextmanager
+def claim(data: Path) -> Iterator[bool]:
+    """Yields whether the folder was free. If so, `hallwatch up` can't start from it meanwhile."""
+    with (data / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            free = True
+        except BlockingIOError:
+            free = False
+        yield free
 
 
 class Running(BaseModel):
@@ -23,10 +44,7 @@ class Running(BaseModel):
     page: str
 
     def save(self, data: Path) -> None:
-        draft = data / "running.part"
-        with open(draft, "w", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(self.model_dump_json())
-        draft.replace(note(data))
+        write_privately(note(data), self.model_dump_json())
 
 
 def note(data: Path) -> Path:

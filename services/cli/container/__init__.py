@@ -1,1 +1,0 @@
-"""What runs in each container of a Compose stack."""

@@ -1,0 +1,180 @@
+"""A stack of containers: its Compose file, and the folder beside it with copies of all that they are given."""
+
+import re
+import sys
+from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.resources import files
+from zlib import crc32
+
+import jinja2
+import yaml
+
+from services.bus.share import Share
+from services.deploy.containers import SERVICES
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from sqlalchemy import make_url
+from sqlalchemy.exc import ArgumentError
+
+from hallwatch.errors import InputError
+from hallwatch.floorplan.amending import SECRET_SECTIONS
+from hallwatch.floorplan.schema import Floorplan
+
+import hashlib
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from hallwatch.errors import InputError
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Paths on the host are relative to the Compose file."""
+
+    project: str
+    site: str
+    sensors: tuple[str, ...]
+    """Those with an agent's container. With none, the agents are packed."""
+    workers: int
+    console: tuple[str, ...]
+    """The options that tell the console of the site's files."""
+    speed: str
+    context: str
+    """The folder that the images are built from."""
+    given: str | None = None
+    """The folder with the site's files."""
+    tls: str | None = None
+    """The folder with `cert.pem` and `key.pem`."""
+    trust: str | None = None
+    """The folder with the certificate authorities of the floorplan's sources."""
+    database: str | None = None
+    """The file that sets HALLWATCH_DATABASE."""
+    digest: str = ""
+    """Of the files above. Compose makes a container anew only if its description changes, so this is a label."""
+
+    def text(self) -> str:
+        templates = jinja2.Environment(
+            trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
+        )
+        templates.filters.update(quoted=quoted, agent=agent_name)
+        template = templates.from_string(files("services.deploy").joinpath("compose.yml.j2").read_text("utf-8"))
+        shares = [Share(number, self.workers) for number in range(1, self.workers + 1)]
+        logins = [name for name in SERVICES if name != "agents" or not self.sensors]
+        return template.render(**vars(self), shares=shares, logins=logins, version=version("hallwatch"))
+
+
+def quoted(text: str) -> str:
+    """Text as one YAML string, in which Compose finds no variable."""
+    return yaml.safe_dump(text.replace("$", "$$"), default_style='"', width=sys.maxsize, allow_unicode=True).rstrip()
+
+
+def agent_name(sensor: str) -> str:
+    """A name that Docker takes. One that had to be changed gets a checksum, so that `Hall` and `hall` stay apart."""
+    plain = re.sub(r"[^a-z0-9_]+", "-", sensor.lower())[:24].strip("-_") or "sensor"
+    return f"agent-{plain}" if plain == sensor else f"agent-{plain}.{crc32(sensor.encode()):08x}"
+
+
+_LOOPBACK_URL = re.compile(r"[a-z0-9+]+://([^/]*@)?(localhost|127\.\d+\.\d+\.\d+|\[::1\])([:/?#]|$)", re.IGNORECASE)
+_ADVICE = "in a container that is the container itself; for this machine, write host.docker.internal"
+
+
+def check_reach(plan: Floorplan) -> None:
+    """Refuse a source that would never be heard, or a contact who would never be told."""
+    for where, text in _texts("", plan.model_dump(mode="json", include=set(SECRET_SECTIONS), by_alias=True)):
+        if match := _LOOPBACK_URL.match(text):
+            raise InputError(f"the floorplan's {where} is at {match[2]}, but {_ADVICE}")
+
+
+def with_authorities(plan: Floorplan) -> tuple[Floorplan, dict[str, bytes]]:
+    """The plan with each source's `ca_file` where a container finds it, and the files to put there."""
+    sources, files = [], {}
+    for number, source in enumerate(plan.sources, 1):
+        if source.ca_file:
+            files[name := f"trust/source-{number}.pem"] = Path(source.ca_file).read_bytes()
+            source = source.model_copy(update={"ca_file": f"/{name}"})
+        sources.append(source)
+    return plan.model_copy(update={"sources": tuple(sources)}), files
+
+
+def database_setting(url: str) -> str:
+    """The text of an environment file. In single quotes, Compose leaves a `$` alone."""
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        parsed = None
+    if not (parsed and parsed.get_backend_name() == "postgresql" and parsed.host):
+        raise InputError("--database looks like postgresql://user:password@host/name")
+    text = parsed.render_as_string(hide_password=False)
+    if match := _LOOPBACK_URL.match(text):
+        raise InputError(f"--database is at {match[2]}, but {_ADVICE}")
+    if re.search(r"['\\\n]", text):
+        raise InputError("--database: a host or a database can't have a quote or a backslash in its name")
+    return f"HALLWATCH_DATABASE='{text}'\n"
+
+
+def _texts(where: str, value: object) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield where, value
+    elif isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _texts(f"{where}.{key}".lstrip("."), inner)
+
+
+CONTEXT = Path(__file__).parent / "context"
+PACKAGES = Path(__file__).parents[2]
+"""The checkout, or site-packages."""
+MARK = "# Written by `hallwatch compose`. It holds a home's logs and secrets.\n*\n"
+PARTS = ("site", "tls", "trust")
+
+
+def is_checkout(folder: Path) -> bool:
+    """Whether the images can be built from this folder as it is."""
+    return (CONTEXT / "Dockerfile").resolve() == folder.resolve() / "Dockerfile"
+
+
+def digest(contents: Mapping[str, bytes]) -> str:
+    whole = hashlib.sha256()
+    for name, content in sorted(contents.items()):
+        whole.update(name.encode() + hashlib.sha256(content).digest())
+    return whole.hexdigest()[:12] if contents else ""
+
+
+def write_bundle(folder: Path, contents: Mapping[str, bytes], *, with_image: bool) -> None:
+    """Make the folder hold these files and no earlier ones. Its subfolders stay, since containers have them mounted."""
+    mark = folder / ".gitignore"
+    if folder.exists() and any(folder.iterdir()) and not (mark.is_file() and mark.read_bytes() == MARK.encode()):
+        raise InputError(f"{folder} is in the way: `hallwatch compose` did not write it")
+    folder.mkdir(exist_ok=True)
+    folder.chmod(0o700)
+    mark.write_bytes(MARK.encode())
+    for earlier in (*folder.glob("*.env"), *(file for part in PARTS for file in folder.glob(f"{part}/*"))):
+        earlier.unlink()
+    for name, content in contents.items():
+        file = folder / name
+        if file.parent != folder:
+            file.parent.mkdir(exist_ok=True)
+            file.parent.chmod(0o755)
+        file.write_bytes(content)
+        file.chmod(0o644)
+    if with_image:
+        _copy_sources(folder / "image")
+
+
+def _copy_sources(image: Path) -> None:
+    """Copy what .dockerignore lets into an image, from wherever Hallwatch is installed."""
+    if image.exists():
+        shutil.rmtree(image)
+    for line in (CONTEXT / ".dockerignore").read_text(encoding="utf-8").splitlines():
+        if line.startswith("!"):
+            name = line.removeprefix("!")
+            source = CONTEXT / name if (CONTEXT / name).exists() else PACKAGES / name
+            (image / name).parent.mkdir(parents=True, exist_ok=True)
+            if source.is_dir():
+                shutil.copytree(source, image / name, ignore=shutil.ignore_patterns("__pycache__", "hallwatch-data"))
+            else:
+                shutil.copy(source, image / name)

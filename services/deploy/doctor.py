@@ -1,0 +1,374 @@
+"""What `hallwatch doctor` looks at. No check changes anything, and each goes as far as what is broken allows."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from services.cli.output import NAMES_SHOWN
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from pydantic import ValidationError
+from sqlalchemy.exc import DBAPIError
+
+from hallwatch.errors import InputError, explain
+from services.bus.topics import REPLAY_SUFFIX
+from services.deploy.settings import Settings
+from services.store import outbox, sites
+from services.store.database import Store
+from services.store.sites import Site
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from sqlalchemy.exc import DBAPIError
+
+from broker.logins import SECRET_FILE, Keyring
+from hallwatch.errors import InputError
+from services.deploy.settings import Settings
+from services.gateway.token import admin_token
+from services.store import revisions
+from services.store.database import Store
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from broker.logins import SECRET_FILE, Keyring
+from hallwatch.errors import InputError
+from hallwatch.wording import duration
+from services.bus import topics
+from services.bus.address import Address
+from services.bus.mqtt import MqttBus
+from services.bus.payloads import Health
+from services.bus.service import HEALTH_SECONDS
+from services.bus.topics import ANY
+from services.sites.broker_cleanup import retained
+from services.deploy.data_folder import find_running, note
+from services.deploy.settings import Settings
+from services.deploy.wiring import WORKERS
+from services.store.sites import Site
+
+import time
+from collections.abc import Iterator
+
+from hallwatch.alerts.situation import Situation
+from hallwatch.units import DAY
+from hallwatch.wording import duration
+from services.bus import topics
+from services.bus.payloads import SiteStatus
+from services.store.sites import Site
+
+
+class Result(NamedTuple):
+    status: Literal["ok", "warn", "fail"]
+    check: str
+    found: str
+    remedy: str = ""
+    """What to do. Whatever is not `ok` has one."""
+    site: str | None = None
+
+
+def some(names: Iterable[str]) -> str:
+    """The first few, and how many more."""
+    ordered = sorted(names)
+    more = len(ordered) - NAMES_SHOWN
+    return ", ".join(ordered[:NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
+FAILED_ATTEMPTS = 2
+"""One failed notification may be chance."""
+
+
+def survey(settings: Settings, only: str | None = None) -> Iterator[Result]:
+    stored, found, undelivered = _read_store(settings, only)
+    yield from stored
+    yield from check_disk(settings.data)
+    yield from check_secrets(settings.data)
+    result, address, reports = check_broker(settings)
+    yield result
+    if address:
+        yield from check_logins(settings, address, found)
+        yield from check_services(reports)
+    for site in found:
+        yield from check_site(site, reports if address else None, site.id in undelivered)
+
+
+def _read_store(settings: Settings, only: str | None) -> tuple[list[Result], list[Site], set[str]]:
+    """What is to be said of the store, its sites, and those whose notifications are failing."""
+    try:
+        store = Store(settings.store_location)
+    except InputError as error:
+        return [Result("fail", "store", str(error), "Correct HALLWATCH_DATABASE.")], [], set()
+    with closing(store):
+        results, found = [check_store(settings, store)], []
+        if results[0].status != "ok":
+            return results, [], set()
+        try:
+            with store.reading() as connection:
+                names = [only] if only else [n for n in sites.revisions(connection) if not n.endswith(REPLAY_SUFFIX)]
+                for name in names:
+                    try:
+                        found.append(sites.get(connection, name))
+                    except ValidationError as error:
+                        problem = f"it can't be read: {explain(error)}"
+                        results.append(Result("fail", "floorplan", problem, "Restore a backup.", name))
+                if not names:
+                    results.append(Result("warn", "sites", "there are none", "Use `hallwatch site add`."))
+                return results, found, outbox.failing_sites(connection, FAILED_ATTEMPTS)
+        except DBAPIError as error:
+            return [unreadable(settings, error)], [], set()
+
+
+MIB = 2**20
+FULL_BYTES = 50 * MIB
+"""Less than one training and SQLite's log may need."""
+LOW_BYTES = 500 * MIB
+"""About a year of a large home's journal."""
+
+
+def check_store(settings: Settings, store: Store) -> Result:
+    url = store.engine.url
+    where = url.database if store.engine.dialect.name == "sqlite" else url
+    if store.engine.dialect.name == "sqlite" and not Path(str(where)).is_file():
+        return Result("fail", "store", f"there is no database at {where}", "Start `hallwatch up`, or give --data.")
+    try:
+        with store.reading() as connection:
+            revision = revisions.current(connection)
+    except DBAPIError as error:
+        return unreadable(settings, error)
+    known = revisions.known()
+    if revision == known[-1]:
+        return Result("ok", "store", f"{where}, revision {revision}")
+    if revision is None or revision in known:
+        found = f"{where} is at revision {revision or 'none'}, and this release uses {known[-1]}"
+        return Result("fail", "store", found, "Start the mesh with this release, which upgrades it.")
+    return Result("fail", "store", f"{where} is from a later release (revision {revision})", "Upgrade Hallwatch.")
+
+
+def unreadable(settings: Settings, error: DBAPIError) -> Result:
+    remedy = (
+        "Check HALLWATCH_DATABASE, and that the server is running."
+        if settings.database
+        else "Check the file's permissions. If it is damaged, use `hallwatch restore FILE --force`."
+    )
+    return Result("fail", "store", f"cannot read the database: {str(error.orig).splitlines()[0]}", remedy)
+
+
+def check_disk(data: Path) -> Iterator[Result]:
+    if data.is_dir():
+        free = shutil.disk_usage(data).free
+        found = f"{free // MIB:,} MiB free in {data}"
+        if free >= LOW_BYTES:
+            yield Result("ok", "disk", found)
+        else:
+            remedy = "Free some space: a full disk takes no readings. HALLWATCH_RETENTION_DAYS bounds the journal."
+            yield Result("fail" if free < FULL_BYTES else "warn", "disk", found, remedy)
+
+
+def check_secrets(data: Path) -> Iterator[Result]:
+    for name, read in (("token", admin_token), (SECRET_FILE, Keyring)):
+        file = data / name
+        try:
+            if not file.is_file():
+                continue
+            read(data)
+        except (InputError, OSError) as error:
+            yield Result("fail", "secrets", str(error), "Bring it back from a backup, or run this as the mesh's user.")
+            continue
+        if file.stat().st_mode & 0o077:
+            yield Result("fail", "secrets", f"{file} is open to other users", f"Run `chmod 600 {file}`.")
+        else:
+            yield Result("ok", "secrets", f"{file} is sound and private")
+
+
+SILENT_SECONDS = 6 * HEALTH_SECONDS
+LOGINS_TRIED = 10
+"""Sites whose logins are tried. All come from one secret, so a few show as much as all."""
+START = "Start it with `hallwatch up` or `docker compose up -d`; if it is running, read its log."
+
+Reports = Mapping[str, bytes]
+Payload = TypeVar("Payload", bound=BaseModel)
+
+
+def report(reports: Reports, topic: str, kind: type[Payload]) -> Payload | None:
+    try:
+        return kind.model_validate_json(reports.get(topic, b""))
+    except ValidationError:
+        return None
+
+
+def check_broker(settings: Settings) -> tuple[Result, Address | None, Reports]:
+    """Also the address, if it answers, and the reports that it holds."""
+    try:
+        address = (
+            Address.parse(settings.broker, settings.broker_ca) if settings.broker else find_running(settings).broker
+        )
+    except (ValidationError, OSError):
+        return Result("fail", "broker", f"{note(settings.data)} can't be read", "Restart the mesh."), None, {}
+    except InputError as error:
+        if settings.broker:
+            return Result("fail", "broker", str(error), "Correct HALLWATCH_BROKER or --broker."), None, {}
+        return Result("fail", "broker", f"no mesh is running from {settings.data}", START), None, {}
+    if address is None:
+        found = "the mesh is on its in-process bus, so no device can reach it and its services can't be checked"
+        return Result("fail", "broker", found, "Install Mosquitto and restart the mesh, or give it --broker."), None, {}
+    try:
+        reports = retained(address, topics.health(ANY), topics.status(ANY), topics.situation(ANY))
+    except (InputError, OSError) as error:
+        remedy = (
+            "Check that it is running, and the address and login in HALLWATCH_BROKER." if settings.broker else START
+        )
+        return Result("fail", "broker", str(error), remedy), None, {}
+    return Result("ok", "broker", f"{address} takes our login"), address, reports
+
+
+def check_logins(settings: Settings, address: Address, sites: Sequence[Site]) -> Iterator[Result]:
+    """That the private broker lets devices and viewers in with what `hallwatch site login` prints."""
+    tried = [site for site in sites if site.live][:LOGINS_TRIED]
+    if settings.broker or not tried:
+        return
+    remedy = "Restart the broker. If the key was lost, give each device the login from `hallwatch site login`."
+    try:
+        (settings.data / SECRET_FILE).stat()
+        keyring = Keyring(settings.data)
+    except (InputError, OSError):
+        found = f"{settings.data / SECRET_FILE} can't be read"
+        yield Result("fail", "logins", found, f"Under Compose, run this in the console. Otherwise: {remedy}")
+        return
+    refused = []
+    for site in tried:
+        for login in (keyring.device(site.id, site.run), keyring.viewer(site.id, site.run)):
+            try:
+                MqttBus(replace(address, username=login.username, password=login.password)).connect().close()
+            except InputError:
+                refused.append(login.username)
+    if refused:
+        yield Result("fail", "logins", f"the broker refuses {some(refused)}", remedy)
+    else:
+        yield Result("ok", "logins", f"devices and viewers are let in at {some(site.id for site in tried)}")
+
+
+def check_services(reports: Reports) -> Iterator[Result]:
+    """Agents are left to each site's checks, since they may be packed or have a process each."""
+    healths = [report(reports, topic, Health) for topic in reports if topics.split(topic)[0] == topics.MESH]
+    for service in (*(name for name in WORKERS if name != "agents"), "gateway"):
+        workers = [health for health in healths if health and health.service.partition("-")[0] == service]
+        remedy = f"Read its log and start it again: `docker compose up -d {service}`, or restart `hallwatch up`."
+        if not workers:
+            yield Result("fail", service, "it has never reported", remedy)
+            continue
+        # A lone worker and numbered ones replace each other, so only the kind that spoke last counts.
+        lone = max(workers, key=lambda health: health.time).service == service
+        for health in sorted(workers, key=lambda health: health.service):
+            if (health.service == service) == lone:
+                yield _worker(health, remedy)
+
+
+def _worker(health: Health, remedy: str) -> Result:
+    silent = time.time() - health.time
+    if silent > SILENT_SECONDS:
+        return Result("fail", health.service, f"silent for {duration(silent)}", remedy)
+    if failures := health.counts.get("failures"):
+        return Result("warn", health.service, f"running, with {failures} failures so far", "Its log says why.")
+    return Result("ok", health.service, f"reported {max(silent, 0):.0f} s ago")
+
+
+STALE_MODEL_SECONDS = 2 * DAY
+"""Two nights' training missed."""
+QUIET_SECONDS = 3 * DAY
+"""Worth a look even in a spare room. The monitor has its own, learned, limit for each sensor."""
+REFUSALS = {
+    "unknown sensor": "Correct the device's topic, or use `hallwatch site sensor add`.",
+    "malformed": "Send ON, OFF, a number, or JSON with a `state`.",
+    "too large": "Send only the state.",
+    "retained": "Publish readings without the retain flag.",
+    "flood": "Find the device that sends so fast in ingest's log.",
+}
+"""What to do about each cause. Repeats are expected, and do no harm."""
+
+
+def check_site(site: Site, reports: Reports | None, undelivered: bool) -> Iterator[Result]:
+    """Without `reports` the broker is out of reach, and only what the store shows is checked."""
+    results = [_contacts(site, undelivered)] if site.live else []
+    status = report(reports or {}, topics.status(site.id), SiteStatus)
+    if site.model is None:
+        remedy = "Wait a minute for the miner; if it lasts, read the miner's log."
+        results.append(Result("fail", "model", "there is none yet, so the site is not watched", remedy))
+    elif reports is not None:
+        if status and status.run == site.run and not _stopped(status):
+            situation = report(reports, topics.situation(site.id), Situation)
+            results += (_model(site, status), _agents(status), _tables(status))
+            results += (*_sensors(site, status, situation), *_refusals(status))
+        else:
+            remedy = "See to ingest; with several workers, check that every --share is running."
+            results.append(Result("fail", "watch", "ingest is not reporting on it, so no reading is taken", remedy))
+    return (result._replace(site=site.id) for result in results)
+
+
+def _stopped(status: SiteStatus) -> bool:
+    return status.live and time.time() - (status.clock or 0.0) > SILENT_SECONDS
+
+
+def _contacts(site: Site, undelivered: bool) -> Result:
+    notify = site.floorplan.notify
+    if not (site.notify and notify and (notify.contacts or notify.home_assistant)):
+        return Result("fail", "notify", "nobody is told of its alerts", "Add `notify` to its floorplan, and restart.")
+    if undelivered:
+        remedy = "Check the contacts' URLs and the notifier's log, then run `hallwatch drill`."
+        return Result("fail", "notify", "notifications are not getting through", remedy)
+    return Result(
+        "ok", "notify", f"contacts: {len(notify.contacts)}" + ", Home Assistant" * bool(notify.home_assistant)
+    )
+
+
+def _model(site: Site, status: SiteStatus) -> Result:
+    if status.version != site.model:
+        found = f"{site.model} is waiting to take over from {status.version}"
+        return Result("warn", "model", found, "It does so within a minute; if not, read ingest's log.")
+    if site.live and site.trained and (age := time.time() - site.trained) > STALE_MODEL_SECONDS:
+        return Result("warn", "model", f"last trained {duration(age)} ago", "Read the miner's log.")
+    return Result("ok", "model", f"{status.version} is in force")
+
+
+def _agents(status: SiteStatus) -> Result:
+    if missing := {*status.away, *(name for name, held in status.agents.items() if not held)}:
+        remedy = "Start them again. Under Compose, a new or renamed sensor needs `hallwatch compose` run again."
+        return Result("fail", "agents", f"not running, or without any table: {some(missing)}", remedy)
+    return Result("ok", "agents", f"all {len(status.agents)} are running")
+
+
+def _tables(status: SiteStatus) -> Result:
+    if behind := [name for name, held in status.agents.items() if status.version not in held]:
+        remedy = "If the agents are running, restart the miner, which sends every table again."
+        return Result("fail", "tables", f"without version {status.version}: {some(behind)}", remedy)
+    return Result("ok", "tables", f"every agent holds {status.version}")
+
+
+def _sensors(site: Site, status: SiteStatus, situation: Situation | None) -> list[Result]:
+    if not site.live:
+        return []
+    if situation is None:
+        return [Result("fail", "watch", "the monitor has no view of it, so no alert is raised", "See to the monitor.")]
+    remedy = "Walk past them. If nothing is heard, check their batteries, names and topics."
+    results = []
+    if faulty := situation.faulty:
+        results.append(Result("fail", "sensors", some(f"{name} is {why}" for name, why in faulty.items()), remedy))
+    others = site.floorplan.sensors.keys() - faulty.keys()
+    if unheard := others - status.heard.keys():
+        results.append(Result("warn", "sensors", f"never heard: {some(unheard)}", remedy))
+    if quiet := [name for name in others - unheard if time.time() - status.heard[name] > QUIET_SECONDS]:
+        results.append(Result("warn", "sensors", f"silent for over {duration(QUIET_SECONDS)}: {some(quiet)}", remedy))
+    return results or [Result("ok", "sensors", f"all {len(others)} have been heard lately")]
+
+
+def _refusals(status: SiteStatus) -> list[Result]:
+    return [
+        Result("warn", "refusals", f"{cause}: {count:,} since ingest started", REFUSALS.get(cause, "Read its log."))
+        for cause, count in sorted(status.refused.items())
+        if cause != "duplicate"
+    ] or [Result("ok", "refusals", "none")]
