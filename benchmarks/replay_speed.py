@@ -15,9 +15,9 @@ from hallwatch import engine
 from hallwatch.events import Event
 from hallwatch.training import train
 from services.bus.replay import Replay
-from services.sites.changes import enrol
 from services.deploy.local_mesh import Mesh
 from services.deploy.settings import Settings
+from services.sites.changes import enrol
 from services.store import alerts
 
 RELAY_EVENTS = 10_000

@@ -1,16 +1,14 @@
 """Logins. Every password is derived from one master secret, so none is stored, and one tells nothing of another."""
 
-from hallwatch.files import write_privately
 import base64
 import hashlib
 import hmac
-import os
 import secrets
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 from hallwatch.errors import InputError
+from hallwatch.files import write_privately
 from services.bus.topics import topic_id
 
 SECRET_FILE = "keys/broker"

@@ -15,8 +15,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from hallwatch.files import write_privately
 from hallwatch.errors import InputError
+from hallwatch.files import write_privately
 
 log = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ from sqlalchemy.exc import SQLAlchemyError
 from broker import rules
 from broker.access import Roll
 from broker.logins import Keyring, Login
-from hallwatch.files import write_privately
 from broker.mosquitto import Listener, Mosquitto, check_certificate, find_mosquitto
 from hallwatch.errors import InputError
+from hallwatch.files import write_privately
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.topics import REPLAY_SUFFIX

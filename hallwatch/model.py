@@ -1,6 +1,5 @@
 """What is learned about a site, and the file that holds it. A model is JSON, never code."""
 
-from hallwatch.files import replacing
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -11,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from hallwatch.activity.model import ActivityModel
 from hallwatch.detectors.learning import DetectorModel
 from hallwatch.errors import InputError, explain
+from hallwatch.files import replacing
 from hallwatch.floorplan.amending import amend, without_secrets
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.routines.model import RoutineModel

@@ -19,13 +19,13 @@ from services.bus import topics
 from services.bus.mqtt import MqttBus
 from services.bus.replay import Replay
 from services.cli.commands.demo import LEARNING_DAYS, REPLAYED_DAYS
-from services.deploy.containers import appears, probe
-from services.sites.changes import enrol
 from services.cli.logs import load_log
 from services.cli.output import notice
+from services.cli.watching import AlertFeed, alert_printer, play
+from services.deploy.containers import appears, probe
 from services.deploy.data_folder import find_running, note
 from services.deploy.settings import Settings
-from services.cli.watching import AlertFeed, alert_printer, play
+from services.sites.changes import enrol
 from services.store import sites
 from services.store.database import Store
 from services.store.sites import Site

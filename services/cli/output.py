@@ -2,23 +2,16 @@
 
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterable
-from datetime import tzinfo
-
-from hallwatch.errors import InputError
-from hallwatch.events import Event
-from hallwatch.messages.alert import Alert
-
-from hallwatch.files import replacing
-import os
-import sys
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import tzinfo
 from pathlib import Path
 from typing import IO
 
 from hallwatch.errors import InputError
+from hallwatch.events import Event
+from hallwatch.files import replacing
+from hallwatch.messages.alert import Alert
 
 NAMES_SHOWN = 5
 PIPE = Path("-")

@@ -12,13 +12,12 @@ from hallwatch.errors import InputError, explain
 from hallwatch.floorplan.editing import add_sensors, remove_sensors, rename_sensors
 from hallwatch.floorplan.schema import Floorplan, Sensor, SensorKind
 from services.bus import topics
-from services.sites.changes import change_sensors
-from services.cli.options import SiteId
+from services.cli.options import DataFolder, SiteId
 from services.cli.output import notice
-from services.sites.broker_cleanup import announce
 from services.deploy.data_folder import choose_site, open_store
-from services.cli.options import DataFolder
 from services.deploy.settings import Settings
+from services.sites.broker_cleanup import announce
+from services.sites.changes import change_sensors
 from services.store import accounts, audit, sites
 from services.store.sites import Site
 

@@ -1,35 +1,26 @@
 """A stack of containers: its Compose file, and the folder beside it with copies of all that they are given."""
 
+import hashlib
 import re
+import shutil
 import sys
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.resources import files
+from pathlib import Path
 from zlib import crc32
 
 import jinja2
 import yaml
-
-from services.bus.share import Share
-from services.deploy.containers import SERVICES
-
-import re
-from collections.abc import Iterator
-from pathlib import Path
-
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
 from hallwatch.errors import InputError
 from hallwatch.floorplan.amending import SECRET_SECTIONS
 from hallwatch.floorplan.schema import Floorplan
-
-import hashlib
-import shutil
-from collections.abc import Mapping
-from pathlib import Path
-
-from hallwatch.errors import InputError
+from services.bus.share import Share
+from services.deploy.containers import SERVICES
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """One part of the mesh as a process of its own, as a container runs it: a service, or the broker."""
 
-from services.deploy.wiring import WORKERS
-
 import logging
 import os
 import threading
@@ -11,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from broker import rules
-from hallwatch.files import write_privately
 from broker.mosquitto import Listener
 from broker.private import PrivateBroker
 from hallwatch.errors import InputError
+from hallwatch.files import write_privately
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.service import Service
@@ -22,6 +20,7 @@ from services.bus.share import Share
 from services.deploy import wiring
 from services.deploy.data_folder import Running, note
 from services.deploy.settings import Settings
+from services.deploy.wiring import WORKERS
 from services.store.database import Store
 
 SERVICES = (*WORKERS, "gateway")

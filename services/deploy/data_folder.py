@@ -1,17 +1,14 @@
 """The data folder: who has claimed it, the note by which a command finds a running mesh, and its store."""
 
-from hallwatch.files import write_privately
 import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import os
-from pathlib import Path
-
 from pydantic import BaseModel
 
 from hallwatch.errors import InputError
+from hallwatch.files import write_privately
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.topics import REPLAY_SUFFIX

@@ -1,66 +1,35 @@
 """What `hallwatch doctor` looks at. No check changes anything, and each goes as far as what is broken allows."""
 
-from collections.abc import Iterable
-from typing import Literal, NamedTuple
-
-from services.cli.output import NAMES_SHOWN
-
-from collections.abc import Iterator
-from contextlib import closing
-
-from pydantic import ValidationError
-from sqlalchemy.exc import DBAPIError
-
-from hallwatch.errors import InputError, explain
-from services.bus.topics import REPLAY_SUFFIX
-from services.deploy.settings import Settings
-from services.store import outbox, sites
-from services.store.database import Store
-from services.store.sites import Site
-
 import shutil
-from collections.abc import Iterator
-from pathlib import Path
-
-from sqlalchemy.exc import DBAPIError
-
-from broker.logins import SECRET_FILE, Keyring
-from hallwatch.errors import InputError
-from services.deploy.settings import Settings
-from services.gateway.token import admin_token
-from services.store import revisions
-from services.store.database import Store
-
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
-from typing import TypeVar
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from sqlalchemy.exc import DBAPIError
 
 from broker.logins import SECRET_FILE, Keyring
-from hallwatch.errors import InputError
+from hallwatch.alerts.situation import Situation
+from hallwatch.errors import InputError, explain
+from hallwatch.units import DAY
 from hallwatch.wording import duration
 from services.bus import topics
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
-from services.bus.payloads import Health
+from services.bus.payloads import Health, SiteStatus
 from services.bus.service import HEALTH_SECONDS
-from services.bus.topics import ANY
-from services.sites.broker_cleanup import retained
+from services.bus.topics import ANY, REPLAY_SUFFIX
+from services.cli.output import NAMES_SHOWN
 from services.deploy.data_folder import find_running, note
 from services.deploy.settings import Settings
 from services.deploy.wiring import WORKERS
-from services.store.sites import Site
-
-import time
-from collections.abc import Iterator
-
-from hallwatch.alerts.situation import Situation
-from hallwatch.units import DAY
-from hallwatch.wording import duration
-from services.bus import topics
-from services.bus.payloads import SiteStatus
+from services.gateway.token import admin_token
+from services.sites.broker_cleanup import retained
+from services.store import outbox, revisions, sites
+from services.store.database import Store
 from services.store.sites import Site
 
 

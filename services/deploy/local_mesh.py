@@ -1,6 +1,9 @@
 """A whole mesh on this machine: a broker, every service in a thread, and the gateway."""
 
 import logging
+import os
+import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -13,24 +16,13 @@ from services.bus import topics
 from services.bus.address import Address
 from services.bus.local import LocalBroker
 from services.bus.mqtt import MqttBus
+from services.bus.topics import REPLAY_SUFFIX
 from services.bus.wire import Bus
 from services.deploy import wiring
-from services.deploy.data_folder import claim
-from services.deploy.data_folder import Running, note
+from services.deploy.data_folder import Running, claim, note
 from services.deploy.settings import Settings
 from services.gateway.server import Gateway
 from services.gateway.token import admin_token
-from services.store import sites
-from services.store.database import Store
-
-import os
-import subprocess
-import sys
-import threading
-from collections.abc import Callable
-
-from services.bus.address import Address
-from services.bus.topics import REPLAY_SUFFIX
 from services.store import sites
 from services.store.database import Store
 from services.store.directory import Directory

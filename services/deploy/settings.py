@@ -1,9 +1,8 @@
 """A deployment's settings. Each can be set in the environment as `HALLWATCH_<NAME>`; an option on a command wins."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
 from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 

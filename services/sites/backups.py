@@ -11,9 +11,8 @@ from sqlalchemy.exc import DBAPIError
 
 from broker.logins import SECRET_FILE
 from hallwatch.errors import InputError
-from services.deploy.data_folder import SESSIONS_FILE, claim
 from services.cli.output import private_file
-from services.deploy.data_folder import note
+from services.deploy.data_folder import SESSIONS_FILE, claim, note
 from services.deploy.settings import Settings
 from services.store import archive, revisions
 from services.store.database import Store

@@ -17,8 +17,7 @@ from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.wire import Message
 from services.deploy import wiring
-from services.deploy.data_folder import SESSIONS_FILE, claim
-from services.deploy.data_folder import operator_bus
+from services.deploy.data_folder import SESSIONS_FILE, claim, operator_bus
 from services.deploy.settings import Settings
 from services.store.database import Store
 

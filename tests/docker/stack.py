@@ -63,7 +63,8 @@ class Stack:
     def model(self, site):
         """The model that the miner has trained, as JSON; empty until there is one."""
         script = (
-            "import sys; from services.deploy.data_folder import open_store; from services.deploy.settings import Settings\n"
+            "import sys; from services.deploy.data_folder import open_store\n"
+            "from services.deploy.settings import Settings\n"
             "from services.store import sites\n"
             "with open_store(Settings()).reading() as connection:\n"
             "    if version := sites.get(connection, sys.argv[1]).model:\n"

@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 
 from hallwatch.errors import InputError
-from services.sites.backups import SECRETS, back_up
-from services.cli.output import notice
-from services.cli.output import private_file
 from services.cli.options import DataFolder
+from services.cli.output import notice, private_file
 from services.deploy.settings import Settings
+from services.sites.backups import SECRETS, back_up
 
 
 def command(

@@ -18,13 +18,12 @@ from hallwatch.logs.writing import write_events
 from hallwatch.model import load_model
 from hallwatch.simulation.examples import EXAMPLES, example_floorplan
 from services.bus.topics import REPLAY_SUFFIX
-from services.deploy import compose as bundle
-from services.deploy.compose import check_reach, database_setting, with_authorities
-from services.deploy.compose import Stack
 from services.cli.logs import Columns, DateOrder, Timezone, load_log
 from services.cli.options import ModelFile
 from services.cli.output import check_sensors, notice
 from services.cli.watching import parse_speed
+from services.deploy import compose as bundle
+from services.deploy.compose import Stack, check_reach, database_setting, with_authorities
 
 EXAMPLE_SPEED = "7200"
 """The simulated five days take a minute: time enough to open the page and to subscribe."""

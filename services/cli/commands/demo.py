@@ -9,12 +9,12 @@ from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import run_simulation
 from hallwatch.training import train
 from hallwatch.units import DAY
-from services.sites.changes import enrol
 from services.cli.options import AsJson
 from services.cli.output import notice
 from services.cli.session import session
-from services.deploy.settings import Settings
 from services.cli.watching import Speed, parse_speed
+from services.deploy.settings import Settings
+from services.sites.changes import enrol
 
 LEARNING_DAYS = 21
 REPLAYED_DAYS = 5

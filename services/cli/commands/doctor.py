@@ -7,10 +7,9 @@ from typing import Annotated
 
 import typer
 
-from services.deploy.doctor import Result
-from services.deploy.doctor import survey
-from services.cli.output import notice
 from services.cli.options import BrokerUrl, DataFolder
+from services.cli.output import notice
+from services.deploy.doctor import Result, survey
 from services.deploy.settings import Settings
 
 SITES_IN_FULL = 3

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from services.cli.options import SiteId
+from services.cli.options import DataFolder, SiteId
 from services.deploy.data_folder import choose_site, open_store
-from services.cli.options import DataFolder
 from services.deploy.settings import Settings
 from services.notifier.drill import run_drill
 

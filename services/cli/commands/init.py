@@ -13,8 +13,8 @@ from typing import Annotated, Literal
 import typer
 from pydantic import ValidationError
 
-from hallwatch.files import write_privately
 from hallwatch.errors import InputError, explain
+from hallwatch.files import write_privately
 from hallwatch.floorplan.file import parse_floorplan
 from hallwatch.floorplan.sources import Source
 from hallwatch.zones import find_zone

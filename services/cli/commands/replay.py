@@ -8,12 +8,11 @@ from services.bus.process import stop_on_signal
 from services.bus.replay import Replay
 from services.bus.topics import alerts, replay_site
 from services.cli.logs import Columns, DateOrder, Logs, Timezone, load_log, parse_time
-from services.cli.options import AsJson, SiteId, Until
+from services.cli.options import AsJson, BrokerUrl, DataFolder, SiteId, Until
 from services.cli.output import check_sensors, notice, show_alert
-from services.deploy.data_folder import choose_site, open_store, operator_bus
-from services.cli.options import BrokerUrl, DataFolder
-from services.deploy.settings import Settings
 from services.cli.watching import AlertFeed, Notify, Speed, parse_speed, play
+from services.deploy.data_folder import choose_site, open_store, operator_bus
+from services.deploy.settings import Settings
 
 
 def command(

@@ -8,11 +8,10 @@ from typing import Annotated
 
 import typer
 
-from services.sites.backups import restore
-from services.cli.output import notice
-from services.cli.output import PIPE
 from services.cli.options import DataFolder
+from services.cli.output import PIPE, notice
 from services.deploy.settings import Settings
+from services.sites.backups import restore
 from services.store.archive import Backup
 
 

@@ -10,9 +10,8 @@ from broker import rules
 from hallwatch.errors import InputError
 from services.bus.process import log_as_json, stop_on_signal
 from services.bus.share import EVERY_SITE, Share
-from services.deploy.containers import SERVICES
-from services.deploy.containers import serve_broker, serve_service
 from services.cli.options import DataFolder
+from services.deploy.containers import SERVICES, serve_broker, serve_service
 from services.deploy.settings import Settings
 
 command = typer.Typer(

@@ -16,15 +16,13 @@ from hallwatch.floorplan.editing import current_names
 from hallwatch.floorplan.file import dump_floorplan
 from services.bus import topics
 from services.cli import sensor_commands
-from services.sites.changes import enrol, load_site, with_stored_zone
 from services.cli.logs import Columns, DateOrder, FloorplanFile, Timezone, load_log
-from services.cli.options import AlertsPerWeek, ModelFile
-from services.cli.output import check_sensors, notice
-from services.cli.output import private_file
-from services.sites.broker_cleanup import announce, clear_away
+from services.cli.options import AlertsPerWeek, DataFolder, ModelFile
+from services.cli.output import check_sensors, notice, private_file
 from services.deploy.data_folder import choose_site, open_store
-from services.cli.options import DataFolder
 from services.deploy.settings import Settings
+from services.sites.broker_cleanup import announce, clear_away
+from services.sites.changes import enrol, load_site, with_stored_zone
 from services.store import journal, sites
 from services.store.database import Store
 from services.store.erasure import erase

@@ -10,15 +10,14 @@ from hallwatch.events import require_events_before
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.log import Log
-from services.sites.changes import enrol, instruct, load_site, with_stored_zone
 from services.cli.logs import Columns, DateOrder, FloorplanFile, Timezone, load_log, parse_time
-from services.deploy.local_mesh import Agents
-from services.cli.options import AlertsPerWeek, AsJson, ModelFile, Until
+from services.cli.options import AlertsPerWeek, AsJson, BrokerUrl, DataFolder, ModelFile, Until
 from services.cli.output import check_sensors, notice
 from services.cli.session import session
-from services.cli.options import BrokerUrl, DataFolder
-from services.deploy.settings import Settings
 from services.cli.watching import Notify, Speed, parse_speed
+from services.deploy.local_mesh import Agents
+from services.deploy.settings import Settings
+from services.sites.changes import enrol, instruct, load_site, with_stored_zone
 from services.store import sites
 from services.store.database import Store
 from services.store.sites import Site

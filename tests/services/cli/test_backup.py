@@ -11,11 +11,11 @@ from broker.logins import SECRET_FILE, Keyring
 from hallwatch import engine
 from hallwatch.errors import InputError
 from hallwatch.floorplan.schema import Floorplan
-from services.sites.backups import back_up, restore
-from services.sites.changes import enrol
 from services.deploy.local_mesh import Mesh
 from services.deploy.settings import Settings
 from services.gateway.token import admin_token
+from services.sites.backups import back_up, restore
+from services.sites.changes import enrol
 from services.store import archive, audit, revisions, sites
 from services.store.database import Store
 from services.store.erasure import erase

@@ -22,14 +22,13 @@ from hallwatch.training import train
 from services.bus import topics
 from services.bus.mqtt import MqttBus
 from services.bus.payloads import Health, SiteStatus
-from services.deploy import wiring
-from services.deploy.doctor import check_services
-from services.deploy.doctor import check_site
 from services.cli.commands import doctor as doctor_module
 from services.cli.commands.site import command
-from services.sites.changes import enrol
-from services.sites.broker_cleanup import retained
+from services.deploy import wiring
+from services.deploy.doctor import check_services, check_site
 from services.deploy.settings import Settings
+from services.sites.broker_cleanup import retained
+from services.sites.changes import enrol
 from services.store import accounts, journal, sites
 from services.store.database import Store
 from tests.mesh import Listener, replay, running_mesh, status, until

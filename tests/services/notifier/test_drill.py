@@ -1,8 +1,8 @@
 import pytest
 
 from hallwatch.training import train
-from services.sites.changes import enrol
 from services.notifier.drill import run_drill
+from services.sites.changes import enrol
 from services.store import alerts
 from tests.mesh import running_mesh, status, until
 from tests.services.notifier.rig import floorplan
