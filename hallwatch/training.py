@@ -10,6 +10,7 @@ from hallwatch.events import Event, Span, days_spanned, require_time_order
 from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.editing import current_names, relabel, rename_events
 from hallwatch.floorplan.inference import infer_floorplan
+from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.naming import read_name
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.model import Model
@@ -101,7 +102,7 @@ def retrain(
         events,
         floorplan,
         timezone=earlier.floorplan.timezone,
-        contacts=[name for name, sensor in earlier.floorplan.sensors.items() if sensor.kind in ("door", "contact")],
+        contacts=earlier.floorplan.showing(Evidence.HAND),
         alerts_per_week=alerts_per_week,
         settings=earlier.trajectory.settings,
         detectors=earlier.chosen_detectors,

@@ -10,7 +10,9 @@ from datetime import datetime
 from math import log2
 
 from hallwatch.events import Event
+from hallwatch.floorplan.kinds import Evidence, shows
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.units import DAY
 
 WINDOW_EVENTS = 30
 """The paper's window."""
@@ -18,7 +20,7 @@ WINDOW_EVENTS = 30
 MEMORY_EVENTS = 1000
 """No feature looks further back than this, so that feeding as many readings after a restart restores every feature."""
 
-LONG_AGO_SECONDS = 86_400.0
+LONG_AGO_SECONDS = DAY
 """The most that a time since a reading can be. It also stands for a sensor that has not been heard."""
 
 TIMING_FEATURES = 3
@@ -42,9 +44,10 @@ class Window:
     def __init__(self, floorplan: Floorplan) -> None:
         self.sensors = sorted(floorplan.sensors)
         self.numbers = {name: number for number, name in enumerate(self.sensors)}
-        self.kinds = [floorplan.sensors[name].kind or "motion" for name in self.sensors]
+        self.kinds = [floorplan.sensors[name].kind for name in self.sensors]
         self.rooms = [floorplan.sensors[name].room or name for name in self.sensors]
         self._locations = [self.rooms.index(room) for room in self.rooms]
+        self._watches = [shows(kind, Evidence.SIGHTING) for kind in self.kinds]
         self._zone = floorplan.zone
         self.seen = 0
         self.recent: deque[int] = deque(maxlen=WINDOW_EVENTS + 2)
@@ -102,7 +105,7 @@ class Window:
 
     def _last_motion_location(self) -> int:
         for number in reversed(self.recent):
-            if self.kinds[number] in ("motion", "presence"):
+            if self._watches[number]:
                 return self._locations[number]
         return -1
 

@@ -8,6 +8,7 @@ from functools import cache
 from typing import get_args
 
 from hallwatch.events import ON, Event
+from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan, RoomKind, Sensor
 
 OUTER_DOOR = "outer door"
@@ -51,4 +52,4 @@ def _standard_name(name: str, floorplan: Floorplan) -> str:
         return OUTER_DOOR
     sensor = floorplan.sensors[name]
     room = floorplan.rooms.get(sensor.room or name)
-    return f"{(room and room.kind) or 'other'} {'contact' if sensor.kind in ('door', 'contact') else 'motion'}"
+    return f"{(room and room.kind) or 'other'} {'contact' if sensor.shows(Evidence.HAND) else 'motion'}"

@@ -9,7 +9,8 @@ from math import isfinite
 
 from hallwatch.activity.features import Window, capped
 from hallwatch.events import ON, Event
-from hallwatch.floorplan.schema import MOVEMENT_KINDS, Floorplan
+from hallwatch.floorplan.kinds import Evidence, shows
+from hallwatch.floorplan.schema import Floorplan
 
 ERRAND_SECONDS = 200.0
 """Coming back to a room within this time continues the visit: fetching something is part of cooking."""
@@ -34,9 +35,9 @@ class VisitWindow(Window):
         super().__init__(floorplan)
         self.places = sorted(set(self.rooms))
         self.place_of = [self.places.index(room) for room in self.rooms]
-        self.moves = [kind in MOVEMENT_KINDS for kind in self.kinds]
-        self._handled = [kind in ("door", "contact") for kind in self.kinds]
-        self._levels = {number: 0.0 for number, kind in enumerate(self.kinds) if kind in ("light", "temperature")}
+        self.moves = [shows(kind, Evidence.PERSON) for kind in self.kinds]
+        self._handled = [shows(kind, Evidence.HAND) for kind in self.kinds]
+        self._levels = {number: 0.0 for number, kind in enumerate(self.kinds) if shows(kind, Evidence.SURROUNDINGS)}
         self._visits = [_Visit() for _ in self.places]
         self._stayed_until = [-1e18] * len(self.places)
         self._place = -1

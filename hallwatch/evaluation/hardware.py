@@ -10,7 +10,8 @@ from statistics import median
 from typing import NamedTuple
 
 from hallwatch.events import OFF, ON, Event
-from hallwatch.floorplan.kinds import holds
+from hallwatch.floorplan.inference import hold_times
+from hallwatch.floorplan.kinds import Evidence, shows
 from hallwatch.floorplan.schema import Floorplan
 
 MIN_REPEATS = 30
@@ -62,13 +63,13 @@ def learn_devices(events: Sequence[Event], plan: Floorplan) -> dict[str, Device]
     blind = {
         name: min(quantile(gaps, 0.01), MAX_BLIND_SECONDS) for name, gaps in repeats.items() if len(gaps) >= MIN_REPEATS
     }
-    held, devices = holds(events), {}
+    held, devices = hold_times(events), {}
     for name in names:
         kind = plan.sensors[name].kind
         alike = [seconds for other, seconds in blind.items() if plan.sensors[other].kind == kind]
         times = sorted(held.get(name, ()))
         stretches = bool(times) and quantile(times, 0.9) > STRETCH_RATIO * quantile(times, 0.1)
-        longest = 0.25 if stretches and kind in ("motion", "presence") else 0.75
+        longest = 0.25 if stretches and shows(kind, Evidence.SIGHTING) else 0.75
         single = times[len(times) // 20 : int(longest * len(times)) + 1]
         devices[name] = Device(blind.get(name, median(alike or [0.0])), single, stretches)
     return devices

@@ -8,6 +8,7 @@ from math import log
 
 from hallwatch.evaluation.hardware import learn_devices, quantile
 from hallwatch.events import ON, Event
+from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.neighbours import count_moves
 from hallwatch.floorplan.schema import Floorplan
 
@@ -30,7 +31,7 @@ class Home:
         self.whole_seconds = all(event.time % 1 == 0 for event in self.activations)
         self.outer_doors = frozenset(plan.outer_doors or ())
         self.indoors = [name for name in self.devices if name not in self.outer_doors]
-        self.watching = [name for name in self.indoors if plan.sensors[name].kind in ("motion", "presence")]
+        self.watching = [name for name in self.indoors if plan.sensors[name].shows(Evidence.SIGHTING)]
         self.room = {name: plan.sensors[name].room or name for name in self.devices}
         self.ways: dict[str, dict[str, int]] = {name: {} for name in self.devices}
         """How often each sensor alternates with each motion sensor."""

@@ -10,6 +10,7 @@ from hallwatch.evaluation.home import Home
 from hallwatch.evaluation.incidents import KINDS, Incident
 from hallwatch.evaluation.split import Split, between, position
 from hallwatch.events import OFF, ON, Event
+from hallwatch.floorplan.kinds import Evidence, shows
 
 
 class Planted(NamedTuple):
@@ -79,9 +80,9 @@ def _latest_pulses(events: Sequence[Event], before: int, home: Home) -> list[Pul
 def _going_off(pulse: Pulse, replaced: Sequence[Event], incident: Incident, home: Home, rng: Random) -> float:
     """When a sensor that is on at the start goes off. A door shuts when it really did, so it gives nothing away."""
     kind = home.plan.sensors[pulse.sensor].kind
-    if kind == "presence" and home.room[pulse.sensor] == home.room[incident.sensor]:
+    if shows(kind, Evidence.PRESENCE) and home.room[pulse.sensor] == home.room[incident.sensor]:
         return incident.end
-    if kind in ("motion", "presence"):
+    if shows(kind, Evidence.SIGHTING):
         device = home.devices[pulse.sensor]
         return max(incident.start, (incident.start if device.stretches else pulse.on) + rng.choice(device.holds))
     return next((event.time for event in replaced if event.sensor == pulse.sensor), incident.end)

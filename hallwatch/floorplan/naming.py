@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from hallwatch.floorplan.schema import RoomKind, SensorKind
+from hallwatch.floorplan.kinds import Evidence, SensorKind, shows
+from hallwatch.floorplan.schema import RoomKind
 
 
 def _set(listed: str) -> frozenset[str]:
@@ -164,7 +165,7 @@ def _room(words: list[str]) -> tuple[str | None, RoomKind | None]:
 
 
 def _is_outer(words: list[str], kind: SensorKind | None, room_kind: RoomKind | None) -> bool | None:
-    if kind not in ("door", "contact", None) or STORAGE_WORDS.intersection(words):
+    if (kind and not shows(kind, Evidence.HAND)) or STORAGE_WORDS.intersection(words):
         return False
     if room_kind in ("bedroom", "bathroom"):
         return False

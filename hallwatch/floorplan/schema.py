@@ -7,18 +7,15 @@ from pydantic import AfterValidator, Field, PositiveFloat, StringConstraints, fi
 
 from hallwatch.errors import InputError
 from hallwatch.floorplan.contacts import Notify, Response
+from hallwatch.floorplan.kinds import Evidence, SensorKind, shows
 from hallwatch.floorplan.section import Section
 from hallwatch.floorplan.sources import Source
 from hallwatch.zones import find_zone
 
 MAX_SENSORS = 500
 
-SensorKind = Literal["motion", "presence", "door", "contact", "light", "temperature", "other"]
 RoomKind = Literal["bedroom", "bathroom", "kitchen", "living", "hall", "office", "other"]
 Role = Literal["functional", "regular"]
-
-MOVEMENT_KINDS: frozenset[SensorKind] = frozenset({"motion", "presence", "door", "contact"})
-"""The kinds whose `ON` shows that somebody is there."""
 
 
 def _known_zone(name: str) -> str:
@@ -60,6 +57,9 @@ class Sensor(Section):
     neighbours: tuple[Name, ...] | None = Field(None, description="Sensors one step away. Either side may say so.")
     confidence: float | None = Field(None, gt=0, le=1, description="The chance that a trigger is real.")
     formerly: tuple[Name, ...] = Field((), description="Its earlier names, or the sensors it replaced, oldest first.")
+
+    def shows(self, evidence: Evidence) -> bool:
+        return shows(self.kind, evidence)
 
 
 class Limits(Section):
@@ -118,9 +118,13 @@ class Floorplan(Section):
     def zone(self) -> ZoneInfo:
         return find_zone(self.timezone)
 
+    def showing(self, evidence: Evidence) -> list[str]:
+        """The sensors that give any of this evidence."""
+        return [name for name, sensor in self.sensors.items() if sensor.shows(evidence)]
+
     def movement_sensors(self) -> list[str]:
         """The sensors that show where somebody is. Each has an agent."""
-        return [name for name, sensor in self.sensors.items() if (sensor.kind or "motion") in MOVEMENT_KINDS]
+        return self.showing(Evidence.PERSON)
 
     def adjacency(self) -> dict[str, frozenset[str]]:
         """Each sensor's neighbours, whichever side named the other."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
 
 from hallwatch.events import ON, Event
+from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan, RoomKind
 
 SLOW_REARM_SECONDS = 60.0
@@ -38,8 +39,8 @@ class Layout:
         sensors = {name: floorplan.sensors[name] for name in floorplan.movement_sensors()}
         self.room_of = {name: sensor.room or name for name, sensor in sensors.items()}
         self.outer_doors = frozenset(floorplan.outer_doors or ()) & sensors.keys()
-        self.presence = frozenset(name for name, sensor in sensors.items() if sensor.kind == "presence")
-        self.contacts = self.outer_doors | {name for name, s in sensors.items() if s.kind in ("door", "contact")}
+        self.presence = frozenset(floorplan.showing(Evidence.PRESENCE))
+        self.contacts = self.outer_doors | set(floorplan.showing(Evidence.HAND))
         """Doors, cupboards and appliances: only a hand sets them off."""
         self.motion = frozenset(sensors.keys() - self.contacts - self.presence)
         self.rearm = {name: self.habits.rearm.get(name, SLOW_REARM_SECONDS * (name in self.motion)) for name in sensors}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
 from hallwatch.events import Event, Span
-from hallwatch.floorplan.doors import OUTING_SECONDS
+from hallwatch.floorplan.inference import OUTING_SECONDS
 
 DOORSTEP_SECONDS = 120.0
 """Movement this close to a door's opening is the person leaving or arriving. Slow sensors report a minute late."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hallwatch.days import DAY_ENDS, DAY_STARTS, Day
 from hallwatch.events import Event, Span, within
+from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.home import outings as presence
 from hallwatch.home.layout import activations_in, sensors_in
@@ -53,7 +54,7 @@ class Observation:
 
 
 def _uses(activations: Sequence[Event], floorplan: Floorplan) -> dict[Place, list[Span]]:
-    contacts = {name for name, sensor in floorplan.sensors.items() if sensor.kind == "contact"}
+    contacts = set(floorplan.showing(Evidence.USE))
     uses: defaultdict[Place, list[Span]] = defaultdict(list)
     for event in activations:
         if event.sensor in contacts:

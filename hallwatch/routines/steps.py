@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from hallwatch.events import OFF, ON
+from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.home.layout import rooms_of
 from hallwatch.routines.model import Place
@@ -19,7 +20,7 @@ def steps_taken(
     own = {
         name
         for name, room in rooms_of(floorplan).items()
-        if room == place.name and floorplan.sensors[name].kind != "temperature"
+        if room == place.name and not floorplan.sensors[name].shows(Evidence.TEMPERATURE)
     }
     events = [event for event in day.during(episode.start, episode.end) if event.sensor in own and event.state != OFF]
     return [change for change in changes(events, noise) if change.number == 1 and change.state != OFF]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from hallwatch.errors import InputError
 from hallwatch.floorplan.inference import infer_floorplan
+from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan, RoomKind
 
 STEP_METRES = 3.0
@@ -31,7 +32,7 @@ class Building:
             raise InputError("nothing to simulate: the floorplan has no motion, presence, door or contact sensor")
         self.door = next((name for name in plan.outer_doors or () if name in moving), None)
         indoors = [name for name in moving if name not in (plan.outer_doors or ())] or moving
-        self._walkable = [name for name in indoors if plan.sensors[name].kind != "contact"] or indoors
+        self._walkable = [name for name in indoors if not plan.sensors[name].shows(Evidence.USE)] or indoors
         self.entrance = self.door or self._hub()
         self._near = self._links(floorplan)
         self._trees: dict[str, dict[str, str]] = {}
@@ -55,13 +56,14 @@ class Building:
         return {name: sorted(others) for name, others in near.items()}
 
     def _place(self, room: str) -> Place:
-        inside = {name: sensor.kind for name, sensor in self.plan.sensors.items() if sensor.room == room}
-        spots = sorted(
-            (name for name in inside if name in self._walkable),
-            key=lambda name: (inside[name] == "door", inside[name] != "presence", -len(self.path(self.entrance, name))),
-        )
-        contacts = [name for name, kind in inside.items() if kind == "contact" and name not in spots]
-        return Place(self.plan.rooms[room].kind, spots, contacts, [name for name in inside if inside[name] == "light"])
+        def inside(evidence: Evidence) -> list[str]:
+            return [name for name in self.plan.showing(evidence) if self.plan.sensors[name].room == room]
+
+        doors, seats = inside(Evidence.PASSAGE), inside(Evidence.PRESENCE)
+        spots = [name for name in inside(Evidence.PERSON) if name in self._walkable]
+        spots.sort(key=lambda name: (name in doors, name not in seats, -len(self.path(self.entrance, name))))
+        contacts = [name for name in inside(Evidence.USE) if name not in spots]
+        return Place(self.plan.rooms[room].kind, spots, contacts, inside(Evidence.LIGHT))
 
     def rooms(self, kind: RoomKind) -> list[Place]:
         return [place for place in self.places if place.kind == kind]

@@ -3,6 +3,7 @@
 from datetime import date, datetime, time, timedelta
 from random import Random
 
+from hallwatch.floorplan.kinds import Evidence
 from hallwatch.simulation.building import Building, Place
 from hallwatch.simulation.readings import Recorder
 from hallwatch.units import MINUTE
@@ -44,7 +45,11 @@ class Person:
         for sensor in building.path(self.at, target):
             self.now += building.metres(self.at, sensor) / speed * random.uniform(0.85, 1.15)
             self.at = sensor
-            if sensor == target or building.plan.sensors[sensor].kind != "motion" or random.random() > MISSED_SHARE:
+            if (
+                sensor == target
+                or not building.plan.sensors[sensor].shows(Evidence.MOVEMENT)
+                or random.random() > MISSED_SHARE
+            ):
                 self._trigger(sensor)
 
     def spend(self, activity: str, place: Place, least: float, most: float, stir: float = BUSY) -> None:
@@ -58,12 +63,12 @@ class Person:
         self.activity, random, spot = activity, self.random, place.spots[0]
         self.go(spot)
         sensors, see = self.building.plan.sensors, self._recorder.see
-        if sensors[spot].kind == "presence":
+        if sensors[spot].shows(Evidence.PRESENCE):
             see(spot, self.now, end, activity)
         if place.lights and stir < ASLEEP and self._is_dark():
             for light in place.lights:
                 see(light, self.now + 1, end, activity)
-        watcher = next((name for name in place.spots if sensors[name].kind == "motion"), spot)
+        watcher = next((name for name in place.spots if sensors[name].shows(Evidence.MOVEMENT)), spot)
         about = [name for name in place.spots + place.contacts if name != watcher] if stir <= BUSY else []
         while (moment := self.now + stir * random.gammavariate(2, 0.5)) < end:
             self.now = moment
@@ -90,7 +95,7 @@ class Person:
             self.now += self.random.uniform(4, 10)
 
     def _trigger(self, sensor: str) -> None:
-        opens = self.building.plan.sensors[sensor].kind in ("door", "contact")
+        opens = self.building.plan.sensors[sensor].shows(Evidence.HAND)
         self._recorder.see(sensor, self.now, self.now + (self.random.uniform(3, 9) if opens else 0), self.activity)
 
     def _is_dark(self) -> bool:

@@ -8,6 +8,7 @@ from random import Random
 from zlib import crc32
 
 from hallwatch.events import OFF, ON, Event
+from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan
 
 HOLD_SECONDS = range(3, 9)
@@ -31,10 +32,10 @@ class Recorder:
         """The readings from `start` until just before `end`, in time order."""
         events: list[Event] = []
         for name, sensor in self._plan.sensors.items():
-            if sensor.kind == "temperature":
+            if sensor.shows(Evidence.TEMPERATURE):
                 events += self._temperatures(name, start, end, random)
             else:
-                held = sensor.kind in ("motion", "presence")
+                held = sensor.shows(Evidence.SIGHTING)
                 events += self._edges(name, HOLD_SECONDS[crc32(name.encode()) % len(HOLD_SECONDS)] if held else 0.1)
         events = [event for event in events if start <= event.time < end]
         events.sort()

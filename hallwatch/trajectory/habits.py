@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
+from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan, Role
 from hallwatch.messages.aadp import Route, Stay
 from hallwatch.trajectory.durations import DEFAULT_RULE, Rule
@@ -52,7 +53,7 @@ PACE_TAIL = 0.01
 
 def learn_role(name: str, stays: Sequence[float], floorplan: Floorplan) -> Role:
     sensor = floorplan.sensors[name]
-    if name in (floorplan.outer_doors or ()) or sensor.kind == "contact":
+    if name in (floorplan.outer_doors or ()) or sensor.shows(Evidence.USE):
         return "functional"
     if len(stays) < MIN_STAYS:
         room = floorplan.rooms.get(sensor.room or "")

@@ -10,7 +10,8 @@ from pydantic import ValidationError
 
 from hallwatch.errors import InputError, explain
 from hallwatch.floorplan.editing import add_sensors, remove_sensors, rename_sensors
-from hallwatch.floorplan.schema import Floorplan, Sensor, SensorKind
+from hallwatch.floorplan.kinds import SensorKind
+from hallwatch.floorplan.schema import Floorplan, Sensor
 from services.bus import topics
 from services.cli.options import DataFolder, SiteId
 from services.cli.output import notice

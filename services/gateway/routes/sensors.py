@@ -6,7 +6,8 @@ from typing import Literal
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
-from hallwatch.floorplan.schema import RoomKind, SensorKind
+from hallwatch.floorplan.kinds import SensorKind
+from hallwatch.floorplan.schema import RoomKind
 from hallwatch.trajectory.model import Table
 from services.bus.payloads import SiteStatus
 from services.gateway.access import SeenSite

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import yaml
 
+from hallwatch.floorplan.kinds import Evidence, SensorKind, shows
 from hallwatch.floorplan.naming import OUTDOOR_WORDS, read_name
-from hallwatch.floorplan.schema import MOVEMENT_KINDS, SensorKind
 from hallwatch.floorplan.sources import Preset, Source
 from hallwatch.logs.recorder import CONTACT_CLASSES
 from services.ingest.sources.survey import Found
@@ -66,12 +66,12 @@ def _entry(name: str, found: Found) -> Entry | None:
     if not senses:
         return Entry(name, found, doubt="nothing says what it senses")
     if senses in CONTACT_CLASSES or senses == "contact":
-        if hints.kind not in ("door", "contact"):
+        if not shows(hints.kind, Evidence.HAND):
             hints = read_name(" ".join([*re.findall(r"[^\W_]+", found.name), "contact"]))
         if senses == "window":
             return Entry(name, found, "contact", read_name(f"{found.name} window").room)
         kind: SensorKind = "door" if hints.kind == "door" else "contact"
-        return Entry(name, found, kind, hints.room, hints.outer if hints.kind in MOVEMENT_KINDS else None)
+        return Entry(name, found, kind, hints.room, hints.outer if shows(hints.kind, Evidence.PERSON) else None)
     if senses not in ("motion", "occupancy", "presence"):
         return None
     if _OUTSIDERS.intersection(re.findall(r"[a-z]+", found.name.lower())):

@@ -14,7 +14,7 @@ from pydantic import JsonValue
 
 from hallwatch.errors import InputError
 from hallwatch.events import OFF, ON
-from hallwatch.floorplan.schema import MOVEMENT_KINDS
+from hallwatch.floorplan.kinds import Evidence, shows
 from hallwatch.floorplan.sources import Feed
 from hallwatch.messages.controls import Availability
 from services.bus.wire import Message
@@ -104,7 +104,7 @@ class Edges:
             self._forget([tap])
             return
         feed = tap.feed or Feed()
-        if state := values.switch(path, text, feed) if tap.kind in MOVEMENT_KINDS or feed.on_value else text:
+        if state := values.switch(path, text, feed) if shows(tap.kind, Evidence.PERSON) or feed.on_value else text:
             before = OFF if feed.momentary and state == ON else self._states.get(tap)
             self._settle(tap, state, is_change=before not in (None, state) and not retained)
 
@@ -125,7 +125,7 @@ class Edges:
         """A motion sensor that stays on means continued movement. That ends where our knowledge does, not later."""
         for tap in taps:
             self._states.pop(tap, None)
-            if tap.kind == "motion" and tap.sensor in self._lit and not (tap.feed and tap.feed.momentary):
+            if shows(tap.kind, Evidence.MOVEMENT) and tap.sensor in self._lit and not (tap.feed and tap.feed.momentary):
                 self._tell(tap, OFF)
 
     def _gate_status(self, gate: Gate, document: JsonValue, _retained: bool) -> None:

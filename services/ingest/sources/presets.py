@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
+from hallwatch.floorplan.kinds import SensorKind
 from hallwatch.floorplan.naming import read_name
-from hallwatch.floorplan.schema import Floorplan, SensorKind
+from hallwatch.floorplan.schema import Floorplan
 from hallwatch.floorplan.sources import Feed, Preset, Source, is_topic
 from services.bus.address import Address
 
