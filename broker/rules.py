@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from services.bus import topics
-from services.bus.share import Share
 from services.bus.topics import ANY
+from services.runtime.share import Share
 
 MAX_WORKERS = 32
 """Workers of one service. A wildcard can't match part of a level, so each one's health topic is listed."""

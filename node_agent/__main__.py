@@ -9,8 +9,8 @@ from hallwatch.errors import InputError
 from node_agent.service import AgentService
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
-from services.bus.process import log_as_json, stop_on_signal, stop_when_input_ends
-from services.bus.share import Share
+from services.runtime.process import log_as_json, stop_on_signal, stop_when_input_ends
+from services.runtime.share import Share
 
 SECRET_WAIT_SECONDS = 0.25
 

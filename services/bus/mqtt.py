@@ -7,7 +7,7 @@ import ssl
 import threading
 import time
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
@@ -41,7 +41,7 @@ class MqttBus:
     """A `Bus` that connects when first used and reconnects for ever.
 
     A `durable` client has the broker queue its QoS 1 messages while it is away, and acknowledges them itself.
-    `legacy` speaks MQTT 3.1.1, for other people's brokers. `will` is a topic and a payload to retain if we vanish.
+    Other people's brokers may speak only `protocol` 3.1.1. `will` is a topic and a payload to retain if we vanish.
     """
 
     def __init__(
@@ -50,14 +50,14 @@ class MqttBus:
         client_id: str = "",
         *,
         durable: bool = False,
-        legacy: bool = False,
+        protocol: Literal["3.1.1", "5"] = "5",
         will: tuple[str, str] | None = None,
     ) -> None:
         self.address = address
         self.connections = 0
         self.failure = ""
         """Why there is no connection, or why a subscription or a message was refused."""
-        self._durable, self._legacy = durable, legacy
+        self._durable, self._mqtt5 = durable, protocol == "5"
         self._filters: dict[str, int] = {}
         self._dropped: set[str] = set()
         """Filters given up while there was no connection, which a durable session would still hold."""
@@ -70,8 +70,8 @@ class MqttBus:
         self._client = client = paho.Client(
             CallbackAPIVersion.VERSION2,
             client_id,
-            clean_session=not durable if legacy else None,
-            protocol=paho.MQTTv311 if legacy else paho.MQTTv5,
+            clean_session=None if self._mqtt5 else not durable,
+            protocol=paho.MQTTv5 if self._mqtt5 else paho.MQTTv311,
             reconnect_on_failure=False,
             manual_ack=durable,
         )
@@ -184,7 +184,7 @@ class MqttBus:
             return None
         self._retry_at = time.monotonic() + RETRY_SECONDS
         options: dict[str, Any] = {}
-        if not self._legacy:
+        if self._mqtt5:
             properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
             properties.SessionExpiryInterval = SESSION_SECONDS if self._durable else 0
             properties.ReceiveMaximum = IN_FLIGHT

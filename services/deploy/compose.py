@@ -19,8 +19,8 @@ from sqlalchemy.exc import ArgumentError
 from hallwatch.errors import InputError
 from hallwatch.floorplan.amending import SECRET_SECTIONS
 from hallwatch.floorplan.schema import Floorplan
-from services.bus.share import Share
 from services.deploy.containers import SERVICES
+from services.runtime.share import Share
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,12 @@ from hallwatch.errors import InputError
 from hallwatch.files import write_privately
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
-from services.bus.service import Service
-from services.bus.share import Share
 from services.deploy import wiring
 from services.deploy.data_folder import Running, note
 from services.deploy.settings import Settings
 from services.deploy.wiring import WORKERS
+from services.runtime.loop import Service
+from services.runtime.share import Share
 from services.store.database import Store
 
 SERVICES = (*WORKERS, "gateway")

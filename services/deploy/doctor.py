@@ -20,13 +20,13 @@ from services.bus import topics
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.payloads import Health, SiteStatus
-from services.bus.service import HEALTH_SECONDS
 from services.bus.topics import ANY, REPLAY_SUFFIX
 from services.cli.output import NAMES_SHOWN
 from services.deploy.data_folder import find_running, note
 from services.deploy.settings import Settings
 from services.deploy.wiring import WORKERS
 from services.gateway.token import admin_token
+from services.runtime.loop import HEALTH_SECONDS
 from services.sites.broker_cleanup import retained
 from services.store import outbox, revisions, sites
 from services.store.database import Store

@@ -4,10 +4,10 @@ from hashlib import sha256
 
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
-from services.bus.service import Service
-from services.bus.share import EVERY_SITE, Share
 from services.bus.wire import Bus
 from services.deploy.settings import Settings
+from services.runtime.loop import Service
+from services.runtime.share import EVERY_SITE, Share
 from services.store.database import Store
 
 WORKERS = ("ingest", "monitor", "miner", "agents", "notifier")

@@ -1,4 +1,4 @@
-"""The routes, the page's files, and the answers that mistakes get."""
+"""The routes, the page's files, the answers that mistakes get, and the headers that every answer carries."""
 
 import logging
 from importlib.metadata import version
@@ -9,7 +9,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy.exc import SQLAlchemyError
+from starlette.datastructures import MutableHeaders
 from starlette.middleware.gzip import GZipMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hallwatch.errors import InputError
 from services.gateway.deployment import Deployment
@@ -72,3 +74,31 @@ async def _no_database(_request: Request, error: SQLAlchemyError) -> JSONRespons
 
 def _problem(status: int, detail: str) -> JSONResponse:
     return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status)
+
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+)
+"""Nothing inline and nothing from other hosts. Trusted types make the browser refuse any string given as HTML."""
+
+HEADERS = {
+    "Content-Security-Policy": POLICY,
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+}
+
+
+def with_headers(app: ASGIApp) -> ASGIApp:
+    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
+        async def add(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                caching = "no-cache" if scope["path"].startswith("/static/") else "no-store"
+                MutableHeaders(scope=message).update({**HEADERS, "Cache-Control": caching})
+            await send(message)
+
+        await app(scope, receive, add)
+
+    return wrapped

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Annotated
 
 from fastapi import Depends, Request
+from pydantic import AliasPath, BaseModel, Field
 
 from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.schema import Floorplan
@@ -13,15 +14,22 @@ from hallwatch.messages.controls import Control
 from hallwatch.model import Model
 from services.bus import topics
 from services.bus.wire import Bus
+from services.gateway.condition import SiteRanking
 from services.gateway.listener import Listener
-from services.gateway.outline import Outline
 from services.gateway.streams import Streams
 from services.gateway.throttle import Throttle
-from services.gateway.triage import Triage
 from services.gateway.uploads import Uploads
 from services.store import audit, browsing, commands, sites
 from services.store.database import Store
 from services.store.sites import Site
+
+
+class Outline(BaseModel):
+    floorplan: Floorplan
+    events: int
+    days: float
+    learned: float = Field(validation_alias=AliasPath("detectors", "learned"))
+
 
 MODELS_KEPT, OUTLINES_KEPT = 4, 64
 """For the sites that people have open. A model never changes, so none goes stale."""
@@ -33,7 +41,7 @@ class Deployment:
         self.streams = Streams()
         self.listener = Listener(connect(), self.streams)
         self.uploads = Uploads(connect)
-        self.triage = Triage(self.listener)
+        self.ranking = SiteRanking(self.listener)
         self.guesses_by_name = Throttle(5, 60, "wrong passwords")
         self.guesses_by_address = Throttle(20, 15, "wrong passwords")
         self.hashing = threading.Semaphore(2)

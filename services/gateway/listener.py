@@ -12,11 +12,10 @@ from hallwatch.messages.activity_verdict import ActivityVerdict
 from hallwatch.messages.alert import Alert
 from services.bus import topics
 from services.bus.payloads import CurrentActivity, Health, Progress, Reading, SiteStatus, Steps
-from services.bus.service import HEALTH_SECONDS, Service
 from services.bus.topics import ANY
 from services.bus.wire import Bus, Message
-from services.gateway.movements import LATEST, movements
-from services.gateway.streams import Streams
+from services.gateway.streams import LATEST, Streams, movements
+from services.runtime.loop import HEALTH_SECONDS, Service
 
 SILENT_SECONDS = 6 * HEALTH_SECONDS
 """A service or a site that has not reported for this long is silent. A site's report can take 10 s to come round."""

@@ -11,9 +11,8 @@ import uvicorn
 
 from hallwatch.errors import InputError
 from services.bus.wire import Bus
-from services.gateway.app import create_app
+from services.gateway.app import create_app, with_headers
 from services.gateway.deployment import Deployment
-from services.gateway.headers import with_headers
 from services.store.database import Store
 
 STOP_SECONDS = 0.6
@@ -86,8 +85,8 @@ class Gateway:
         ending = threading.Event()
         server = _Server(self._config(), ending)
         web = threading.Thread(target=server.run, args=([self._socket],), name="gateway-web", daemon=True)
-        ear = threading.Thread(target=listener.run, args=(ending,), name="gateway-listener", daemon=True)
-        ear.start()
+        listening = threading.Thread(target=listener.run, args=(ending,), name="gateway-listener", daemon=True)
+        listening.start()
         web.start()
         try:
             while not stop.wait(TICK_SECONDS):
@@ -100,7 +99,7 @@ class Gateway:
             self.deployment.uploads.close()
             web.join(STOP_SECONDS)
             server.force_exit = True
-            ear.join(STOP_SECONDS / 2)
+            listening.join(STOP_SECONDS / 2)
 
     def _config(self) -> uvicorn.Config:
         tls = self._tls

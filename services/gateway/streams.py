@@ -2,11 +2,44 @@
 
 import asyncio
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 
 from fastapi.sse import format_sse_event
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+
+from hallwatch.messages.aadp import Step
+
+LATEST = 25
+"""Entries worth drawing: more than the longest route. A fast replay brings a thousand at a time."""
+
+
+class Movement(BaseModel):
+    """A reading, and the hand-over that it caused, if any."""
+
+    seq: int
+    time: datetime
+    sensor: str
+    state: str
+    came_from: str | None = Field(description="The sensor whose agent handed the route to this one's.")
+    new_route: bool = Field(description="The route begins at `came_from`.")
+
+
+def movements(steps: Iterable[Step]) -> list[Movement]:
+    return [
+        Movement(
+            seq=step.seq,
+            time=datetime.fromtimestamp(step.time, UTC),
+            sensor=step.sensor,
+            state=step.state,
+            came_from=step.order.sensor if step.order and step.order.to else None,
+            new_route=bool(step.order and (step.order.closes or not step.order.previous)),
+        )
+        for step in steps
+        if step.sensor
+    ]
+
 
 MAX_WAITING = 2000
 """Events that a stream may fall behind by. Past that it is ended, so that its reader knows to catch up."""

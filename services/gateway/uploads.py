@@ -18,7 +18,7 @@ from pydantic import BaseModel, Field
 from hallwatch.errors import InputError
 from services.bus.replay import Replay
 from services.bus.wire import Bus
-from services.gateway.findings import EVENT_LIST, FINDINGS, LOG, Findings
+from services.gateway.backtest_job import EVENT_LIST, FINDINGS, LOG, Findings
 from services.store.sites import Site
 
 log = logging.getLogger(__name__)
@@ -117,7 +117,7 @@ class Uploads:
         threading.Thread(target=self._replay, args=arguments, name="gateway-replay", daemon=True).start()
 
     def _examine(self, upload: Upload) -> None:
-        command = [sys.executable, "-m", "services.gateway.examination", str(upload.folder)]
+        command = [sys.executable, "-m", "services.gateway.backtest_job", str(upload.folder)]
         findings = Findings(problem="the log could not be examined: it is too large, or the gateway's log says why")
         with self._examining:
             try:

@@ -6,16 +6,16 @@ from collections.abc import Callable
 from hallwatch.errors import InputError
 from services.bus import topics
 from services.bus.payloads import Heartbeat, Progress, Rehearsal, ReplayBatch
-from services.bus.rota import Rota
-from services.bus.service import Service
-from services.bus.share import EVERY_SITE, Share
 from services.bus.topics import ANY, PACKED
 from services.bus.wire import Bus, Message
+from services.ingest.admission import RECEIPTS
+from services.ingest.agent_liveness import AGENT_WAIT_SECONDS
 from services.ingest.dispatch import announce, catch_up
-from services.ingest.door import RECEIPTS
-from services.ingest.intake import Intake, Memory, Plan
-from services.ingest.roster import AGENT_WAIT_SECONDS
-from services.ingest.sources.bridge import Bridges
+from services.ingest.site_ingest import IngestState, SiteIngest, TrackerSetup
+from services.ingest.sources.bridge import SourceLinks
+from services.runtime.loop import Service
+from services.runtime.schedule import Schedule
+from services.runtime.share import EVERY_SITE, Share
 from services.store import checkpoints, commands, journal, sites
 from services.store.database import Store
 from services.store.directory import Directory
@@ -34,9 +34,9 @@ class IngestService(Service):
     ) -> None:
         super().__init__("ingest", bus, share)
         self._store, self._agent_wait = store, agent_wait
-        self._sites: Directory[Intake] = Directory(store, share.owns, self._open, self._close)
-        self._bridges = Bridges(bus, store, share, self.complain)
-        self._rota = Rota(TICK_SECONDS)
+        self._sites: Directory[SiteIngest] = Directory(store, share.owns, self._open, self._close)
+        self._sources = SourceLinks(bus, store, share, self.complain)
+        self._schedule = Schedule(TICK_SECONDS)
         self._filters: dict[str, set[str]] = {}
         self._touched: set[str] = set()
         self._reporting: set[str] = set()
@@ -46,7 +46,7 @@ class IngestService(Service):
         self._requests: dict[str, int] = {}
         self._stalls: dict[str, tuple[int, float, float]] = {}
         """For each site, where the monitor is stuck, since when, and when it last said so."""
-        self._channels: dict[str, Callable[[Intake, list[str], Message], None]] = {
+        self._channels: dict[str, Callable[[SiteIngest, list[str], Message], None]] = {
             "readings": self._reading,
             "replay": self._replay,
             "agents": self._heartbeat,
@@ -57,18 +57,18 @@ class IngestService(Service):
 
     def connected(self) -> None:
         self._stalls.clear()
-        for intake in self._sites.held.values():
-            intake.roster.listen_anew()
-            intake.door.expect_backlog()
+        for ingest in self._sites.held.values():
+            ingest.liveness.listen_anew()
+            ingest.admission.expect_backlog()
 
     def handle(self, message: Message) -> None:
         site, channel, rest = topics.split(message.topic)
         if channel == "refresh":
             self._sites.hint(site)
-            self._bridges.hint(site)
+            self._sources.hint(site)
             self._commands_due = True
-        elif intake := self._sites.get(site):
-            self._channels[channel](intake, rest, message)
+        elif ingest := self._sites.get(site):
+            self._channels[channel](ingest, rest, message)
         elif channel == "readings":
             raise InputError("this site is not being watched")
 
@@ -76,7 +76,7 @@ class IngestService(Service):
         if self._sites.refresh() or self._commands_due:
             self._take_commands()
         held = self._sites.held
-        for site in self._rota.due(held) if self.bus.ready else ():
+        for site in self._schedule.due(held) if self.bus.ready else ():
             held[site].tick()
             self._listen(held[site])
             self._touched.add(site)
@@ -88,29 +88,29 @@ class IngestService(Service):
         self._reporting.clear()
         while self._requests:
             self._catch_up(*self._requests.popitem())
-        self.busy = self._bridges.work() or self._sites.behind or (self._rota.behind and self.bus.ready)
+        self.busy = self._sources.work() or self._sites.behind or (self._schedule.behind and self.bus.ready)
 
     def close(self) -> None:
-        self._bridges.close()
-        for intake in self._sites.held.values():
-            intake.unsaved = True
+        self._sources.close()
+        for ingest in self._sites.held.values():
+            ingest.unsaved = True
         self._save(list(self._sites.held.values()))
 
-    def _commit(self, intakes: list[Intake]) -> None:
-        self._save([intake for intake in intakes if intake.pending or intake.unsaved])
-        for intake in intakes:
-            steps = intake.committed() if intake.pending or intake.unsaved else []
+    def _commit(self, ingests: list[SiteIngest]) -> None:
+        self._save([ingest for ingest in ingests if ingest.pending or ingest.unsaved])
+        for ingest in ingests:
+            steps = ingest.committed() if ingest.pending or ingest.unsaved else []
             self.counts["entries"] += len(steps)
-            announce(self.bus, intake, steps)
+            announce(self.bus, ingest, steps)
 
-    def _save(self, intakes: list[Intake]) -> None:
-        if not intakes:
+    def _save(self, ingests: list[SiteIngest]) -> None:
+        if not ingests:
             return
         with self._store.writing() as connection:
-            there = sites.still_there(connection, ((intake.id, intake.run) for intake in intakes))
-            kept = [intake for intake in intakes if intake.id in there]
+            there = sites.still_there(connection, ((ingest.id, ingest.run) for ingest in ingests))
+            kept = [ingest for ingest in ingests if ingest.id in there]
             journal.append(connection, [row for i in kept for row in journal.rows(i.id, i.pending, i.receipts)])
-            checkpoints.save(connection, [intake.checkpoint() for intake in kept])
+            checkpoints.save(connection, [ingest.checkpoint() for ingest in kept])
             commands.done(connection, self._commands)
         self._commands.clear()
 
@@ -119,44 +119,44 @@ class IngestService(Service):
             waiting = commands.waiting(connection)
         self._commands_due = False
         for number, site, control in waiting:
-            if number not in self._commands and (intake := self._sites.get(site)) and intake.note(control):
+            if number not in self._commands and (ingest := self._sites.get(site)) and ingest.note(control):
                 self._commands.add(number)
                 self._touched.add(site)
 
-    def _reading(self, intake: Intake, rest: list[str], message: Message) -> None:
+    def _reading(self, ingest: SiteIngest, rest: list[str], message: Message) -> None:
         sensor = topics.sensor_name(rest[0])
         try:
-            admitted = intake.door.admit(sensor, message, intake.tracker.sensors, intake.agents)
+            admitted = ingest.admission.admit(sensor, message, ingest.tracker.sensors, ingest.agents)
         except InputError:
-            self._listen(intake)
+            self._listen(ingest)
             raise
         if admitted:
-            intake.read(sensor, *admitted)
-            self._touched.add(intake.id)
+            ingest.read(sensor, *admitted)
+            self._touched.add(ingest.id)
 
-    def _replay(self, intake: Intake, _rest: list[str], message: Message) -> None:
-        intake.replay(ReplayBatch.model_validate_json(message.payload))
-        self._touched.add(intake.id)
-        self._reporting.add(intake.id)
+    def _replay(self, ingest: SiteIngest, _rest: list[str], message: Message) -> None:
+        ingest.replay(ReplayBatch.model_validate_json(message.payload))
+        self._touched.add(ingest.id)
+        self._reporting.add(ingest.id)
 
-    def _heartbeat(self, intake: Intake, rest: list[str], message: Message) -> None:
-        roster, sender = intake.roster, topics.sensor_name(rest[0])
+    def _heartbeat(self, ingest: SiteIngest, rest: list[str], message: Message) -> None:
+        liveness, sender = ingest.liveness, topics.sensor_name(rest[0])
         for sensor, versions in Heartbeat.model_validate_json(message.payload).versions.items():
             if rest[0] == PACKED or sensor == sender:
-                if versions != roster.versions.get(sensor):
-                    self._reporting.add(intake.id)
-                    self._touched.add(intake.id)
-                roster.hear(sensor, versions, intake.tracker.version)
-        if intake.id in self._touched:
-            intake.change_model_if_ready()
+                if versions != liveness.versions.get(sensor):
+                    self._reporting.add(ingest.id)
+                    self._touched.add(ingest.id)
+                liveness.hear(sensor, versions, ingest.tracker.version)
+        if ingest.id in self._touched:
+            ingest.change_model_if_ready()
 
-    def _progress(self, intake: Intake, _rest: list[str], message: Message) -> None:
+    def _progress(self, ingest: SiteIngest, _rest: list[str], message: Message) -> None:
         progress = Progress.model_validate_json(message.payload)
-        if progress.stalled and progress.run == intake.run:
-            self._requests[intake.id] = progress.seq
+        if progress.stalled and progress.run == ingest.run:
+            self._requests[ingest.id] = progress.seq
 
     def _catch_up(self, site: str, after: int) -> None:
-        if (intake := self._sites.held.get(site)) is None:
+        if (ingest := self._sites.held.get(site)) is None:
             return
         now = time.monotonic()
         seq, since, heard = self._stalls.get(site, (-1, now, now))
@@ -164,54 +164,54 @@ class IngestService(Service):
             since = now
         self._stalls[site] = after, since, now
         self.counts["catch_ups"] += 1
-        catch_up(self.bus, self._store, intake, after, give_up=now - since > GIVE_UP_WAITS * self._agent_wait)
+        catch_up(self.bus, self._store, ingest, after, give_up=now - since > GIVE_UP_WAITS * self._agent_wait)
 
-    def _rehearse(self, intake: Intake, _rest: list[str], message: Message) -> None:
+    def _rehearse(self, ingest: SiteIngest, _rest: list[str], message: Message) -> None:
         rehearsal = Rehearsal.model_validate_json(message.payload)
-        twin = topics.replay_site(intake.id)
+        twin = topics.replay_site(ingest.id)
         with self._store.writing() as connection:
             if (existing := sites.find(connection, twin)) and existing.run == rehearsal.run:
                 return
-            source = sites.get(connection, intake.id)
-            model = sites.model(connection, intake.id, intake.wanted)
+            source = sites.get(connection, ingest.id)
+            model = sites.model(connection, ingest.id, ingest.wanted)
             sites.add(
                 connection, twin, source.floorplan, live=False, notify=rehearsal.notify, model=model, run=rehearsal.run
             )
         self._sites.hint(twin)
         self.bus.publish(topics.refresh(twin), "")
 
-    def _open(self, site: Site, intake: Intake | None) -> Intake | None:
+    def _open(self, site: Site, ingest: SiteIngest | None) -> SiteIngest | None:
         if site.model is None:
             return None
         with self._store.reading() as connection:
 
-            def plan(version: str) -> Plan:
-                return Plan.of(sites.model(connection, site.id, version), version)
+            def plan(version: str) -> TrackerSetup:
+                return TrackerSetup.of(sites.model(connection, site.id, version), version)
 
-            if intake is None:
+            if ingest is None:
                 saved = checkpoints.load(connection, site.id, "ingest")
-                memory = Memory.model_validate_json(saved.body) if saved else Memory()
-                intake = Intake(site, plan(saved.version if saved else site.model), memory, self._agent_wait)
-                intake.door.remember(journal.receipts(connection, site.id, after=memory.tracker.seq - RECEIPTS))
-                intake.door.expect_backlog()
-                if memory.muted:  # The broker's session still has the filters that the flood called for.
-                    self._filters[site.id] = {topics.readings(site.id, sensor) for sensor in intake.tracker.sensors}
-            if site.model != intake.wanted:
-                intake.expect(plan(site.model))
-        self._listen(intake)
-        return intake
+                state = IngestState.model_validate_json(saved.body) if saved else IngestState()
+                ingest = SiteIngest(site, plan(saved.version if saved else site.model), state, self._agent_wait)
+                ingest.admission.remember(journal.receipts(connection, site.id, after=state.tracker.seq - RECEIPTS))
+                ingest.admission.expect_backlog()
+                if state.muted:  # The broker's session still has the filters that the flood called for.
+                    self._filters[site.id] = {topics.readings(site.id, sensor) for sensor in ingest.tracker.sensors}
+            if site.model != ingest.wanted:
+                ingest.expect(plan(site.model))
+        self._listen(ingest)
+        return ingest
 
-    def _listen(self, intake: Intake) -> None:
-        site = intake.id
-        readings = intake.door.filters(intake.tracker.sensors) if intake.live else set()
+    def _listen(self, ingest: SiteIngest) -> None:
+        site = ingest.id
+        readings = ingest.admission.filters(ingest.tracker.sensors) if ingest.live else set()
         others = {topics.heartbeat(site, ANY), topics.progress(site), topics.rehearse(site)}
-        wanted = readings | others if intake.live else {*others, topics.replay(site)}
+        wanted = readings | others if ingest.live else {*others, topics.replay(site)}
         self.bus.subscribe(*readings, qos=1)
         self.bus.subscribe(*wanted - readings)
         self.bus.unsubscribe(*self._filters.get(site, set()) - wanted)
         self._filters[site] = wanted
 
-    def _close(self, site: str, _intake: Intake) -> None:
+    def _close(self, site: str, _intake: SiteIngest) -> None:
         self.bus.unsubscribe(*self._filters.pop(site))
         self._stalls.pop(site, None)
         self.bus.publish(topics.status(site), "", retain=True)

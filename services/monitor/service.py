@@ -7,14 +7,14 @@ from pydantic import BaseModel
 
 from services.bus import topics
 from services.bus.payloads import Answers, Progress, Steps
-from services.bus.rota import Rota
-from services.bus.service import Service
-from services.bus.share import EVERY_SITE, Share
 from services.bus.topics import ANY, PACKED
 from services.bus.wire import Bus, Message
-from services.monitor.crier import Crier
-from services.monitor.diary import Diary
-from services.monitor.post import Post
+from services.monitor.alert_publisher import AlertPublisher
+from services.monitor.daily_summaries import DailySummaries
+from services.monitor.site_monitor import SiteMonitor
+from services.runtime.loop import Service
+from services.runtime.schedule import Schedule
+from services.runtime.share import EVERY_SITE, Share
 from services.store import alerts, checkpoints, observations, sites
 from services.store.database import Store
 from services.store.directory import Directory
@@ -36,8 +36,8 @@ STUCK_REQUESTS = 90
 
 @dataclass
 class _Watched:
-    post: Post
-    diary: Diary
+    monitor: SiteMonitor
+    summaries: DailySummaries
     retained: dict[str, BaseModel] = field(default_factory=dict)
     """What was last published on each retained topic."""
 
@@ -47,7 +47,7 @@ class MonitorService(Service):
         super().__init__("monitor", bus, share)
         self._store = store
         self._sites: Directory[_Watched] = Directory(store, share.owns, self._open, self._close)
-        self._rota = Rota(REPORT_SECONDS)
+        self._schedule = Schedule(REPORT_SECONDS)
         self._active: set[str] = set()
         """Sites with something new to judge, or still behind."""
         self._queue: dict[str, None] = {}
@@ -55,12 +55,12 @@ class MonitorService(Service):
         self._live: set[str] = set()
         self._unstored: set[str] = set()
         self._store_at = 0.0
-        self._crier = Crier(bus)
+        self._publisher = AlertPublisher(bus)
         self._recovered = False
         bus.subscribe(topics.refresh(ANY))
 
     def connected(self) -> None:
-        self._crier.connected()
+        self._publisher.connected()
         for watched in self._sites.held.values():
             watched.retained.clear()
 
@@ -69,15 +69,17 @@ class MonitorService(Service):
         if channel == "refresh":
             self._sites.hint(site)
         elif watched := self._sites.get(site):
-            post = watched.post
+            monitor = watched.monitor
             if channel == "steps":
                 steps = Steps.model_validate_json(message.payload)
-                if steps.run == post.run:
-                    post.sequencer.take_steps(steps)
+                if steps.run == monitor.run:
+                    monitor.sequencer.take_steps(steps)
             else:
                 answers, sender = Answers.model_validate_json(message.payload), topics.sensor_name(rest[0])
-                if answers.run == post.run:
-                    post.sequencer.take_verdicts(v for v in answers.verdicts if rest[0] == PACKED or v.sensor == sender)
+                if answers.run == monitor.run:
+                    monitor.sequencer.take_verdicts(
+                        v for v in answers.verdicts if rest[0] == PACKED or v.sensor == sender
+                    )
             self._active.add(site)
 
     def work(self) -> None:
@@ -87,100 +89,104 @@ class MonitorService(Service):
             with self._store.reading() as connection:
                 self._send([c for c in alerts.not_yet(connection, "published") if self.share.owns(c.alert.site)])
             self._recovered = True
-        self._crier.repeat_if_due()
+        self._publisher.repeat_if_due()
         fresh, self._active = self._active, set()
-        self._judge([held[site].post for site in fresh if site in held and site not in self._queue], quickly=True)
+        self._judge([held[site].monitor for site in fresh if site in held and site not in self._queue], quickly=True)
         if site := next(iter(self._queue), None):
             del self._queue[site]
-            self._judge([held[site].post], quickly=False)
+            self._judge([held[site].monitor], quickly=False)
         if self._recovered and time.monotonic() >= self._store_at:
-            posts = [held[site].post for site in self._unstored if site in held]
-            worthwhile = any(post.verdicts or post.activities for post in posts)
-            self._store_results(posts)
+            monitors = [held[site].monitor for site in self._unstored if site in held]
+            worthwhile = any(monitor.verdicts or monitor.activities for monitor in monitors)
+            self._store_results(monitors)
             self._store_at = time.monotonic() + STORE_SECONDS * worthwhile
-        for site in self._rota.due(held):
+        for site in self._schedule.due(held):
             self._report(held[site])
-        self.busy = self._sites.behind or self._rota.behind or bool(self._queue)
+        self.busy = self._sites.behind or self._schedule.behind or bool(self._queue)
 
     def close(self) -> None:
-        self._store_results([watched.post for watched in self._sites.held.values()], closing=True)
+        self._store_results([watched.monitor for watched in self._sites.held.values()], closing=True)
 
     def stuck(self) -> tuple[str, ...]:
-        behind = (site for site, watched in self._sites.held.items() if watched.post.sequencer.asked > STUCK_REQUESTS)
+        behind = (
+            site for site, watched in self._sites.held.items() if watched.monitor.sequencer.asked > STUCK_REQUESTS
+        )
         return (*behind, *self._sites.broken)
 
-    def _judge(self, posts: list[Post], *, quickly: bool) -> None:
+    def _judge(self, monitors: list[SiteMonitor], *, quickly: bool) -> None:
         """Alerts, and a replay's last results, are stored at once, ahead of everything else."""
         most = QUICK_STEPS if quickly else SLICE_STEPS if self._live else UNHURRIED_STEPS
-        for post in posts:
-            before = post.sequencer.seq
+        for monitor in monitors:
+            before = monitor.sequencer.seq
             try:
-                if post.judge(most, adopting=not quickly):
-                    self._queue[post.id] = None
+                if monitor.judge(most, adopting=not quickly):
+                    self._queue[monitor.id] = None
             except Exception as error:  # One site's broken model must not hold up the others.
                 self.complain("failures", error)
-            self.counts["steps"] += post.sequencer.seq - before
-            self._unstored.add(post.id)
-            if post.sequencer.behind and post.id not in self._queue:
-                self._active.add(post.id)
-                if post.sequencer.should_ask():
-                    stalled = Progress(run=post.run, seq=post.sequencer.seq, stalled=True)
-                    self.bus.publish(topics.progress(post.id), stalled)
-        urgent = [post for post in posts if post.alerts or not (post.live or post.sequencer.behind)]
+            self.counts["steps"] += monitor.sequencer.seq - before
+            self._unstored.add(monitor.id)
+            if monitor.sequencer.behind and monitor.id not in self._queue:
+                self._active.add(monitor.id)
+                if monitor.sequencer.should_ask():
+                    stalled = Progress(run=monitor.run, seq=monitor.sequencer.seq, stalled=True)
+                    self.bus.publish(topics.progress(monitor.id), stalled)
+        urgent = [monitor for monitor in monitors if monitor.alerts or not (monitor.live or monitor.sequencer.behind)]
         if self._recovered and urgent:
             self._store_results(urgent)
 
-    def _store_results(self, posts: list[Post], *, closing: bool = False) -> None:
-        snapshots = [post for post in posts if post.snapshot_is_due(closing=closing)]
+    def _store_results(self, monitors: list[SiteMonitor], *, closing: bool = False) -> None:
+        snapshots = [monitor for monitor in monitors if monitor.snapshot_is_due(closing=closing)]
         snapshots = snapshots if closing else snapshots[:SNAPSHOTS_AT_ONCE]
-        writing = [post for post in posts if post.alerts or post.verdicts or post.activities]
-        confirmed = self._crier.confirmed()
+        writing = [monitor for monitor in monitors if monitor.alerts or monitor.verdicts or monitor.activities]
+        confirmed = self._publisher.confirmed()
         if snapshots or writing or confirmed:
             with self._store.writing(derived=True) as connection:
-                there = sites.still_there(connection, ((post.id, post.run) for post in (*snapshots, *writing)))
-                writing = [post for post in writing if post.id in there]
-                fresh = alerts.record(connection, (alert for post in writing for alert in post.alerts))
-                observations.add_verdicts(connection, [row for post in writing for row in post.verdicts])
-                observations.add_activities(connection, [row for post in writing for row in post.activities])
-                checkpoints.save(connection, [post.checkpoint() for post in snapshots if post.id in there])
+                there = sites.still_there(connection, ((monitor.id, monitor.run) for monitor in (*snapshots, *writing)))
+                writing = [monitor for monitor in writing if monitor.id in there]
+                fresh = alerts.record(connection, (alert for monitor in writing for alert in monitor.alerts))
+                observations.add_verdicts(connection, [row for monitor in writing for row in monitor.verdicts])
+                observations.add_activities(connection, [row for monitor in writing for row in monitor.activities])
+                checkpoints.save(connection, [monitor.checkpoint() for monitor in snapshots if monitor.id in there])
                 alerts.mark(connection, "published", confirmed)
             confirmed.clear()
             if not closing:
                 self._send(fresh)
-        for post in snapshots:
-            post.snapshot_stored()
-        for post in posts:
-            self._publish_results(post)
-        self._unstored.difference_update(post.id for post in posts)
+        for monitor in snapshots:
+            monitor.snapshot_stored()
+        for monitor in monitors:
+            self._publish_results(monitor)
+        self._unstored.difference_update(monitor.id for monitor in monitors)
 
     def _send(self, changes: list[alerts.Change]) -> None:
-        self._crier.cry(changes)
+        self._publisher.publish(changes)
         self.counts["alerts"] += sum(alert.revision == 0 for _, alert in changes)
 
-    def _publish_results(self, post: Post) -> None:
-        verdicts, changed = post.verdicts, bool(post.activities)
-        post.alerts, post.verdicts, post.activities = [], [], []
+    def _publish_results(self, monitor: SiteMonitor) -> None:
+        verdicts, changed = monitor.verdicts, bool(monitor.activities)
+        monitor.alerts, monitor.verdicts, monitor.activities = [], [], []
         for *_, body in verdicts:
-            self.bus.publish(topics.verdicts(post.id), body)
+            self.bus.publish(topics.verdicts(monitor.id), body)
         if changed:
-            self._retain(self._sites.held[post.id], topics.activity(post.id), post.activity())
-        if not post.live:  # The replay's window moves on, and it may end, only now that all this is out.
-            self._summarise(self._sites.held[post.id])
-            self.bus.publish(topics.progress(post.id), Progress(run=post.run, seq=post.sequencer.seq))
+            self._retain(self._sites.held[monitor.id], topics.activity(monitor.id), monitor.activity())
+        if not monitor.live:  # The replay's window moves on, and it may end, only now that all this is out.
+            self._summarise(self._sites.held[monitor.id])
+            self.bus.publish(topics.progress(monitor.id), Progress(run=monitor.run, seq=monitor.sequencer.seq))
 
     def _report(self, watched: _Watched) -> None:
-        post = watched.post
-        if post.monitor:
+        monitor = watched.monitor
+        if monitor.engine:
             self._summarise(watched)
-            self._retain(watched, topics.situation(post.id), post.monitor.situation())
-            self._retain(watched, topics.activity(post.id), post.activity())
-            self._retain(watched, topics.summary(post.id), watched.diary.latest)
+            self._retain(watched, topics.situation(monitor.id), monitor.engine.situation())
+            self._retain(watched, topics.activity(monitor.id), monitor.activity())
+            self._retain(watched, topics.summary(monitor.id), watched.summaries.latest)
 
     def _summarise(self, watched: _Watched) -> None:
-        post = watched.post
+        monitor = watched.monitor
         try:
-            while post.model and post.clock is not None and watched.diary.is_due(post.model, post.clock):
-                self._retain(watched, topics.summary(post.id), watched.diary.write(post.model, post.clock))
+            while (
+                monitor.model and monitor.clock is not None and watched.summaries.is_due(monitor.model, monitor.clock)
+            ):
+                self._retain(watched, topics.summary(monitor.id), watched.summaries.write(monitor.model, monitor.clock))
         except Exception as error:  # A summary is never worth an alert.
             self.complain("failures", error)
 
@@ -191,8 +197,8 @@ class MonitorService(Service):
 
     def _open(self, site: Site, watched: _Watched | None) -> _Watched:
         if watched is None:
-            post = Post(site, self._store, lambda error: self.complain("failures", error))
-            watched = _Watched(post, Diary(self._store, site.id, site.run))
+            monitor = SiteMonitor(site, self._store, lambda error: self.complain("failures", error))
+            watched = _Watched(monitor, DailySummaries(self._store, site.id, site.run))
             self.bus.subscribe(topics.steps(site.id), topics.answers(site.id, ANY))
         if site.live:
             self._live.add(site.id)

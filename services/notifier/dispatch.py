@@ -11,11 +11,11 @@ from hallwatch.errors import InputError
 from hallwatch.floorplan.contacts import Response
 from hallwatch.messages.alert import Alert
 from hallwatch.routines.summary import DailySummary
-from services.bus.share import Share
 from services.bus.wire import Bus
-from services.notifier import discovery, errands, notice, targets
-from services.notifier.couriers import Couriers, Errand, retry_wait
+from services.notifier import home_assistant, notice, targets, transports
+from services.notifier.delivery_pool import DeliveryPool, Job, retry_wait
 from services.notifier.lookout import Lookout
+from services.runtime.share import Share
 from services.store import alerts, outbox, sites
 from services.store.database import Store
 from services.store.outbox import Delivery
@@ -46,8 +46,8 @@ class _NotNeededError(Exception):
 class Dispatcher:
     def __init__(self, store: Store, mesh: Bus, share: Share, lookout: Lookout, counts: Counter[str]) -> None:
         self._store, self._mesh, self._share, self._lookout, self._counts = store, mesh, share, lookout, counts
-        self._couriers: Couriers[_Attempt] = Couriers()
-        self._flying: set[int] = set()
+        self._pool: DeliveryPool[_Attempt] = DeliveryPool()
+        self._in_flight: set[int] = set()
         self._unrecorded: dict[int, dict[str, object]] = {}
         """Kept until the store has taken them, so that nothing is sent twice while it can't be written."""
         self._queued: dict[int, str] = {}
@@ -57,17 +57,17 @@ class Dispatcher:
 
     @property
     def under_way(self) -> bool:
-        return bool(self._couriers or self._unrecorded)
+        return bool(self._pool or self._unrecorded)
 
     @property
     def crowded(self) -> bool:
-        """Some deliveries wait only for a free courier."""
+        """Some deliveries wait only for a free thread."""
         return bool(self._queued)
 
     def collect(self, now: float) -> bool:
         """Take in the attempts that have ended. Returns whether there is anything to record."""
-        for attempt, failure in self._couriers.collect():
-            self._flying.remove(attempt.row.number)
+        for attempt, failure in self._pool.collect():
+            self._in_flight.remove(attempt.row.number)
             self._note(attempt, failure, now)
         return bool(self._unrecorded)
 
@@ -86,32 +86,32 @@ class Dispatcher:
         with self._store.reading() as connection:
             find = cache(partial(sites.find, connection))
             for number in outbox.due(connection, now):
-                if number in queued and not self._couriers.has_room(queued[number]):
+                if number in queued and not self._pool.has_room(queued[number]):
                     self._queued[number] = queued[number]
-                elif number not in self._unrecorded and number not in self._flying:
+                elif number not in self._unrecorded and number not in self._in_flight:
                     row = outbox.find(connection, number)
                     if row and row.state == "pending" and self._share.owns(row.site):
                         self._send(connection, find(row.site), row, now)
 
     def _send(self, connection: Connection, site: Site | None, row: Delivery, now: float) -> None:
-        if self._couriers.is_busy(lane := _lane(site, row)):
+        if self._pool.is_busy(lane := _lane(site, row)):
             return
         contact = targets.contacts(site.floorplan).get(row.target) if site and row.purpose != "response" else None
-        if contact and not self._couriers.has_room(server := errands.server_of(contact.address)):
+        if contact and not self._pool.has_room(server := transports.server_of(contact.address)):
             self._queued[row.number] = server
             return
         try:
-            attempt, errand = self._prepare(connection, site, row, now)
+            attempt, job = self._prepare(connection, site, row, now)
         except _NotNeededError as why:
             self._unrecorded[row.number] = {"state": "dropped", "note": str(why)}
         except Exception as error:  # One delivery that can't be made must not hold up the rest.
             cause = str(error) if isinstance(error, InputError) else f"unexpected {type(error).__name__}"
             self._note(_Attempt(row, needed=False), cause, now)
         else:
-            if self._couriers.send(lane, attempt, errand):
-                self._flying.add(row.number)
+            if self._pool.send(lane, attempt, job):
+                self._in_flight.add(row.number)
             else:
-                self._queued[row.number] = errand.server
+                self._queued[row.number] = job.server
 
     def _note(self, attempt: _Attempt, failure: str, now: float) -> None:
         row, count = attempt.row, attempt.row.attempts + 1
@@ -127,14 +127,14 @@ class Dispatcher:
         if failure and count & (count - 1) == 0:
             log.warning("%s: not delivered to %s: %s (attempt %d)", row.site, row.target, failure, count)
 
-    def _prepare(self, connection: Connection, site: Site | None, row: Delivery, now: float) -> tuple[_Attempt, Errand]:
+    def _prepare(self, connection: Connection, site: Site | None, row: Delivery, now: float) -> tuple[_Attempt, Job]:
         if site is None or not site.notify:
             raise _NotNeededError("the site notifies nobody")
         self.replaying |= not site.live
         contact = targets.contacts(site.floorplan).get(row.target)
         if row.purpose == "summary" and contact:
             summary = notice.about_day(site, row.key, DailySummary.model_validate_json(row.body))
-            return _Attempt(row, needed=False), errands.tell(contact, summary)
+            return _Attempt(row, needed=False), transports.tell(contact, summary)
         if row.purpose == "summary":
             raise _NotNeededError(GONE)
         planned = Alert.model_validate_json(row.body)
@@ -146,19 +146,21 @@ class Dispatcher:
         words = notice.about_alert(site, row.key, row.purpose, told, self._lookout.situation(site.id))
         attempt = _Attempt(row._replace(body=told.model_dump_json()), needed=site.live and current.status == "open")
         if row.purpose == "response":
-            return attempt, errands.respond(_response(site, row, planned), site.floorplan, words, self._mesh)
+            return attempt, transports.respond(_response(site, row, planned), site.floorplan, words, self._mesh)
         if row.purpose == "event" and (section := targets.home_assistant(site)):
             address = targets.own_broker(site.floorplan, section.broker)
-            return attempt, errands.publish(address, discovery.topic(site.id, "alert"), discovery.event(words))
+            return attempt, transports.publish(
+                address, home_assistant.topic(site.id, "alert"), home_assistant.event(words)
+            )
         if row.purpose == "event" or contact is None:
             raise _NotNeededError(GONE)
-        return attempt, errands.tell(contact, words)
+        return attempt, transports.tell(contact, words)
 
 
 def _lane(site: Site | None, row: Delivery) -> tuple[str | None, ...]:
     """The rules for one device share a lane, so that its "off" never overtakes its "on"."""
     if site and row.purpose == "response" and (rule := targets.responses(site.floorplan).get(row.target)):
-        return row.site, rule.topic, rule.command, rule.webhook and errands.server_of(rule.webhook)
+        return row.site, rule.topic, rule.command, rule.webhook and transports.server_of(rule.webhook)
     return row.site, row.target
 
 

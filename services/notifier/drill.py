@@ -12,7 +12,7 @@ from hallwatch.messages.aadp import Step
 from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Drill
 from hallwatch.wording import duration
-from services.notifier import errands, targets
+from services.notifier import targets, transports
 from services.store import alerts, audit, commands, journal, outbox
 from services.store.accounts import OWNER
 from services.store.database import Store
@@ -61,7 +61,7 @@ def run_drill(store: Store, site: Site, patience: float, *, everyone: bool) -> I
     _wait(store, patience, lambda connection: all(map(_is_settled, outbox.about(connection, site.id, alert.id))))
     with store.reading() as connection:
         rows = [row for row in outbox.about(connection, site.id, alert.id) if row.purpose != "update"]
-    faults = errands.unusable(site.floorplan)
+    faults = transports.unusable(site.floorplan)
     yield from (_leg(row, faults.pop(row.target, "")) for row in rows)
     yield from (Leg("FAILED", label, cause) for label, cause in faults.items())
     if not (targets.contacts(site.floorplan) or targets.home_assistant(site)):

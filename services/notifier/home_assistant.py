@@ -1,20 +1,110 @@
-"""Keeps a site's device up to date on the user's broker, and takes its commands."""
+"""A site as a Home Assistant device: its topics and payloads, kept current on the user's broker, and its commands."""
 
+import json
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from typing import Any, get_args
 
+from hallwatch.alerts.situation import Situation
 from hallwatch.floorplan.contacts import HOME_ASSISTANT, HomeAssistant
+from hallwatch.home.state import ModeName
+from hallwatch.messages.alert import SEVERITIES, Alert, Category
 from hallwatch.messages.controls import Mode
 from services.bus import topics
 from services.bus.mqtt import MqttBus
 from services.bus.wire import Bus, Message
-from services.notifier import answers, discovery, targets
+from services.notifier import acknowledgements, targets
 from services.notifier.lookout import FAULTS, FRESH_SECONDS, Lookout
+from services.notifier.notice import Notice
 from services.store import alerts, audit, browsing, commands
 from services.store.database import Store
 from services.store.sites import Site
+
+ROOT = "hallwatch-ha"
+"""Apart from the mesh's topics, since the two may share a broker."""
+MAX_STATE = 255
+"""Home Assistant's limit, in characters."""
+STATUSES = ("ok", "alert", "acknowledged", "fault", "blind")
+PRESS = "PRESS"
+
+
+def topic(site: str, name: str) -> str:
+    return f"{ROOT}/{site}/{name}"
+
+
+def config_topic(prefix: str, site: str) -> str:
+    return f"{prefix}/device/hallwatch_{site}/config"
+
+
+def config(site: Site) -> str:
+    state = topic(site.id, "state")
+
+    def shows(field: str, **more: object) -> dict[str, object]:
+        return {"platform": "sensor", "state_topic": state, "value_template": f"{{{{ value_json.{field} }}}}", **more}
+
+    details = {"json_attributes_topic": state, "json_attributes_template": "{{ value_json.details | tojson }}"}
+    components: dict[str, dict[str, Any]] = {
+        "status": shows("status", device_class="enum", options=STATUSES, **details),
+        "last_place": shows("last_place"),
+        "last_movement": shows("last_movement", device_class="timestamp"),
+        "activity": shows("activity"),
+        "alert": {"platform": "event", "state_topic": topic(site.id, "alert"), "event_types": get_args(Category)},
+        "mode": shows("mode", platform="select", command_topic=topic(site.id, "mode/set"), options=get_args(ModeName)),
+        "acknowledge": {"platform": "button", "command_topic": topic(site.id, "acknowledge"), "payload_press": PRESS},
+    }
+    device = f"hallwatch_{site.id}"
+    for name, component in components.items():
+        component["name"] = name.replace("_", " ").capitalize()
+        component["unique_id"] = f"{device}_{name}"
+        component["default_entity_id"] = f"{component['platform']}.{device.replace('-', '_')}_{name}"
+    return json.dumps(
+        {
+            "device": {"identifiers": [device], "name": site.floorplan.name or site.id, "model": "Hallwatch"},
+            "origin": {"name": "Hallwatch", "sw_version": version("hallwatch")},
+            "availability_topic": topic(site.id, "availability"),
+            "qos": 1,
+            "components": components,
+        }
+    )
+
+
+def _state(standing: Sequence[Alert], situation: Situation | None, activity: str | None, fault: str) -> str:
+    """A null shows as unknown."""
+    known = situation or Situation()
+    status, reason = _status(standing, fault)
+    return json.dumps(
+        {
+            "status": status,
+            "last_place": known.room or known.sensor,
+            "last_movement": known.last_movement and known.last_movement.isoformat(),
+            "activity": activity and activity[:MAX_STATE],
+            "mode": situation and situation.mode,
+            "details": {"reason": reason, "mode_until": known.mode_until and known.mode_until.isoformat()},
+        }
+    )
+
+
+def event(notice: Notice) -> str:
+    """The type is the category, a closed list: Home Assistant drops a type that it was not told of."""
+    assert notice.alert
+    fields = notice.alert.model_dump(mode="json", include={"id", "kind", "severity", "time", "sensor", "reason"})
+    return json.dumps({"event_type": notice.alert.category, **fields, "title": notice.title, "text": notice.text})
+
+
+def _status(standing: Sequence[Alert], fault: str) -> tuple[str, str]:
+    """Somebody who needs help comes first, then being unable to see, then whatever is in hand."""
+    found = {"blind": fault} if fault else {}
+    for alert in sorted(standing, key=lambda alert: SEVERITIES.index(alert.severity)):
+        if alert.category == "system" and alert.kind != "drill":
+            found["blind" if alert.kind == "bridge_down" else "fault"] = alert.reason
+        else:
+            found["alert" if alert.status == "open" else "acknowledged"] = alert.reason
+    status = next((name for name in ("alert", "blind", "acknowledged", "fault") if name in found), "ok")
+    return status, found.get(status, "")
+
 
 log = logging.getLogger(__name__)
 
@@ -29,15 +119,15 @@ class Device:
 
     def __init__(self, site: Site, section: HomeAssistant, store: Store, mesh: Bus, lookout: Lookout) -> None:
         self._site, self._section, self._store, self._mesh, self._lookout = site, section, store, mesh, lookout
-        self._availability = discovery.topic(site.id, "availability")
+        self._availability = topic(site.id, "availability")
         self._address = targets.own_broker(site.floorplan, section.broker)
-        self._bus = MqttBus(self._address, legacy=True, will=(self._availability, "offline"))
+        self._bus = MqttBus(self._address, protocol="3.1.1", will=(self._availability, "offline"))
         self._handlers: dict[str, Callable[[str], None]] = {
             f"{section.discovery_prefix}/status": self._greet,
-            discovery.topic(site.id, "mode/set"): self._set_mode,
-            discovery.topic(site.id, "acknowledge"): self._acknowledge,
+            topic(site.id, "mode/set"): self._set_mode,
+            topic(site.id, "acknowledge"): self._acknowledge,
         }
-        self._config = discovery.config_topic(section.discovery_prefix, site.id), discovery.config(site)
+        self._config = config_topic(section.discovery_prefix, site.id), config(site)
         self._added = time.monotonic()
         self._announced = 0
         """The connection on which the device was announced."""
@@ -87,8 +177,8 @@ class Device:
             if failure and failure != self._failure:
                 log.warning("%s: Home Assistant's broker at %s: %s", self._site.id, self._address, failure)
             self._failure = failure
-        for topic in (self._config[0], discovery.topic(self._site.id, "state")) if self._remove else ():
-            self._bus.publish(topic, "", qos=1, retain=True)
+        for name in (self._config[0], topic(self._site.id, "state")) if self._remove else ():
+            self._bus.publish(name, "", qos=1, retain=True)
         self._bus.publish(self._availability, "" if self._remove else "offline", qos=1, retain=True)
         self._bus.close()
 
@@ -112,9 +202,9 @@ class Device:
             with self._store.reading() as connection:
                 found = (alerts.find(connection, site, one.id) for one in browsing.standing(connection, site)[site])
                 standing = [alert for alert in found if alert]
-        state = discovery.state(standing, lookout.situation(site), lookout.activity(site), blind)
+        state = _state(standing, lookout.situation(site), lookout.activity(site), blind)
         if state != self._shown:
-            self._bus.publish(discovery.topic(site, "state"), state, qos=1, retain=True)
+            self._bus.publish(topic(site, "state"), state, qos=1, retain=True)
             self._bus.publish(self._availability, "online", qos=1, retain=True)
             self._shown = state
 
@@ -136,10 +226,10 @@ class Device:
         self._mesh.publish(topics.refresh(self._site.id), "")
 
     def _acknowledge(self, payload: str) -> None:
-        if payload != discovery.PRESS:
+        if payload != PRESS:
             return
         with self._store.writing() as connection:
             for alert in browsing.standing(connection, self._site.id)[self._site.id]:
                 if alert.status == "open":
-                    answers.acknowledge(connection, self._site.id, alert.id, HOME_ASSISTANT)
+                    acknowledgements.acknowledge(connection, self._site.id, alert.id, HOME_ASSISTANT)
         self._mesh.publish(topics.refresh(self._site.id), "")

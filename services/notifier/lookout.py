@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from hallwatch.alerts.situation import Situation
 from services.bus import topics
 from services.bus.payloads import CurrentActivity, Health
-from services.bus.share import Share
 from services.bus.wire import Message
+from services.runtime.share import Share
 
 Part = Literal["store", "broker", "ingest", "monitor"]
 

@@ -7,8 +7,8 @@ from urllib.parse import quote, urlencode
 
 from hallwatch.errors import InputError
 from hallwatch.messages.alert import Severity
-from services.notifier import couriers
-from services.notifier.couriers import UndeliveredError
+from services.notifier import delivery_pool
+from services.notifier.delivery_pool import UndeliveredError
 from services.notifier.notice import Notice
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Ntfy(NamedTuple):
 
 def load(url: str) -> "NotifyBase":
     """Apprise's plugin for a URL. It sends nothing."""
-    couriers.keep_urls_out_of_logs()
+    delivery_pool.keep_urls_out_of_logs()
     with _loading:
         from apprise import Apprise, AppriseAsset
 
@@ -79,7 +79,7 @@ def send(url: str, notice: Notice) -> None:
         plugin = load(f"{url}{'&' if '?' in url else '?'}{urlencode(options, quote_via=quote)}")
     from apprise import Apprise
 
-    limit = 3 * couriers.TIMEOUT_SECONDS
+    limit = 3 * delivery_pool.TIMEOUT_SECONDS
     with Apprise(plugin).notify(notice.text, notice.title, kind, body_format="text", timeout=limit) as result:
         if not result:
             raise UndeliveredError(_cause(" ".join(entry.message for entry in result.logs())))

@@ -6,17 +6,17 @@ import time
 
 from hallwatch.floorplan.contacts import HOME_ASSISTANT
 from services.bus import topics
-from services.bus.service import Service
-from services.bus.share import EVERY_SITE, Share
 from services.bus.topics import ANY
 from services.bus.wire import Bus, Message
-from services.notifier import couriers, errands, targets
+from services.notifier import delivery_pool, targets, transports
+from services.notifier.acknowledgements import AcknowledgementPoller
 from services.notifier.dispatch import Dispatcher
 from services.notifier.fanout import fan_out
 from services.notifier.home_assistant import Device
 from services.notifier.lookout import Lookout
-from services.notifier.replies import Replies
-from services.notifier.watchdog import Ward, Watchdog
+from services.notifier.watchdog import Watchdog, WatchedSite
+from services.runtime.loop import Service
+from services.runtime.share import EVERY_SITE, Share
 from services.store import outbox
 from services.store.database import Store
 from services.store.directory import Directory
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 LOOK_SECONDS = 1.0
 PULSE_SECONDS = 15.0
 """Between the writes that prove the store to be working."""
-GUARD_SECONDS = 5.0
+WATCHDOG_SECONDS = 5.0
 """Between the watchdog's rounds, while it has nothing under way."""
 BUSY_SECONDS = 0.2
 CROWDED_SECONDS = 0.02
@@ -46,15 +46,15 @@ LEAVING_REPLAY_SECONDS = 20.0
 class NotifierService(Service):
     def __init__(self, bus: Bus, store: Store, share: Share = EVERY_SITE) -> None:
         super().__init__("notifier", bus, share)
-        couriers.keep_urls_out_of_logs()
+        delivery_pool.keep_urls_out_of_logs()
         self._store = store
         self._lookout = Lookout()
-        self._sites: Directory[Ward] = Directory(store, share.owns, self._open, self._close)
-        self._wards: dict[str, Ward] = {}
+        self._sites: Directory[WatchedSite] = Directory(store, share.owns, self._open, self._close)
+        self._watched: dict[str, WatchedSite] = {}
         self._devices: dict[str, Device] = {}
         self._dispatcher = Dispatcher(store, bus, share, self._lookout, self.counts)
-        self._replies = Replies(store, bus, share)
-        self.watchdog = Watchdog(self._lookout, self._wards)
+        self._acknowledgements = AcknowledgementPoller(store, bus, share)
+        self.watchdog = Watchdog(self._lookout, self._watched)
         self._told: dict[str, set[str]] | None = None
         """Who was told of an outage before we started, at the sites that are not open yet."""
         self._look_at = self._pulse_at = self._prune_at = 0.0
@@ -62,7 +62,7 @@ class NotifierService(Service):
         bus.subscribe(topics.alerts(ANY, ANY), *(view(ANY) for view in views))
 
     def run(self, stop: threading.Event) -> None:
-        threading.Thread(target=self._guard, args=(stop,), name="watchdog", daemon=True).start()
+        threading.Thread(target=self._run_watchdog, args=(stop,), name="watchdog", daemon=True).start()
         super().run(stop)
 
     def handle(self, message: Message) -> None:
@@ -87,7 +87,7 @@ class NotifierService(Service):
         if self._dispatcher.crowded and not self.busy:
             self.busy = True
             time.sleep(CROWDED_SECONDS)
-        self._replies.turn()
+        self._acknowledgements.turn()
         if time.monotonic() >= self._pulse_at:
             self._pulse()
 
@@ -117,7 +117,7 @@ class NotifierService(Service):
 
     def _pulse(self) -> None:
         now = time.monotonic()
-        told = {site: ward.told for site, ward in self._wards.items() if ward.told}
+        told = {site: watched.told for site, watched in self._watched.items() if watched.told}
         with self._store.writing() as connection:
             unopened = self._told if self._told and self._sites.behind else {}
             outbox.save_outages(connection, self.name, time.time(), {**unopened, **told})
@@ -128,31 +128,31 @@ class NotifierService(Service):
         self._pulse_at = now + PULSE_SECONDS
         self._lookout.saw("store")
 
-    def _guard(self, stop: threading.Event) -> None:
+    def _run_watchdog(self, stop: threading.Event) -> None:
         busy = False
-        while not stop.wait(BUSY_SECONDS if busy else GUARD_SECONDS):
+        while not stop.wait(BUSY_SECONDS if busy else WATCHDOG_SECONDS):
             try:
                 busy = self.watchdog.check()
             except Exception:
                 log.exception("the watchdog's round failed")
 
-    def _open(self, site: Site, ward: Ward | None) -> Ward:
-        ward = ward or Ward(site, told=frozenset((self._told or {}).pop(site.id, ())))
-        ward.site = site
+    def _open(self, site: Site, watched: WatchedSite | None) -> WatchedSite:
+        watched = watched or WatchedSite(site, told=frozenset((self._told or {}).pop(site.id, ())))
+        watched.site = site
         if site.live and site.notify and site.floorplan.notify:
-            self._wards[site.id] = ward
+            self._watched[site.id] = watched
         else:
-            self._wards.pop(site.id, None)
-        faults = errands.unusable(site.floorplan) if site.notify else {}
+            self._watched.pop(site.id, None)
+        faults = transports.unusable(site.floorplan) if site.notify else {}
         for label, cause in faults.items():
             log.error("%s: nothing can be sent to %s: %s", site.id, label, cause)
         section = None if HOME_ASSISTANT in faults else targets.home_assistant(site)
         device = Device(site, section, self._store, self.bus, self._lookout) if section else None
         self._replace_device(site.id, device)
-        return ward
+        return watched
 
-    def _close(self, site: str, _ward: Ward) -> None:
-        self._wards.pop(site, None)
+    def _close(self, site: str, _watched: WatchedSite) -> None:
+        self._watched.pop(site, None)
         self._replace_device(site, None)
 
     def _replace_device(self, site: str, new: Device | None) -> None:

@@ -12,8 +12,8 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from hallwatch.floorplan.contacts import Contact
-from services.notifier import errands, notice, targets, web
-from services.notifier.couriers import Couriers, Errand, retry_wait
+from services.notifier import notice, targets, transports
+from services.notifier.delivery_pool import DeliveryPool, Job, retry_wait
 from services.notifier.lookout import FAULTS, Fault, Lookout
 from services.notifier.notice import Notice
 from services.store.sites import Site
@@ -26,7 +26,7 @@ HEARTBEAT_SECONDS = 60.0
 
 
 @dataclass
-class _Telling:
+class _Outgoing:
     """A notice on its way to one contact."""
 
     notice: Notice
@@ -35,23 +35,23 @@ class _Telling:
 
 
 @dataclass
-class Ward:
+class WatchedSite:
     """A live site that has a `notify` section."""
 
     site: Site
     added: float = field(default_factory=time.monotonic)
     told: frozenset[str] = frozenset()
     """The contacts who believe that it is not being watched."""
-    tellings: dict[str, _Telling] = field(default_factory=dict)
+    outgoing: dict[str, _Outgoing] = field(default_factory=dict)
     ping_at: float = 0.0
     ping_failure: str = ""
 
 
 class Watchdog:
-    def __init__(self, lookout: Lookout, wards: Mapping[str, Ward]) -> None:
-        self._lookout, self._wards = lookout, wards
-        self._couriers: Couriers[tuple[Ward, str, _Telling]] = Couriers()
-        self._pings: Couriers[Ward] = Couriers()
+    def __init__(self, lookout: Lookout, watched: Mapping[str, WatchedSite]) -> None:
+        self._lookout, self._watched = lookout, watched
+        self._pool: DeliveryPool[tuple[WatchedSite, str, _Outgoing]] = DeliveryPool()
+        self._pings: DeliveryPool[WatchedSite] = DeliveryPool()
         self.unreachable: set[str] = set()
         """Sites whose alerts are not getting through. Their heartbeat stops, as the only way left to say so."""
 
@@ -59,51 +59,51 @@ class Watchdog:
         """One round of all the sites. Returns whether anything is under way or waiting its turn."""
         now = time.monotonic()
         self._collect(now)
-        for ward in list(self._wards.values()):
-            fault = self._lookout.fault(ward.site.id, ward.added)
-            if fault is None and ward.site.id not in self.unreachable:
-                self._ping(ward, now)
-            if fault.seconds >= OUTAGE_SECONDS if fault else ward.told or ward.tellings:
-                self._tell(ward, fault, now)
-        return bool(self._couriers or self._pings)
+        for watched in list(self._watched.values()):
+            fault = self._lookout.fault(watched.site.id, watched.added)
+            if fault is None and watched.site.id not in self.unreachable:
+                self._ping(watched, now)
+            if fault.seconds >= OUTAGE_SECONDS if fault else watched.told or watched.outgoing:
+                self._tell(watched, fault, now)
+        return bool(self._pool or self._pings)
 
     def _collect(self, now: float) -> None:
-        for (ward, label, telling), failure in self._couriers.collect():
+        for (watched, label, message), failure in self._pool.collect():
             if failure:
-                telling.failures += 1
-                telling.due = now + retry_wait(telling.failures)
-                if telling.failures == 1:
-                    log.warning("%s: the watchdog cannot reach %s: %s", ward.site.id, label, failure)
+                message.failures += 1
+                message.due = now + retry_wait(message.failures)
+                if message.failures == 1:
+                    log.warning("%s: the watchdog cannot reach %s: %s", watched.site.id, label, failure)
             else:
-                ward.told = ward.told | {label} if telling.notice.event == "blind" else ward.told - {label}
-                ward.tellings.pop(label, None)
-        for ward, failure in self._pings.collect():
-            if failure and failure != ward.ping_failure:
-                log.warning("%s: the heartbeat was not delivered: %s", ward.site.id, failure)
-            ward.ping_failure = failure
+                watched.told = watched.told | {label} if message.notice.event == "blind" else watched.told - {label}
+                watched.outgoing.pop(label, None)
+        for watched, failure in self._pings.collect():
+            if failure and failure != watched.ping_failure:
+                log.warning("%s: the heartbeat was not delivered: %s", watched.site.id, failure)
+            watched.ping_failure = failure
 
-    def _ping(self, ward: Ward, now: float) -> None:
-        url = ward.site.floorplan.notify and ward.site.floorplan.notify.heartbeat
-        if url and now >= ward.ping_at:
-            errand = Errand(errands.server_of(url), partial(web.ping, url))
-            if self._pings.send(ward.site.id, ward, errand):
-                ward.ping_at = now + HEARTBEAT_SECONDS
+    def _ping(self, watched: WatchedSite, now: float) -> None:
+        url = watched.site.floorplan.notify and watched.site.floorplan.notify.heartbeat
+        if url and now >= watched.ping_at:
+            job = Job(transports.server_of(url), partial(transports.ping, url))
+            if self._pings.send(watched.site.id, watched, job):
+                watched.ping_at = now + HEARTBEAT_SECONDS
 
-    def _tell(self, ward: Ward, fault: Fault | None, now: float) -> None:
+    def _tell(self, watched: WatchedSite, fault: Fault | None, now: float) -> None:
         """Bring each contact's belief into line with the facts."""
-        contacts = targets.contacts(ward.site.floorplan)
-        ward.told = frozenset(ward.told & contacts.keys())
-        behind = _on_call(contacts) - ward.told if fault else ward.told
+        contacts = targets.contacts(watched.site.floorplan)
+        watched.told = frozenset(watched.told & contacts.keys())
+        behind = _on_call(contacts) - watched.told if fault else watched.told
         event = "blind" if fault else "watching"
-        ward.tellings = {k: v for k, v in ward.tellings.items() if k in behind and v.notice.event == event}
+        watched.outgoing = {k: v for k, v in watched.outgoing.items() if k in behind and v.notice.event == event}
         for label in behind:
-            if label not in ward.tellings:
-                ward.tellings[label] = _Telling(self._word(ward.site, fault))
-            if now >= (telling := ward.tellings[label]).due:
-                errand = errands.tell(contacts[label], telling.notice)
-                self._couriers.send((ward.site.id, label), (ward, label, telling), errand)
+            if label not in watched.outgoing:
+                watched.outgoing[label] = _Outgoing(self._notice(watched.site, fault))
+            if now >= (message := watched.outgoing[label]).due:
+                job = transports.tell(contacts[label], message.notice)
+                self._pool.send((watched.site.id, label), (watched, label, message), job)
 
-    def _word(self, site: Site, fault: Fault | None) -> Notice:
+    def _notice(self, site: Site, fault: Fault | None) -> Notice:
         now = datetime.now(UTC)
         if fault:
             since = notice.local_time(site, now - timedelta(seconds=fault.seconds))

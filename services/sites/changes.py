@@ -33,7 +33,7 @@ def load_site(
     if plan and not plan.timezone and (zone := model.floorplan.timezone if model else timezone):
         plan = plan.model_copy(update={"timezone": find_zone(zone).key})
     if plan and plan.notify:
-        from services.notifier.errands import unusable
+        from services.notifier.transports import unusable
 
         for target, cause in unusable(plan).items():
             raise InputError(f"{floorplan}: {target}: {cause}")

@@ -5,8 +5,8 @@ import pytest
 from hallwatch.floorplan.file import dump_floorplan
 from hallwatch.logs.writing import write_events
 from hallwatch.simulation.examples import example_floorplan
-from services.bus.share import Share
 from services.deploy.wiring import WORKERS
+from services.runtime.share import Share
 from tests.docker.engine import IMAGE, run
 from tests.docker.stack import eventually, openings
 from tests.mesh import simulated_home

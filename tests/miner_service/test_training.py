@@ -3,7 +3,7 @@ import time
 from hallwatch.messages.controls import Mode, ModelChange
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.training import train
-from miner_service.lessons import teach
+from miner_service.training_data import train_site
 from services.bus import topics
 from services.sites.changes import enrol
 from services.store import checkpoints, journal, sites
@@ -64,7 +64,7 @@ def test_a_removed_site_leaves_nothing_retained(workbench, home):
 
 def test_a_days_journal_does_not_replace_a_model_of_two_weeks(workbench, home):
     workbench.replay(enrol(workbench.store, None, home.model, live=False), home.future[:1000])
-    teach(workbench.store, "home")
+    train_site(workbench.store, "home")
     assert wanted(workbench.store).events == home.model.events
 
 
@@ -72,7 +72,7 @@ def test_a_gap_in_the_history_does_not_put_off_later_training(workbench, home):
     earlier = [event._replace(time=event.time - 28 * 86_400) for event in home.past[:2000]]
     for recent in (1000, 3000):
         enrol(workbench.store, example_floorplan("flat"), history=earlier + home.future[:recent])
-        teach(workbench.store, "home")
+        train_site(workbench.store, "home")
         assert wanted(workbench.store).events == len(earlier) + recent
 
 
@@ -93,7 +93,7 @@ def test_nothing_is_learned_while_there_are_guests(workbench, home):
         step = journal.steps(connection, "home", limit=1)[0]
         guests = step._replace(seq=10**6, time=start, control=Mode(mode="guests", until=end))
         journal.append(connection, journal.rows("home", [guests], {}))
-    teach(workbench.store, "home")
+    train_site(workbench.store, "home")
     assert wanted(workbench.store).events == sum(not start <= event.time < end for event in events)
 
 

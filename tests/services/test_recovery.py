@@ -51,7 +51,7 @@ def test_a_paced_replay_raises_an_alert_while_nothing_moves(workbench, home):
 
     def meanwhile(_):
         if workbench.alerts():
-            clocks.append(workbench.services["monitor"]._sites.held["home"].post.clock)
+            clocks.append(workbench.services["monitor"]._sites.held["home"].monitor.clock)
 
     workbench.replay(site, evening, meanwhile, speed=40_000, until=end)
 
@@ -93,7 +93,7 @@ def test_dead_agents_are_reported_and_their_places_still_watched(workbench, home
 def test_an_agent_that_lives_but_never_answers_holds_alerts_up_only_for_the_bounded_wait(workbench, home, monkeypatch):
     workbench.settings = workbench.settings.model_copy(update={"agent_wait_seconds": 1.0})
     workbench.restart("ingest")
-    monkeypatch.setattr("node_agent.crew.Crew.deliver", lambda *_: None)
+    monkeypatch.setattr("node_agent.agent_group.AgentGroup.deliver", lambda *_: None)
     enrol(workbench.store, None, home.model)
     listener = Listener(workbench.bus(), topics.status("home"))
     workbench.until(lambda: any(b'"ready":true' in message.payload for message in listener.poll()))

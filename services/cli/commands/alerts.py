@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from services.bus import topics
-from services.bus.process import stop_on_signal
 from services.cli.options import AsJson, BrokerUrl, DataFolder, SiteId
 from services.cli.watching import AlertFeed, alert_printer
 from services.deploy.data_folder import open_store, operator_bus
 from services.deploy.settings import Settings
+from services.runtime.process import stop_on_signal
 from services.store import alerts, sites
 
 

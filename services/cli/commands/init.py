@@ -20,8 +20,8 @@ from hallwatch.floorplan.sources import Source
 from hallwatch.zones import find_zone
 from services.bus.address import Address
 from services.cli.output import notice
+from services.ingest.sources.bridge import open_bus
 from services.ingest.sources.draft import Entry, interpret, outer_doors, write_draft
-from services.ingest.sources.link import open_bus
 from services.ingest.sources.presets import TITLES, Broker
 from services.ingest.sources.survey import FILTERS, Survey
 

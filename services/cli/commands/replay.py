@@ -4,7 +4,6 @@ from contextlib import closing
 
 from hallwatch.errors import InputError
 from hallwatch.events import require_events_before
-from services.bus.process import stop_on_signal
 from services.bus.replay import Replay
 from services.bus.topics import alerts, replay_site
 from services.cli.logs import Columns, DateOrder, Logs, Timezone, load_log, parse_time
@@ -13,6 +12,7 @@ from services.cli.output import check_sensors, notice, show_alert
 from services.cli.watching import AlertFeed, Notify, Speed, parse_speed, play
 from services.deploy.data_folder import choose_site, open_store, operator_bus
 from services.deploy.settings import Settings
+from services.runtime.process import stop_on_signal
 
 
 def command(

@@ -8,11 +8,11 @@ import typer
 
 from broker import rules
 from hallwatch.errors import InputError
-from services.bus.process import log_as_json, stop_on_signal
-from services.bus.share import EVERY_SITE, Share
 from services.cli.options import DataFolder
 from services.deploy.containers import SERVICES, serve_broker, serve_service
 from services.deploy.settings import Settings
+from services.runtime.process import log_as_json, stop_on_signal
+from services.runtime.share import EVERY_SITE, Share
 
 command = typer.Typer(
     help="Run one part of the mesh, with JSON logs. Parts start in any order; settings are HALLWATCH_* variables.",

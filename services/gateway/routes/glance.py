@@ -7,11 +7,11 @@ from hallwatch.messages.alert import Alert
 from hallwatch.routines.summary import DailySummary
 from services.gateway.access import SeenSite
 from services.gateway.deployment import Here
-from services.gateway.movements import Movement
 from services.gateway.routes.alerts import list_alerts
 from services.gateway.routes.days import list_summaries
 from services.gateway.routes.live import latest_movements
 from services.gateway.routes.sensors import SensorView, list_sensors
+from services.gateway.streams import Movement
 from services.store.browsing import UNRESOLVED
 
 router = APIRouter(prefix="/api/sites/{site}", tags=["sites"])

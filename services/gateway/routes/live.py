@@ -11,7 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from services.gateway.access import Bearer, Person, SeenSite, identify, may_see, reachable
 from services.gateway.deployment import Deployment, Here
-from services.gateway.movements import LATEST, Movement, movements
+from services.gateway.streams import LATEST, Movement, movements
 from services.store import browsing
 
 router = APIRouter(prefix="/api", tags=["live"])

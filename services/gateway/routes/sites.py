@@ -10,9 +10,9 @@ from hallwatch.floorplan.file import MAX_BYTES, parse_floorplan
 from services.bus import topics
 from services.bus.payloads import CurrentActivity
 from services.gateway.access import Admin, Person, SeenSite, may_see
+from services.gateway.condition import SiteCard, SiteList
 from services.gateway.deployment import Deployment, Here
 from services.gateway.shapes import Body, Limit
-from services.gateway.triage import SiteCard, SiteList
 from services.store import audit, browsing, erasure, sites
 from services.store.browsing import Listing
 from services.store.sites import Site
@@ -56,14 +56,14 @@ def list_sites(
     """The caller's sites, worst first."""
     with here.store.reading() as connection:
         visible = [site for site in browsing.listings(connection) if may_see(person, site)]
-        return here.triage.page(connection, visible, search=search, offset=offset, limit=limit)
+        return here.ranking.page(connection, visible, search=search, offset=offset, limit=limit)
 
 
 @router.get("/{site}")
 def show_site(here: Here, found: SeenSite) -> Overview:
     with here.store.reading() as connection:
         listing = Listing(found.id, found.run, found.live, found.model, found.revision)
-        (card,) = here.triage.page(connection, [listing]).items
+        (card,) = here.ranking.page(connection, [listing]).items
     return Overview(
         **{**dict(card), "timezone": here.plan(found).zone.key},
         run=found.run,

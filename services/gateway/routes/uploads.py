@@ -13,8 +13,8 @@ from hallwatch.logs.log import DateOrder
 from hallwatch.model import load_model
 from services.bus import topics
 from services.gateway.access import Person, SeenSite, TendedSite
+from services.gateway.backtest_job import EVENTS, LOG, MODEL, REQUEST, BacktestRequest
 from services.gateway.deployment import Deployment, Here
-from services.gateway.findings import BRIEF, EVENTS, LOG, MODEL, Brief
 from services.gateway.shapes import Body
 from services.gateway.uploads import Upload, UploadView
 from services.store import audit, sites
@@ -47,10 +47,12 @@ async def upload_log(
     if found.id.endswith(topics.REPLAY_SUFFIX):
         raise HTTPException(409, "upload to the site itself, not to its replay")
     plan = without_secrets(found.floorplan)
-    brief = Brief(floorplan=plan, alerts_per_week=found.alerts_per_week, columns=columns, date_order=date_order)
+    wanted = BacktestRequest(
+        floorplan=plan, alerts_per_week=found.alerts_per_week, columns=columns, date_order=date_order
+    )
     upload = await run_in_threadpool(here.uploads.begin, found, _file_name(name))
     try:
-        await _receive(request, upload, brief)
+        await _receive(request, upload, wanted)
         await run_in_threadpool(_record, here, person.name, found, upload)
     except BaseException:
         here.uploads.abandon(upload)
@@ -105,9 +107,9 @@ def _file_name(given: str) -> str:
     return re.sub(r"[^A-Za-z0-9._-]", "_", given)[-100:].lstrip(".") or "log"
 
 
-async def _receive(request: Request, upload: Upload, brief: Brief) -> None:
+async def _receive(request: Request, upload: Upload, wanted: BacktestRequest) -> None:
     try:
-        (upload.folder / BRIEF).write_text(brief.model_dump_json(), encoding="utf-8")
+        (upload.folder / REQUEST).write_text(wanted.model_dump_json(), encoding="utf-8")
         with (upload.folder / LOG / upload.view.name).open("wb") as file:
             async for chunk in request.stream():
                 file.write(chunk)

@@ -1,29 +1,97 @@
-"""Keeps a link to each live site's sources, and carries what they hear into the mesh."""
+"""Keeps a link to each live site's sources, and carries what they hear into the mesh.
+
+Each connection to somebody else's broker has a thread of its own, so that a slow or dead one holds nothing up.
+"""
 
 import logging
 import queue
 import secrets
 import threading
+import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
+from hallwatch.errors import InputError
 from hallwatch.events import ON
 from hallwatch.messages.controls import Availability
 from services.bus import topics
+from services.bus.mqtt import MqttBus
 from services.bus.payloads import Reading
-from services.bus.share import Share
 from services.bus.wire import Bus
-from services.ingest.sources.edges import Change, Edges, News, Part
-from services.ingest.sources.link import Trouble, listen
-from services.ingest.sources.presets import Broker, Tap, taps_by_broker, unheard
+from services.ingest.sources.changes import Change, ChangeFilter, News, Part
+from services.ingest.sources.presets import Broker, SensorTopics, topics_by_broker, unheard
+from services.runtime.share import Share
 from services.store import checkpoints, commands, journal, sites
 from services.store.checkpoints import Checkpoint
 from services.store.database import Store
 from services.store.directory import Directory
 from services.store.sites import Site
+
+WAIT_SECONDS = 0.5
+"""The longest that a link takes to notice that it is stopped."""
+RETRY_SECONDS = 2.0
+"""Between attempts, so that a wrong password doesn't fill the broker's log."""
+CONNECT_SECONDS = 5.0
+"""A first connection that takes longer counts as lost."""
+
+
+class Trouble(NamedTuple):
+    cause: str
+    explanation: str
+
+
+def open_bus(broker: Broker) -> MqttBus:
+    """There is no session: a queued state would be taken for movement at the time that it arrived."""
+    try:
+        return MqttBus(broker.address, f"hallwatch{secrets.token_hex(6)}", protocol=broker.protocol)
+    except OSError as error:
+        raise InputError(f"{broker.address.ca_file}: no certificate authority there ({error.strerror})") from None
+
+
+def listen(
+    broker: Broker, changes: ChangeFilter, tell: Callable[[News | Trouble], None], stop: threading.Event
+) -> None:
+    """Pass on the news of a broker until stopped, whatever goes wrong."""
+    while not stop.is_set():
+        try:
+            with closing(open_bus(broker)) as bus:
+                _follow(bus, changes, tell, stop)
+        except Exception as error:
+            tell(Trouble("source_failures", f"{broker.name}: {error}"))
+            changes.connection(False)
+            for news in changes.news():
+                tell(news)
+            stop.wait(RETRY_SECONDS)
+
+
+def _follow(bus: MqttBus, changes: ChangeFilter, tell: Callable[[News | Trouble], None], stop: threading.Event) -> None:
+    bus.subscribe(*changes.topics, qos=1)
+    connections, failure, patience = 0, "", time.monotonic() + CONNECT_SECONDS
+    while not stop.is_set():
+        messages = bus.receive(WAIT_SECONDS)
+        if bus.connections != connections:
+            connections = bus.connections
+            changes.interrupt()
+        for message in messages:
+            try:
+                changes.handle(message)
+            except InputError as error:
+                tell(Trouble("source_refused", f"{message.topic[:200]!r}: {error}"))
+        if bus.ready or bus.failure or time.monotonic() > patience:
+            changes.connection(bus.ready)
+            patience = 0
+        for news in changes.news():
+            tell(news)
+        if bus.failure and bus.failure != failure:
+            tell(Trouble("source_failures", f"cannot use the broker at {bus.address}: {bus.failure}"))
+        if (failure := bus.failure) and not messages:
+            stop.wait(RETRY_SECONDS)
+
 
 log = logging.getLogger(__name__)
 
@@ -34,25 +102,25 @@ _PARTS = TypeAdapter(set[Part])
 
 
 @dataclass(eq=False)
-class _Links:
+class _SiteLinks:
     """Those of one site, for as long as its sources stay the same."""
 
     site: str
     run: str
-    taps: dict[Broker, list[Tap]]
+    sensors: dict[Broker, list[SensorTopics]]
     down: set[Part]
     """What the journal has been told is out of order."""
     stop: threading.Event = field(default_factory=threading.Event)
 
 
-class Bridges:
+class SourceLinks:
     """Ingest's loop calls these methods. The links' threads publish readings themselves, and queue all else."""
 
     def __init__(self, bus: Bus, store: Store, share: Share, complain: Callable[[str, str], None]) -> None:
         self._bus, self._store, self._complain = bus, store, complain
-        self._sites: Directory[_Links] = Directory(store, share.owns, self._open, lambda _, links: links.stop.set())
-        self._queue: queue.SimpleQueue[tuple[_Links, Availability | Trouble]] = queue.SimpleQueue()
-        self._unsaved: dict[_Links, list[Availability]] = {}
+        self._sites: Directory[_SiteLinks] = Directory(store, share.owns, self._open, lambda _, links: links.stop.set())
+        self._queue: queue.SimpleQueue[tuple[_SiteLinks, Availability | Trouble]] = queue.SimpleQueue()
+        self._unsaved: dict[_SiteLinks, list[Availability]] = {}
 
     def hint(self, site: str) -> None:
         self._sites.hint(site)
@@ -75,7 +143,7 @@ class Bridges:
         for links in self._sites.held.values():
             links.stop.set()
 
-    def _submit(self, links: _Links, controls: list[Availability]) -> None:
+    def _submit(self, links: _SiteLinks, controls: list[Availability]) -> None:
         """What is down is saved in the same transaction, so that after a restart we know what there is to clear."""
         down = set(links.down)
         with self._store.writing() as connection:
@@ -89,30 +157,35 @@ class Bridges:
         links.down = down
         self._bus.publish(topics.refresh(links.site), "")
 
-    def _open(self, site: Site, old: _Links | None) -> _Links | None:
+    def _open(self, site: Site, old: _SiteLinks | None) -> _SiteLinks | None:
         if not site.live:
             return None
-        taps = taps_by_broker(site.floorplan)
-        if old and old.taps == taps:
+        sensors = topics_by_broker(site.floorplan)
+        if old and old.sensors == sensors:
             return old
         for sensor in unheard(site.floorplan):
             log.warning("site %s: a source lists %r, which is no sensor that it can hear", site.id, sensor)
         with self._store.reading() as connection:
             saved = checkpoints.load(connection, site.id, "sources")
-            last = journal.head(connection, site.id) if taps else 0
+            last = journal.head(connection, site.id) if sensors else 0
             states = {e.sensor: e.state for e in journal.latest_events(connection, site.id, LOOK_BACK, until=last)}
-        links = _Links(site.id, site.run, taps, _PARTS.validate_json(saved.body) if saved else set())
+        links = _SiteLinks(site.id, site.run, sensors, _PARTS.validate_json(saved.body) if saved else set())
         if old:
             old.stop.set()
-        lit = [sensor for sensor, state in states.items() if state == ON]
-        for broker, theirs in taps.items():
-            arguments = broker, Edges(broker.name, theirs, links.down, lit), partial(self._tell, links), links.stop
+        left_on = [sensor for sensor, state in states.items() if state == ON]
+        for broker, theirs in sensors.items():
+            arguments = (
+                broker,
+                ChangeFilter(broker.name, theirs, links.down, left_on),
+                partial(self._tell, links),
+                links.stop,
+            )
             threading.Thread(target=listen, args=arguments, name=f"source of {site.id}", daemon=True).start()
-        for part, name in sorted(links.down - _parts(taps)):
+        for part, name in sorted(links.down - _parts(sensors)):
             self._queue.put((links, Availability(part=part, name=name, ok=True)))
         return links
 
-    def _tell(self, links: _Links, news: News | Trouble) -> None:
+    def _tell(self, links: _SiteLinks, news: News | Trouble) -> None:
         if not isinstance(news, Change):
             self._queue.put((links, news))
         elif not links.stop.is_set():
@@ -120,9 +193,13 @@ class Bridges:
             self._bus.publish(topics.readings(links.site, news.sensor), reading, qos=1)
 
 
-def _parts(taps: dict[Broker, list[Tap]]) -> set[Part]:
+def _parts(sensors: dict[Broker, list[SensorTopics]]) -> set[Part]:
     """All that these links can report on."""
-    parts: set[Part] = {("bridge", broker.name) for broker in taps}
-    for tap in (tap for theirs in taps.values() for tap in theirs):
-        parts |= {("device", tap.sensor), ("battery", tap.sensor), ("bridge", tap.gate.name if tap.gate else "")}
+    parts: set[Part] = {("bridge", broker.name) for broker in sensors}
+    for sensor in (sensor for theirs in sensors.values() for sensor in theirs):
+        parts |= {
+            ("device", sensor.name),
+            ("battery", sensor.name),
+            ("bridge", sensor.bridge.name if sensor.bridge else ""),
+        }
     return parts

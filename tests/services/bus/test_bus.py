@@ -8,8 +8,8 @@ from hallwatch.errors import InputError
 from services.bus import topics
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
-from services.bus.rota import Rota
-from services.bus.share import Share
+from services.runtime.schedule import Schedule
+from services.runtime.share import Share
 
 
 @given(st.text(min_size=1))
@@ -59,13 +59,13 @@ def test_an_impossible_share_is_refused(text):
 
 
 def test_a_rota_of_slow_work_gives_way_and_leaves_no_site_out(monkeypatch):
-    clock, rota, sites, calls = [100.0], Rota(1.0), {f"site{number}" for number in range(50)}, []
-    monkeypatch.setattr("services.bus.rota.time.monotonic", lambda: clock[0])
-    first = list(rota.due(sites))
+    clock, schedule, sites, calls = [100.0], Schedule(1.0), {f"site{number}" for number in range(50)}, []
+    monkeypatch.setattr("services.runtime.schedule.time.monotonic", lambda: clock[0])
+    first = list(schedule.due(sites))
     clock[0] += 1
-    while rota.behind or not calls:
+    while schedule.behind or not calls:
         calls.append([])
-        for site in rota.due(sites):
+        for site in schedule.due(sites):
             calls[-1].append(site)
             clock[0] += 0.003
     assert max(map(len, calls)) == 2
@@ -73,11 +73,11 @@ def test_a_rota_of_slow_work_gives_way_and_leaves_no_site_out(monkeypatch):
 
 
 def test_a_rota_spreads_a_thousand_sites_evenly_over_ten_seconds(monkeypatch):
-    rota, sites, seconds = Rota(1.0), {f"site{number}" for number in range(1000)}, []
+    schedule, sites, seconds = Schedule(1.0), {f"site{number}" for number in range(1000)}, []
     for second in range(10):
         monkeypatch.setattr(
-            "services.bus.rota.time.monotonic", lambda second=second: 100 + second + 0.995 * bool(second)
+            "services.runtime.schedule.time.monotonic", lambda second=second: 100 + second + 0.995 * bool(second)
         )
-        seconds.append(list(rota.due(sites)))
+        seconds.append(list(schedule.due(sites)))
     assert sorted(site for due in seconds for site in due) == sorted(sites)
     assert max(map(len, seconds)) <= 200

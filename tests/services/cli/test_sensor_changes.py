@@ -5,7 +5,7 @@ from hallwatch.floorplan.editing import add_sensors, remove_sensors
 from hallwatch.floorplan.schema import Floorplan, Sensor
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.training import train
-from miner_service.lessons import teach
+from miner_service.training_data import train_site
 from services.bus import topics
 from services.cli.commands.site import command
 from services.sites.changes import enrol
@@ -45,14 +45,14 @@ def test_changes_survive_a_restart_with_the_old_files_and_the_nightly_training(s
     assert changed.trajectory.tables["pir 2"].rule == home.model.trajectory.tables["kitchen"].rule
 
     enrol(store, None if files == "model" else FLAT, None if files == "floorplan" else home.model)
-    teach(store, "home")
+    train_site(store, "home")
     assert wanted(store) == changed
 
 
 def test_editing_the_file_keeps_a_given_model(store, home):
     enrol(store, FLAT, home.model)
     enrol(store, add_sensors(remove_sensors(FLAT, ["sofa"]), {"attic": Sensor()}), home.model)
-    teach(store, "home")
+    train_site(store, "home")
     model = wanted(store)
     assert (model.events, model.detectors.limits) == (home.model.events, home.model.detectors.limits)
     assert model.floorplan.sensors.keys() ^ FLAT.sensors.keys() == {"sofa", "attic"}
@@ -61,7 +61,7 @@ def test_editing_the_file_keeps_a_given_model(store, home):
 def test_training_learns_a_renamed_sensor_from_readings_under_its_old_name(store, tmp_path, home):
     enrol(store, FLAT, history=home.past[:250])
     sensor(tmp_path, "rename", "hall", "landing")
-    teach(store, "home")
+    train_site(store, "home")
     assert any(event.sensor == "hall" for event in home.past[:250])
     assert wanted(store).events == 250
 

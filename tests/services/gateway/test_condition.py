@@ -6,8 +6,8 @@ from datetime import timedelta
 from services.bus import topics
 from services.bus.local import LocalBroker
 from services.bus.payloads import Health, Progress
-from services.bus.share import Share
 from services.gateway.listener import SILENT_SECONDS
+from services.runtime.share import Share
 from tests.mesh import until
 from tests.services.gateway.rig import NOON, an_alert, running_gateway
 

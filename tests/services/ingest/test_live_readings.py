@@ -101,7 +101,7 @@ def test_a_repeat_is_stored_once_even_across_a_restart(live):
 
 
 def test_a_flooding_sensor_is_cut_off_and_the_others_are_still_heard(workbench, monkeypatch):
-    monkeypatch.setattr("services.ingest.door.BACKLOG_SECONDS", 0)
+    monkeypatch.setattr("services.ingest.admission.BACKLOG_SECONDS", 0)
     enrol(workbench.store, PLAN, train([], PLAN))
     workbench.until(lambda: steps(workbench))
     bus, ingest = workbench.bus(), workbench.services["ingest"]
@@ -116,7 +116,7 @@ def test_a_flooding_sensor_is_cut_off_and_the_others_are_still_heard(workbench, 
 
 
 def test_a_few_huge_messages_are_a_flood_but_one_is_not(workbench, monkeypatch):
-    monkeypatch.setattr("services.ingest.door.BACKLOG_SECONDS", 0)
+    monkeypatch.setattr("services.ingest.admission.BACKLOG_SECONDS", 0)
     enrol(workbench.store, PLAN, train([], PLAN))
     workbench.until(lambda: steps(workbench))
     bus = workbench.bus()
@@ -164,7 +164,9 @@ def test_a_no_movement_timer_that_spans_restarts_fires_at_its_deadline(live, mon
             live.restart("ingest")
             live.restart("monitor")
         live.until(
-            lambda: (held := live.services["monitor"]._sites.held) and (held["home"].post.clock or 0) > time.time() - 30
+            lambda: (
+                (held := live.services["monitor"]._sites.held) and (held["home"].monitor.clock or 0) > time.time() - 30
+            )
         )
     assert [(alert.kind, round(alert.time.timestamp() - moved)) for alert in live.alerts()] == [("no_movement", 1800)]
 

@@ -24,7 +24,7 @@ def add(bench, names, model, **options):
 
 def versions(monitor, names):
     held = monitor._sites.held
-    return [held[name].post._version if name in held else "" for name in names]
+    return [held[name].monitor._version if name in held else "" for name in names]
 
 
 def drill_in_one_round(bench, monitor, site):

@@ -66,9 +66,9 @@ def test_retries_survive_a_restart_and_follow_a_corrected_url(rig, web):
 
 
 def test_a_server_that_hangs_for_many_sites_delays_no_other(rig, web, monkeypatch):
-    monkeypatch.setattr("services.notifier.couriers.TIMEOUT_SECONDS", 600)
-    monkeypatch.setattr("services.notifier.couriers.MAX_THREADS", 3)
-    monkeypatch.setattr("services.notifier.couriers.PER_SERVER", 2)
+    monkeypatch.setattr("services.notifier.delivery_pool.TIMEOUT_SECONDS", 600)
+    monkeypatch.setattr("services.notifier.delivery_pool.MAX_THREADS", 3)
+    monkeypatch.setattr("services.notifier.delivery_pool.PER_SERVER", 2)
     web.stuck.add("/slow")
     for number in range(5):
         rig.add(f"flat{number}", notify=[{"webhook": web.url("/slow")}])
@@ -80,7 +80,7 @@ def test_a_server_that_hangs_for_many_sites_delays_no_other(rig, web, monkeypatc
 
 
 def test_a_target_that_never_answers_times_out(rig, web, monkeypatch):
-    monkeypatch.setattr("services.notifier.couriers.TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr("services.notifier.delivery_pool.TIMEOUT_SECONDS", 0.05)
     web.stuck.add("/slow")
     rig.add(notify=[{"webhook": web.url("/slow")}])
     rig.open()
@@ -91,7 +91,7 @@ def test_nothing_is_sent_twice_while_the_store_cannot_record_it(rig, web, monkey
     def full(*_, **__):
         raise OperationalError("", None, OSError("disk full"))
 
-    monkeypatch.setattr("services.bus.service.IDLE_SECONDS", 0)
+    monkeypatch.setattr("services.runtime.loop.IDLE_SECONDS", 0)
     rig.add(notify=[{"webhook": web.url("/a")}])
     rig.open()
     with monkeypatch.context() as broken:

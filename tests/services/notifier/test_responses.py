@@ -2,7 +2,7 @@ from contextlib import closing
 
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
-from services.notifier.errands import unusable
+from services.notifier.transports import unusable
 from tests.mesh import Listener
 from tests.services.notifier.rig import floorplan, moment
 from tests.services.notifier.servers import free_port

@@ -8,9 +8,9 @@ import pytest
 
 from services.bus import topics
 from services.bus.payloads import Health
-from services.bus.share import Share
 from services.bus.wire import Message, encode
 from services.notifier.lookout import Lookout
+from services.runtime.share import Share
 from services.store import sites
 from tests.mesh import until
 
@@ -28,7 +28,7 @@ class Surroundings:
         clock = SimpleNamespace(monotonic=lambda: time.monotonic() + self.ahead, time=time.time)
         for module in ("lookout", "watchdog", "service"):
             monkeypatch.setattr(f"services.notifier.{module}.time", clock)
-        monkeypatch.setattr("services.bus.service.IDLE_SECONDS", 0)
+        monkeypatch.setattr("services.runtime.loop.IDLE_SECONDS", 0)
 
     def pass_minutes(self, minutes):
         for _ in range(int(minutes * 3)):

@@ -7,7 +7,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from hallwatch import engine
-from miner_service.lessons import teach
+from miner_service.training_data import train_site
 from services.sites.changes import enrol
 from services.store import alerts, journal, sites
 from services.store.database import Store
@@ -47,7 +47,7 @@ def test_the_mesh_on_postgresql_gives_the_alerts_of_detect(url, home, tmp_path):
                 if "stream" not in path and path.replace("{site}", "").count("{") == 0:
                     assert client.get(path.replace("{site}", "home")).status_code < 500, path
 
-        teach(mesh.store, "home")
+        train_site(mesh.store, "home")
         with mesh.store.writing() as connection:
             sites.change(connection, "home", live=True)
         prune(mesh.store, "home", before=home.future[-1].time)

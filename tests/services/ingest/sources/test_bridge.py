@@ -16,8 +16,8 @@ SENSORS = {"Hall/motion": {"kind": "motion"}, "Front door": {"kind": "door"}}
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr("services.ingest.sources.link.RETRY_SECONDS", 0.05)
-    monkeypatch.setattr("services.ingest.sources.link.WAIT_SECONDS", 0.05)
+    monkeypatch.setattr("services.ingest.sources.bridge.RETRY_SECONDS", 0.05)
+    monkeypatch.setattr("services.ingest.sources.bridge.WAIT_SECONDS", 0.05)
 
 
 @pytest.fixture

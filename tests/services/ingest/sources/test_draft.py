@@ -8,7 +8,7 @@ from hallwatch.floorplan.file import parse_floorplan
 from hallwatch.floorplan.sources import Source
 from services.bus.wire import Message
 from services.ingest.sources.draft import interpret, write_draft
-from services.ingest.sources.presets import taps_by_broker
+from services.ingest.sources.presets import topics_by_broker
 from services.ingest.sources.survey import Survey
 from tests.house import DEVICES, device
 
@@ -27,7 +27,7 @@ def draft(heard):
 
 
 def topics(plan):
-    return {tap.sensor: tap.topic for taps in taps_by_broker(plan).values() for tap in taps}
+    return {tap.name: tap.topic for taps in topics_by_broker(plan).values() for tap in taps}
 
 
 def test_zigbee2mqtts_list_gives_kinds_rooms_and_the_outer_door():

@@ -9,7 +9,7 @@ SUSPENSION_WAITS = 10
 """An agent that sends heartbeats but no answers counts as dead for this many waits, so it seldom holds alerts up."""
 
 
-class Roster:
+class AgentLiveness:
     def __init__(self, wait: float) -> None:
         self.wait = wait
         self.versions: dict[str, tuple[str, ...]] = {}

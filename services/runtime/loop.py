@@ -10,10 +10,10 @@ from pydantic import ValidationError
 
 from hallwatch.errors import InputError, explain
 from services.bus import topics
-from services.bus.collector import COLLECTOR
 from services.bus.payloads import Health
-from services.bus.share import EVERY_SITE, Share
 from services.bus.wire import Bus, Message
+from services.runtime.gc_tuning import GC_TUNER
+from services.runtime.share import EVERY_SITE, Share
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ class Service:
                 began = time.monotonic()
                 self.turn(0 if self.busy else IDLE_SECONDS)
                 crowded = self._is_crowded(began)
-                COLLECTOR.tend(began, crowded=crowded)
+                GC_TUNER.tend(began, crowded=crowded)
                 if crowded and not self.busy:
                     time.sleep(max(0.0, began + GATHER_SECONDS - time.monotonic()))
             self.close()

@@ -10,7 +10,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from hallwatch.units import DAY
-from miner_service.lessons import teach
+from miner_service.training_data import train_site
 from services.store import retention
 from services.store.database import Store
 
@@ -20,15 +20,15 @@ AT_ONCE = 2
 """Sites that it is given: one to train and one to follow. A new site waits for no more than these."""
 
 
-class Tutor:
+class TrainingProcess:
     """The miner's end of it."""
 
     def __init__(self, database: str, retention_days: float) -> None:
-        self.pupils: list[str] = []
+        self.sites: list[str] = []
         """The sites that it was given and has not finished, in order."""
         spawn = multiprocessing.get_context("spawn")
         self._pipe, theirs = spawn.Pipe()
-        self._process = spawn.Process(target=_teach_each, args=(theirs, database, retention_days))
+        self._process = spawn.Process(target=_train_each, args=(theirs, database, retention_days))
         self._process.start()
         theirs.close()
 
@@ -38,7 +38,7 @@ class Tutor:
 
     def give(self, site: str, *, urgent: bool) -> None:
         """Unless it is `urgent`, the training gives way to everything else on the machine."""
-        self.pupils.append(site)
+        self.sites.append(site)
         with suppress(OSError):  # It has died, as `alive` will say.
             self._pipe.send((site, urgent))
 
@@ -48,7 +48,7 @@ class Tutor:
         with suppress(EOFError, OSError):
             while self._pipe.poll():
                 done.append(self._pipe.recv())
-        del self.pupils[: len(done)]
+        del self.sites[: len(done)]
         return done
 
     def close(self) -> None:
@@ -57,7 +57,7 @@ class Tutor:
         self._pipe.close()
 
 
-def _teach_each(miner: Connection, database: str, retention_days: float) -> None:
+def _train_each(miner: Connection, database: str, retention_days: float) -> None:
     """Only the thread that trains is lowered: one that was kept waiting in a transaction would hold up every writer."""
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the miner too, which ends us.
@@ -66,7 +66,7 @@ def _teach_each(miner: Connection, database: str, retention_days: float) -> None
         while True:
             site, urgent = miner.recv()
             try:
-                teach(store, site, None if urgent else background)
+                train_site(store, site, None if urgent else background)
                 retention.prune(store, site, before=time.time() - retention_days * DAY)
             except Exception:  # The site keeps its model, and the others still get theirs.
                 log.exception("training site %s failed", site)

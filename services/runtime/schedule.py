@@ -14,7 +14,7 @@ SLICE_SECONDS = 0.005
 """What is overdue after this much work waits for the next call, so that alerts can pass in between."""
 
 
-class Rota:
+class Schedule:
     """Hands out each site once a round, evenly spread. A round takes `seconds`, or longer when there are many."""
 
     def __init__(self, seconds: float) -> None:

@@ -9,7 +9,7 @@ from services.store import journal, observations, sites
 from services.store.database import Store
 
 
-class Diary:
+class DailySummaries:
     def __init__(self, store: Store, site: str, run: str) -> None:
         self._store, self._site, self._run = store, site, run
         self._next: date | None = None

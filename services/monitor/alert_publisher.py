@@ -15,14 +15,14 @@ GRACE_SECONDS = 5.0
 """Subscribers get this long to come back to a restarted broker before the recent alerts are repeated."""
 
 
-class Crier:
+class AlertPublisher:
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
         self._sent: list[int] = []
         self._recent: deque[tuple[float, Alert]] = deque()
         self._repeat_at: float | None = None
 
-    def cry(self, changes: Iterable[Change]) -> None:
+    def publish(self, changes: Iterable[Change]) -> None:
         for number, alert in changes:
             self._publish(alert)
             self._sent.append(number)

@@ -1,4 +1,4 @@
-"""Runs errands on threads, so that a slow target holds up neither the service nor another target."""
+"""Runs jobs on threads, so that a slow target holds up neither the service nor another target."""
 
 import logging
 import queue
@@ -13,7 +13,7 @@ MAX_THREADS = 64
 PER_SERVER = 8
 """One dead server, which a thousand sites may share, can hold only this many of the threads."""
 TIMEOUT_SECONDS = 10.0
-"""For each step of an errand, such as connecting."""
+"""For each step of a job, such as connecting."""
 RETRY_SECONDS = (2.0, 5.0, 15.0, 30.0, 60.0, 120.0)
 """The wait after each failure. The last repeats, so an alert is out within two minutes of a link coming back."""
 
@@ -21,10 +21,10 @@ Ticket = TypeVar("Ticket")
 
 
 class UndeliveredError(Exception):
-    """An errand failed. The message says why, and never holds a URL."""
+    """A job failed. The message says why, and never holds a URL."""
 
 
-class Errand(NamedTuple):
+class Job(NamedTuple):
     server: str
     run: Callable[[], None]
 
@@ -41,8 +41,8 @@ def keep_urls_out_of_logs() -> None:
         library.handlers = library.handlers or [logging.NullHandler()]
 
 
-class Couriers(Generic[Ticket]):
-    """A lane has one errand at a time. A thread lasts as long as its errand, and never keeps the process alive."""
+class DeliveryPool(Generic[Ticket]):
+    """A lane has one job at a time. A thread lasts as long as its job, and never keeps the process alive."""
 
     def __init__(self) -> None:
         self._lanes: dict[Hashable, str] = {}
@@ -58,26 +58,26 @@ class Couriers(Generic[Ticket]):
     def has_room(self, server: str) -> bool:
         return len(self._lanes) < MAX_THREADS and self._servers[server] < PER_SERVER
 
-    def send(self, lane: Hashable, ticket: Ticket, errand: Errand) -> bool:
-        """Returns False, and does nothing, if the errand has to wait."""
-        if self.is_busy(lane) or not self.has_room(errand.server):
+    def send(self, lane: Hashable, ticket: Ticket, job: Job) -> bool:
+        """Returns False, and does nothing, if the job has to wait."""
+        if self.is_busy(lane) or not self.has_room(job.server):
             return False
-        threading.Thread(target=self._run, args=(lane, ticket, errand), name="courier", daemon=True).start()
-        self._lanes[lane] = errand.server
-        self._servers[errand.server] += 1
+        threading.Thread(target=self._run, args=(lane, ticket, job), name="delivery", daemon=True).start()
+        self._lanes[lane] = job.server
+        self._servers[job.server] += 1
         return True
 
     def collect(self) -> list[tuple[Ticket, str]]:
-        """The errands that have ended, each with why it failed, or with "" if it didn't."""
+        """The jobs that have ended, each with why it failed, or with "" if it didn't."""
         ended = [self._back.get() for _ in range(self._back.qsize())]
         for lane, _, _ in ended:
             self._servers[self._lanes.pop(lane)] -= 1
         return [(ticket, failure) for _, ticket, failure in ended]
 
-    def _run(self, lane: Hashable, ticket: Ticket, errand: Errand) -> None:
+    def _run(self, lane: Hashable, ticket: Ticket, job: Job) -> None:
         failure = ""
         try:
-            errand.run()
+            job.run()
         except (UndeliveredError, InputError) as error:
             failure = str(error)
         except Exception as error:  # A library's own message may quote the URL.

@@ -13,7 +13,7 @@ CROWDED_SECONDS = 0.3
 FULL_SECONDS = 3600.0
 
 
-class Collector:
+class GcTuner:
     def __init__(self) -> None:
         self._tended = 0.0
         self._full_due = time.monotonic() + FULL_SECONDS
@@ -29,5 +29,5 @@ class Collector:
         gc.freeze()
 
 
-COLLECTOR = Collector()
+GC_TUNER = GcTuner()
 """One for the process, however many services it runs."""

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from hallwatch.errors import InputError
 from hallwatch.floorplan.file import parse_floorplan
 from services.bus.wire import Message
-from services.ingest.sources.edges import Change, Edges
-from services.ingest.sources.presets import taps_by_broker, unheard
+from services.ingest.sources.changes import Change, ChangeFilter
+from services.ingest.sources.presets import topics_by_broker, unheard
 
 ZIGBEE = "sensors: {hall/pir: , door: {kind: door}, sofa: {kind: presence}}\nsources: [{%s, preset: zigbee2mqtt}]"
 STATESTREAM = "sensors: [binary_sensor.hall_motion]\nsources: [{%s, preset: homeassistant, base: ha/}]"
@@ -24,8 +24,8 @@ def plan(text):
 
 class Ear:
     def __init__(self, text, **memory):
-        [taps] = taps_by_broker(plan(text)).values()
-        self.edges = Edges("the broker", taps, **memory)
+        [taps] = topics_by_broker(plan(text)).values()
+        self.edges = ChangeFilter("the broker", taps, **memory)
 
     def __call__(self, topic, *payloads, retained=False):
         assert topic in self.edges.topics
@@ -88,11 +88,11 @@ def test_held_motion_ends_when_the_sensor_is_lost_and_not_when_it_returns():
 
 
 def test_a_door_that_was_shut_unheard_does_not_stay_open():
-    assert Ear(ZIGBEE, lit=["door"])(DOOR, {"contact": True}, {"contact": True}, retained=True) == ["OFF"]
+    assert Ear(ZIGBEE, left_on=["door"])(DOOR, {"contact": True}, {"contact": True}, retained=True) == ["OFF"]
 
 
 def test_an_open_door_stays_open_through_an_outage_even_with_no_stated_kind():
-    hear = Ear("sensors: [door]\nsources: [{%s, preset: zigbee2mqtt}]", lit=["door"])
+    hear = Ear("sensors: [door]\nsources: [{%s, preset: zigbee2mqtt}]", left_on=["door"])
     assert hear(BRIDGE, "offline", "online") + hear(DOOR, {"contact": False}) == [("bridge", False), ("bridge", True)]
 
 
@@ -187,7 +187,7 @@ def test_a_preset_leaves_alone_what_another_source_lists():
           - &first {%s, preset: zigbee2mqtt}
           - {<<: *first, preset: esphome, sensors: {b: n/b, typo: n/c}}
     """
-    [taps] = taps_by_broker(plan(text)).values()
+    [taps] = topics_by_broker(plan(text)).values()
     assert [tap.topic for tap in taps] == ["zigbee2mqtt/a", "n/binary_sensor/b/state"]
     assert unheard(plan(text)) == ["typo"]
 

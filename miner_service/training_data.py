@@ -24,10 +24,10 @@ ENOUGH_DAYS = 21
 """With this much in the store, the site's own readings replace a model that was trained elsewhere on more."""
 
 
-def teach(store: Store, name: str, background: Executor | None = None) -> None:
+def train_site(store: Store, name: str, background: Executor | None = None) -> None:
     """Train a site, and ask for the model to take over."""
-    if lesson := background.submit(_learn, store, name).result() if background else _learn(store, name):
-        _install(store, *lesson)
+    if learned := background.submit(_learn, store, name).result() if background else _learn(store, name):
+        _install(store, *learned)
 
 
 def _learn(store: Store, name: str) -> tuple[Site, Model] | None:

@@ -8,7 +8,7 @@ from hallwatch.trajectory.agent import Agent
 from hallwatch.trajectory.model import Table
 
 
-class Crew:
+class AgentGroup:
     """Delivers orders and hand-overs. A hand-over between two of its own agents spends no hop on the broker."""
 
     def __init__(self) -> None:

@@ -1,6 +1,6 @@
 """Reads and backtests one uploaded log. It runs as a process of its own, so that the mesh never waits for it.
 
-It is given a folder that holds the log and a `Brief`, and leaves there `Findings` and what a replay needs.
+It is given a folder that holds the log and a `BacktestRequest`, and leaves there `Findings` and what a replay needs.
 """
 
 import os
@@ -8,16 +8,35 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from pydantic import BaseModel, Field, JsonValue, TypeAdapter
+
 from hallwatch.errors import InputError
-from hallwatch.evaluation.backtest import Backtest, backtest
 from hallwatch.evaluation.split import between, clock
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.logs.log import Log
-from hallwatch.logs.reading import read_log
-from hallwatch.training import train
+from hallwatch.logs.log import DateOrder, Log
 from hallwatch.units import DAY
-from services.gateway.findings import BRIEF, EVENT_LIST, EVENTS, FINDINGS, LOG, MODEL, Brief, Findings
+
+REQUEST, FINDINGS, LOG, MODEL = "request.json", "findings.json", "log", "model.json"
+EVENTS = {"site": "all.json", "backtest": "tested.json"}
+"""What is replayed with each model: the whole log with the site's, and the test days with the backtest's."""
+EVENT_LIST = TypeAdapter(list[Event])
+
+
+class BacktestRequest(BaseModel):
+    floorplan: Floorplan
+    alerts_per_week: float
+    columns: str | None
+    date_order: DateOrder | None
+
+
+class Findings(BaseModel):
+    events: int = 0
+    of_this_site: bool = False
+    notices: list[str] = []
+    backtest: dict[str, JsonValue] | None = Field(None, description="As `hallwatch evaluate --quick --json` prints it.")
+    problem: str | None = None
+
 
 MAX_EVENTS = 1_000_000
 """A replay holds them all in the gateway's memory, at about 250 bytes each."""
@@ -26,11 +45,13 @@ FAMILIAR_SHARE = 0.5
 
 
 def examine(folder: Path) -> Findings:
-    brief = Brief.model_validate_json((folder / BRIEF).read_bytes())
+    from hallwatch.logs.reading import read_log
+
+    wanted = BacktestRequest.model_validate_json((folder / REQUEST).read_bytes())
     (file,) = (folder / LOG).iterdir()
-    findings, plan = Findings(), brief.floorplan
+    findings, plan = Findings(), wanted.floorplan
     try:
-        log = read_log(file, timezone=plan.zone.key, columns=brief.columns, date_order=brief.date_order)
+        log = read_log(file, timezone=plan.zone.key, columns=wanted.columns, date_order=wanted.date_order)
         if len(log.events) > MAX_EVENTS:
             raise InputError(f"{file}: more than {MAX_EVENTS:,} readings; use `hallwatch evaluate` on it")
         known = {event.sensor for event in log.events} & plan.sensors.keys()
@@ -38,7 +59,7 @@ def examine(folder: Path) -> Findings:
         findings.of_this_site = len(known) >= FAMILIAR_SHARE * len(plan.sensors)
         if findings.of_this_site:
             _save(folder / EVENTS["site"], log.events)
-        result = _backtest(folder, log, brief, plan if findings.of_this_site else None)
+        result = _backtest(folder, log, wanted, plan if findings.of_this_site else None)
         findings.backtest = result.model_dump(mode="json")
     except InputError as error:
         findings.problem = str(error).replace(f"{file.parent}{os.sep}", "")
@@ -46,9 +67,12 @@ def examine(folder: Path) -> Findings:
     return findings
 
 
-def _backtest(folder: Path, log: Log, brief: Brief, plan: Floorplan | None) -> Backtest:
+def _backtest(folder: Path, log: Log, wanted: BacktestRequest, plan: Floorplan | None) -> BaseModel:
     """The backtest, and its model once more, this time with activities and routines for the page to show."""
-    events, contacts, dial, zone = log.events, log.contacts, brief.alerts_per_week, brief.floorplan.zone
+    from hallwatch.evaluation.backtest import backtest  # NumPy and scikit-learn stay out of the gateway's own process.
+    from hallwatch.training import train
+
+    events, contacts, dial, zone = log.events, log.contacts, wanted.alerts_per_week, wanted.floorplan.zone
     result = backtest(events, plan, timezone=zone.key, contacts=contacts, alerts_per_week=dial, quick=True)
     start, cut = clock(result.train_from, 0, zone), clock(result.test_from, 0, zone)
     model = train(between(events, start, cut), plan, timezone=zone.key, contacts=contacts, alerts_per_week=dial)

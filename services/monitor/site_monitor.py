@@ -24,7 +24,7 @@ SNAPSHOT_SECONDS = 120.0
 """A restart judges again whatever came after the last snapshot; these keep that to one catch-up."""
 
 
-class Post:
+class SiteMonitor:
     """Picks up from the site's last snapshot. `complain` is told of a step that could not be judged."""
 
     def __init__(self, site: Site, store: Store, complain: Callable[[Exception], None]) -> None:
@@ -39,7 +39,7 @@ class Post:
         self.verdicts: list[tuple[str, int, float, bool, str]] = []
         self.activities: list[tuple[str, float, str]] = []
         self.model: Model | None = None
-        self.monitor: Monitor | None = None
+        self.engine: Monitor | None = None
         self.clock: float | None = None
         self._version = ""
         self._recogniser: Recogniser | None = None
@@ -60,7 +60,7 @@ class Post:
                 return True
             model = self._load(change.version) if change else None  # If the store fails, this step is tried again.
             last = step.seq if change else last
-            if change and model and self.monitor is None:
+            if change and model and self.engine is None:
                 self._adopt(change.version, model=model)
                 change = None
             try:
@@ -70,15 +70,15 @@ class Post:
             sequencer.move_on()
             if change:
                 self._adopt(change.version, model=model)
-        if self.monitor and not sequencer.behind and sequencer.clock is not None:
+        if self.engine and not sequencer.behind and sequencer.clock is not None:
             self.clock = sequencer.clock
-            self.alerts += self.monitor.advance(sequencer.clock)
+            self.alerts += self.engine.advance(sequencer.clock)
         return False
 
     def _judge(self, step: Step, verdict: Verdict | None) -> None:
-        assert self.monitor, "a journal starts with a model"
+        assert self.engine, "a journal starts with a model"
         self.clock = step.time
-        self.alerts += self.monitor.handle(step, verdict)
+        self.alerts += self.engine.handle(step, verdict)
         if verdict and verdict.decides and step.seq > self._last_verdict:
             body = present(verdict, self.id).model_dump_json()
             self.verdicts.append((self.id, step.seq, verdict.time, verdict.abnormal, body))
@@ -95,10 +95,10 @@ class Post:
     def _adopt(self, version: str, snapshot: str | None = None, model: Model | None = None) -> None:
         self.model = model = model or self._load(version)
         self._version = version
-        if self.monitor:
-            self.monitor.adopt(model)
+        if self.engine:
+            self.engine.adopt(model)
         else:
-            self.monitor = Monitor(model, self.id, snapshot)
+            self.engine = Monitor(model, self.id, snapshot)
         self._recogniser = Recogniser(model.activity, model.floorplan) if model.activity else None
         if self._recogniser and self.sequencer.seq:
             with self._store.reading() as connection:
@@ -118,8 +118,8 @@ class Post:
         return steps > 0 and (old or version != self._version)
 
     def checkpoint(self) -> Checkpoint:
-        assert self.monitor
-        return Checkpoint(self.id, "monitor", self.sequencer.seq, self._version, self.monitor.snapshot())
+        assert self.engine
+        return Checkpoint(self.id, "monitor", self.sequencer.seq, self._version, self.engine.snapshot())
 
     def snapshot_stored(self) -> None:
         self._snapshot = self.sequencer.seq, time.monotonic(), self._version

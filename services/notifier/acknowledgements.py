@@ -11,15 +11,26 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
+from sqlalchemy import Connection
+
 from hallwatch.errors import InputError
+from hallwatch.messages.controls import Feedback
 from services.bus import topics
-from services.bus.share import Share
 from services.bus.wire import Bus
-from services.notifier import answers, push, targets, web
-from services.notifier.couriers import Couriers, Errand, UndeliveredError
-from services.store import outbox, sites
+from services.notifier import push, targets, transports
+from services.notifier.delivery_pool import DeliveryPool, Job, UndeliveredError
+from services.runtime.share import Share
+from services.store import audit, commands, outbox, sites
 from services.store.database import Store
 from services.store.outbox import Delivery
+
+
+def acknowledge(connection: Connection, site: str, alert: str, by: str) -> None:
+    """The escalation stops at once, without waiting for the monitor to have heard."""
+    commands.submit(connection, site, Feedback(alert=alert, action="acknowledge", by=by))
+    outbox.call_off_escalation(connection, site, alert, "the alert was acknowledged")
+    audit.record(connection, by, "acknowledge", site, alert)
+
 
 log = logging.getLogger(__name__)
 
@@ -37,16 +48,16 @@ Buttons = dict[tuple[str, str], Delivery]
 """By topic and key: a key counts only on the topic that its own button posts to."""
 
 
-class Replies:
+class AcknowledgementPoller:
     def __init__(self, store: Store, bus: Bus, share: Share) -> None:
         self._store, self._bus, self._share = store, bus, share
-        self._couriers: Couriers[push.Ntfy] = Couriers()
+        self._pool: DeliveryPool[push.Ntfy] = DeliveryPool()
         self._poll_at = 0.0
         self._rounds = 0
         self._failures: dict[push.Ntfy, str] = {}
 
     def turn(self) -> None:
-        for server, failure in self._couriers.collect():
+        for server, failure in self._pool.collect():
             if failure and failure != self._failures.get(server):
                 log.warning("acknowledgements cannot be read from %s: %s", server.base, failure)
             self._failures[server] = failure
@@ -54,7 +65,7 @@ class Replies:
             return
         self._poll_at = time.monotonic() + POLL_SECONDS
         for server, buttons in self._waiting().items():
-            self._couriers.send(server, server, Errand(server.base, partial(self._poll, server, buttons)))
+            self._pool.send(server, server, Job(server.base, partial(self._poll, server, buttons)))
         self._rounds += 1
 
     def _waiting(self) -> dict[push.Ntfy, Buttons]:
@@ -77,7 +88,7 @@ class Replies:
     def _acknowledge(self, row: Delivery) -> None:
         with self._store.writing() as connection:
             outbox.change(connection, row.number, state="answered")
-            answers.acknowledge(connection, row.site, row.subject, row.target)
+            acknowledge(connection, row.site, row.subject, row.target)
         self._bus.publish(topics.refresh(row.site), "")
 
 
@@ -87,7 +98,7 @@ def _read(server: push.Ntfy, names: list[str]) -> Iterator[tuple[str, str]]:
     for start in range(0, len(names), TOPICS_PER_POLL):
         url = f"{server.base}/{','.join(names[start : start + TOPICS_PER_POLL])}/json?poll=1"
         body = b""
-        with web.request("GET", url, verify=server.verify, auth=server.login, headers=headers) as answer:
+        with transports.request("GET", url, verify=server.verify, auth=server.login, headers=headers) as answer:
             for chunk in answer.iter_bytes():
                 if len(body := body + chunk) > MAX_BYTES:
                     raise UndeliveredError("the topic is flooded")

@@ -1,10 +1,14 @@
-"""How a notice reaches each kind of target."""
+"""How a notice reaches each kind of target: a phone's service, a webhook, the user's broker, or the mesh's own."""
 
 import re
+import ssl
 import time
-from collections.abc import Callable
-from contextlib import closing
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import cache, partial
+from typing import Any
+
+import httpx
 
 from hallwatch.errors import InputError
 from hallwatch.floorplan.contacts import HOME_ASSISTANT, Contact, Response
@@ -13,8 +17,8 @@ from services.bus import topics
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.wire import Bus
-from services.notifier import couriers, push, targets, web
-from services.notifier.couriers import Errand, UndeliveredError
+from services.notifier import delivery_pool, push, targets
+from services.notifier.delivery_pool import Job, UndeliveredError
 from services.notifier.notice import Notice
 
 LOOK_SECONDS = 0.02
@@ -49,34 +53,34 @@ def _client(plan: Floorplan, url: str | None) -> MqttBus:
     """It does not connect until it is used."""
     address = targets.own_broker(plan, url)
     try:
-        return MqttBus(address, legacy=True)
+        return MqttBus(address, protocol="3.1.1")
     except OSError as error:
         raise InputError(f"cannot read {address.ca_file}: {error.strerror}") from None
 
 
-def tell(contact: Contact, notice: Notice) -> Errand:
-    return Errand(server_of(contact.address), partial(push.send if contact.url else web.post, contact.address, notice))
+def tell(contact: Contact, notice: Notice) -> Job:
+    return Job(server_of(contact.address), partial(push.send if contact.url else post, contact.address, notice))
 
 
-def respond(response: Response, plan: Floorplan, notice: Notice, mesh: Bus) -> Errand:
+def respond(response: Response, plan: Floorplan, notice: Notice, mesh: Bus) -> Job:
     if response.webhook:
-        return Errand(server_of(response.webhook), partial(web.post, response.webhook, notice))
+        return Job(server_of(response.webhook), partial(post, response.webhook, notice))
     payload = notice.model_dump_json() if response.payload is None else response.payload
     if response.topic:
         return publish(targets.own_broker(plan, response.broker), response.topic, payload)
     topic = f"{topics.ROOT}/{notice.site}/commands/{response.command}"
-    return Errand("mesh", partial(_command, mesh, topic, payload))
+    return Job("mesh", partial(_command, mesh, topic, payload))
 
 
-def publish(address: Address, topic: str, payload: str) -> Errand:
+def publish(address: Address, topic: str, payload: str) -> Job:
     """On the user's broker, over a connection of its own: alerts are rare, and an idle one would cost more."""
 
     def run() -> None:
-        with closing(MqttBus(address, legacy=True).connect(couriers.TIMEOUT_SECONDS)) as bus:
+        with closing(MqttBus(address, protocol="3.1.1").connect(delivery_pool.TIMEOUT_SECONDS)) as bus:
             bus.publish(topic, payload, qos=1)
             _confirm(bus, bus.receive)
 
-    return Errand(str(address), run)
+    return Job(str(address), run)
 
 
 def _command(mesh: Bus, topic: str, payload: str) -> None:
@@ -87,8 +91,45 @@ def _command(mesh: Bus, topic: str, payload: str) -> None:
 
 
 def _confirm(bus: Bus, wait: Callable[[float], object]) -> None:
-    deadline = time.monotonic() + couriers.TIMEOUT_SECONDS
+    deadline = time.monotonic() + delivery_pool.TIMEOUT_SECONDS
     while bus.unconfirmed:
         if time.monotonic() > deadline:
             raise UndeliveredError("the broker did not confirm it")
         wait(LOOK_SECONDS)
+
+
+def post(url: str, notice: Notice) -> None:
+    headers = {"Content-Type": "application/json", "Idempotency-Key": notice.key}
+    with request("POST", url, content=notice.model_dump_json(), headers=headers):
+        pass
+
+
+def ping(url: str) -> None:
+    with request("GET", url):
+        pass
+
+
+@contextmanager
+def request(method: str, url: str, *, verify: bool = True, **options: Any) -> Iterator[httpx.Response]:
+    """A successful answer, with its body unread. A redirect is a failure: it may lead anywhere."""
+    try:
+        with (
+            httpx.Client(verify=verify and _authorities(), timeout=delivery_pool.TIMEOUT_SECONDS) as client,
+            client.stream(method, url, **options) as answer,
+        ):
+            if not answer.is_success:
+                raise UndeliveredError(f"the server answered {answer.status_code}")
+            yield answer
+    except httpx.TimeoutException:
+        raise UndeliveredError(f"no answer in {delivery_pool.TIMEOUT_SECONDS:g} s") from None
+    except httpx.ConnectError as error:
+        untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
+        raise UndeliveredError("its certificate is not trusted" if untrusted else "cannot connect") from None
+    except httpx.TransportError:
+        raise UndeliveredError("the connection broke") from None
+
+
+@cache
+def _authorities() -> ssl.SSLContext:
+    """Loading them takes longer than a request."""
+    return httpx.create_ssl_context()

@@ -24,11 +24,11 @@ BACKLOG_SECONDS = 5.0
 RECEIPTS = 2000
 """Readings remembered in order to know a repeat: twice what can be unacknowledged at once."""
 
-STRANGERS = ""
+UNKNOWN_SENSORS = ""
 """All unknown sensors share one allowance, under this name."""
 
 
-class Door:
+class Admission:
     def __init__(self, site: str, muted: dict[str, float]) -> None:
         self.refused: Counter[str] = Counter()
         self._site, self._muted = site, muted
@@ -51,7 +51,7 @@ class Door:
     ) -> tuple[str, str] | None:
         """The reading's state and receipt, or None for one that was already taken."""
         cost = OVERSIZE_READINGS if len(message.payload) > MAX_READING_BYTES else 1
-        self._charge(sensor if sensor in known else STRANGERS, cost)
+        self._charge(sensor if sensor in known else UNKNOWN_SENSORS, cost)
         if sensor not in known:
             raise self._refusal("unknown sensor", "the floorplan has no such sensor")
         if message.retained:
