@@ -5,9 +5,8 @@ from random import Random
 
 from hallwatch.events import Event
 from hallwatch.simulation.building import Building, Place
-from hallwatch.simulation.office_life import find_desks
+from hallwatch.simulation.lives import find_desks
 from hallwatch.simulation.person import SEATED, Person
-from hallwatch.simulation.readings import Recorder
 from hallwatch.units import DAY
 
 GROUPS = ("familiar", "stranger", "interference")
@@ -25,18 +24,17 @@ def act_out_task(building: Building, start: Place, goal: Place, group: str, rand
     paper's strangers met one or two sensors too many. Interference is a pause of 8 to 21 s, as in its Table 9, in the
     middle third of the way.
     """
-    recorder = Recorder(building.plan)
-    person = Person(building, recorder, random, 0.0, start.spots[0])
+    person = Person(building, random, 0.0, start.spots[0])
     person.spend("", start, 30, 60, SEATED)
     way = building.path(start.spots[0], goal.spots[0])[:-1]
     if group == "stranger":
         beyond = sorted(building.plan.adjacency()[way[-1]] - {*way} - {start.spots[0], goal.spots[0]})
         for sensor in [*way[random.randrange(len(way)) :], beyond[0], way[-1]]:
             person.go(sensor)
-            person.now += random.uniform(1, 5)
+            person.time += random.uniform(1, 5)
     elif group == "interference":
         person.go(way[random.randint(len(way) // 3, 2 * len(way) // 3)])
-        person.now += random.uniform(8, 21)
+        person.time += random.uniform(8, 21)
     person.spend("", goal, 3, 6)
     person.go(way[-1])
-    return recorder.events(0, DAY, random)
+    return building.events(person.touches, 0, DAY, random)

@@ -9,15 +9,14 @@ from hallwatch.detectors.base import Finding
 from hallwatch.detectors.entry_watch import ENTRY_SECONDS, Entries, EntryWatch
 from hallwatch.detectors.history import History
 from hallwatch.detectors.runner import DetectorRunner
-from hallwatch.evaluation.acting import Actor
-from hallwatch.evaluation.hardware import pulses, readings
-from hallwatch.evaluation.home import Home
+from hallwatch.evaluation.home import Actor, Home
 from hallwatch.evaluation.split import between
 from hallwatch.events import ON, Event, Span
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.home.layout import Layout
 from hallwatch.home.state import HomeState
+from hallwatch.simulation.sensors import pulses, readings
 from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import TrajectorySettings
 from hallwatch.units import HOUR, WEEK
@@ -31,7 +30,7 @@ def search(opened: float) -> Script:
     """Hurry through every room, opening this share of the cupboards."""
 
     def act(actor: Actor) -> None:
-        home, rng = actor.home, actor.rng
+        home, rng = actor.home, actor.random
         rooms = sorted({home.room[name] for name in home.indoors})
         for room in rng.sample(rooms, len(rooms)):
             corners = [name for name in home.indoors if home.room[name] == room]
@@ -45,7 +44,7 @@ def search(opened: float) -> Script:
 
 def groceries(actor: Actor) -> None:
     """Go to the kitchen and put things in three to six of its cupboards, chosen at random."""
-    home, rng = actor.home, actor.rng
+    home, rng = actor.home, actor.random
     in_kitchen = [name for name in home.indoors if home.plan.rooms[home.room[name]].kind == "kitchen"]
     cupboards = [name for name in in_kitchen if name not in home.watching]
     for cupboard in rng.sample(cupboards, min(len(cupboards), rng.randint(3, 6))):
@@ -54,7 +53,7 @@ def groceries(actor: Actor) -> None:
 
 
 def walk_in(actor: Actor) -> None:
-    actor.walk(actor.rng.choice(actor.home.watching))
+    actor.walk(actor.random.choice(actor.home.watching))
     actor.linger(120, every=20)
 
 

@@ -31,8 +31,7 @@ from hallwatch.events import Event
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.reading import read_log
-from hallwatch.simulation.anomalies import ANOMALIES_PER_WEEK, plant_anomalies
-from hallwatch.simulation.markov import simulate_like
+from hallwatch.simulation.markov import ANOMALIES_PER_WEEK, plant_anomalies, simulate_like
 from hallwatch.training import train
 
 DAY = 86_400

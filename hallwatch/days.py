@@ -49,3 +49,8 @@ def length_text(minutes: float) -> str:
     if not hours:
         return f"{rest} min" if rest else "under a minute"
     return f"{hours} h {rest} min" if rest else f"{hours} h"
+
+
+def seconds_past_midnight(local: datetime) -> int:
+    """By the clock's face, in whole seconds."""
+    return (local.hour * 60 + local.minute) * 60 + local.second

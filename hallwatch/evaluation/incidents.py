@@ -7,13 +7,12 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import date
 from itertools import pairwise
 from random import Random
-from typing import NamedTuple
 
-from hallwatch.evaluation.acting import Actor
-from hallwatch.evaluation.hardware import Touch
-from hallwatch.evaluation.home import Home
+from hallwatch.evaluation.home import Actor, Home
 from hallwatch.evaluation.split import between, clock, position
 from hallwatch.events import OFF, Event
+from hallwatch.simulation.sensors import Touch, scrambled
+from hallwatch.simulation.walking import Incident
 from hallwatch.units import HOUR, MINUTE
 
 DAYTIME = (9, 20)
@@ -23,16 +22,6 @@ BUSY_SHARE = 0.25
 """The busiest of a day's 40-minute spells, from which one is moved to the night."""
 
 SCRAMBLED_EVENTS = 30
-
-
-class Incident(NamedTuple):
-    """`touches` replace all real movement after `start` and before `end`. An alert counts until `deadline`."""
-
-    start: float
-    end: float
-    deadline: float
-    sensor: str
-    touches: Sequence[Touch] = ()
 
 
 def collapse(home: Home, events: Sequence[Event], day: date, rng: Random) -> Incident | None:
@@ -131,11 +120,8 @@ def scramble(home: Home, events: Sequence[Event], day: date, rng: Random) -> Inc
     if len(window) < SCRAMBLED_EVENTS:
         return None
     fired = {event.sensor: event.time for event in between(home.activations, last.time - HOUR, window[0].time)}
-    touches = []
-    for time in (event.time for event in window if event.state != OFF):
-        ready = [name for name, device in home.devices.items() if time - fired.get(name, 0.0) >= device.blind]
-        touches.append(Touch(time, rng.choice(ready or list(home.devices))))
-        fired[touches[-1].sensor] = time
+    blind = {name: device.blind for name, device in home.devices.items()}
+    touches = list(scrambled((event.time for event in window if event.state != OFF), blind, fired, rng))
     return Incident(window[0].time - 0.001, window[-1].time + 0.001, window[-1].time + 5 * MINUTE, last.sensor, touches)
 
 

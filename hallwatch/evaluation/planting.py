@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
-from hallwatch.evaluation.hardware import MAX_BLIND_SECONDS, Pulse, pulses, readings
 from hallwatch.evaluation.home import Home
-from hallwatch.evaluation.incidents import KINDS, Incident
+from hallwatch.evaluation.incidents import KINDS
 from hallwatch.evaluation.split import Split, between, position
 from hallwatch.events import OFF, ON, Event
 from hallwatch.floorplan.kinds import Evidence, shows
+from hallwatch.simulation.sensors import MAX_BLIND_SECONDS, Pulse, pulses, readings
+from hallwatch.simulation.walking import Incident
 
 
 class Planted(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict, computed_field
 
-from hallwatch.evaluation.incidents import Incident
+from hallwatch.simulation.walking import Incident
 from hallwatch.units import MINUTE
 
 SAME_ALERT_SECONDS = 10 * MINUTE

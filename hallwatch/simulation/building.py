@@ -1,15 +1,31 @@
-"""A floorplan as somewhere to walk: its rooms, and the ways between its sensors."""
+"""A floorplan as somewhere to walk: its rooms, the ways between its sensors, and what they report."""
 
-from math import dist
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from math import cos, dist, pi
+from random import Random
 from typing import NamedTuple
+from zlib import crc32
 
 from hallwatch.errors import InputError
+from hallwatch.events import Event
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan, RoomKind
+from hallwatch.simulation.sensors import Device, Touch, pulses, readings
+from hallwatch.simulation.walking import Pathfinder
 
 STEP_METRES = 3.0
 """From one sensor to the next, where the floorplan gives no positions."""
+
+HOLD_SECONDS = range(3, 9)
+"""How long a motion sensor may stay on after a movement."""
+
+THERMOMETER_SECONDS = 1800
+"""Between two temperature readings."""
+
+_WIRED = Device(blind=0.0, holds=[0.0], stretches=True, bounce=0.01)
+"""Never blind, and on for as long as each touch says."""
 
 
 class Place(NamedTuple):
@@ -34,8 +50,7 @@ class Building:
         indoors = [name for name in moving if name not in (plan.outer_doors or ())] or moving
         self._walkable = [name for name in indoors if not plan.sensors[name].shows(Evidence.USE)] or indoors
         self.entrance = self.door or self._hub()
-        self._near = self._links(floorplan)
-        self._trees: dict[str, dict[str, str]] = {}
+        self._pathfinder = Pathfinder(self._links(floorplan))
         self.places = [place for room in plan.rooms if (place := self._place(room)).spots]
         self.place_of = {spot: place for place in self.places for spot in place.spots}
 
@@ -43,7 +58,7 @@ class Building:
         halls = (name for name in self._walkable if self.plan.rooms[self.plan.sensors[name].room or ""].kind == "hall")
         return next(halls, self._walkable[0])
 
-    def _links(self, given: Floorplan) -> dict[str, list[str]]:
+    def _links(self, given: Floorplan) -> dict[str, dict[str, float]]:
         nodes = list(dict.fromkeys([*self._walkable, self.entrance]))
         adjacency = given.adjacency()
         near = {name: adjacency[name].intersection(nodes) for name in nodes}
@@ -53,7 +68,7 @@ class Building:
             other = hub if first_in_room == name else first_in_room
             near[name] |= {other}
             near[other] |= {name}
-        return {name: sorted(others) for name, others in near.items()}
+        return {name: dict.fromkeys(others, 1.0) for name, others in near.items()}
 
     def _place(self, room: str) -> Place:
         def inside(evidence: Evidence) -> list[str]:
@@ -74,21 +89,30 @@ class Building:
         return (self.rooms(kind) + stand_ins + self.places[::-1])[0]
 
     def path(self, start: str, end: str) -> list[str]:
-        """The sensors after `start` on a shortest way to `end`. Parts that the floorplan doesn't join are one step."""
-        if end not in self._trees:
-            towards, queue = {end: end}, [end]
-            for name in queue:
-                for other in self._near[name]:
-                    if other not in towards:
-                        towards[other] = name
-                        queue.append(other)
-            self._trees[end] = towards
-        steps = []
-        while start != end:
-            start = self._trees[end].get(start, end)
-            steps.append(start)
-        return steps
+        """The sensors after `start` on a shortest way to `end`."""
+        return [*self._pathfinder.route(end, start)[-2::-1], end] if start != end else []
 
     def metres(self, one: str, other: str) -> float:
         here, there = self.plan.sensors[one].position, self.plan.sensors[other].position
         return max(dist(here, there), 1.0) if here and there else STEP_METRES
+
+    def hold(self, sensor: str) -> float:
+        """How long a sensor stays on after a movement. It goes by the name, so it is the same for any seed."""
+        watches = self.plan.sensors[sensor].shows(Evidence.SIGHTING)
+        return HOLD_SECONDS[crc32(sensor.encode()) % len(HOLD_SECONDS)] if watches else 0.1
+
+    def events(self, touches: Iterable[Touch], start: float, end: float, random: Random) -> list[Event]:
+        """The readings from `start` until just before `end`, of what any number of people did."""
+        devices = dict.fromkeys(self.plan.sensors, _WIRED)
+        made = [event for pulse in pulses(sorted(touches), devices, (), random) for event in readings(pulse)]
+        for name in self.plan.showing(Evidence.TEMPERATURE):
+            made += self._temperatures(name, start, end, random)
+        rounded = (Event(round(time, 3), sensor, state, activity) for time, sensor, state, activity in made)
+        return sorted(event for event in rounded if start <= event.time < end)
+
+    def _temperatures(self, sensor: str, start: float, end: float, random: Random) -> Iterator[Event]:
+        """Warmest at four in the afternoon."""
+        for time in range(int(start) + random.randrange(THERMOMETER_SECONDS), int(end), THERMOMETER_SECONDS):
+            local = datetime.fromtimestamp(time, self.plan.zone)
+            swing = cos((local.hour + local.minute / 60 - 16) * pi / 12)
+            yield Event(float(time), sensor, f"{19.5 + 1.5 * swing + random.gauss(0, 0.1):.1f}")

@@ -1,19 +1,10 @@
 """Four plain incidents for a simulated site. They are for showing and testing alerts, not for measuring them."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from hallwatch.simulation.person import Person
+from hallwatch.simulation.walking import Incident
 from hallwatch.units import MINUTE
-
-
-class Incident(NamedTuple):
-    """A planted incident. Its readings are labelled with its `kind`."""
-
-    kind: str
-    start: float
-    end: float
-    description: str
 
 
 def _overstay(person: Person) -> str:
@@ -22,25 +13,25 @@ def _overstay(person: Person) -> str:
 
 
 def _wandering(person: Person) -> str:
-    end, places = person.now + 60 * MINUTE, person.building.places
-    while person.now < end:
+    end, places = person.time + 60 * MINUTE, person.building.places
+    while person.time < end:
         person.spend(person.activity, person.random.choice(places), 0.2, 1.5)
     return "An hour of wandering from room to room at night"
 
 
 def _stranger(person: Person) -> str:
-    end, places = person.now + 12 * MINUTE, list(person.building.places)
-    while person.now < end:
+    end, places = person.time + 12 * MINUTE, list(person.building.places)
+    while person.time < end:
         person.random.shuffle(places)
         for place in places:
             person.rummage(place)
-    person.leave(person.now, person.activity)
+    person.leave(person.time, person.activity)
     return "A stranger comes in while nobody is there, and searches every room"
 
 
 def _collapse(person: Person) -> str:
     person.spend(person.activity, person.building.room_for("kitchen"), 1, 2)
-    person.now += 300 * MINUTE
+    person.time += 300 * MINUTE
     return "All movement stops in the kitchen, for five hours"
 
 
@@ -54,6 +45,7 @@ SCRIPTS: dict[str, Callable[[Person], str]] = {
 
 
 def act_out(kind: str, person: Person) -> Incident:
-    start, person.activity = person.now, kind
+    start, person.activity = person.time, kind
     description = SCRIPTS[kind](person)
-    return Incident(kind, round(start, 3), round(person.now, 3), description)
+    end, sensor = round(person.time, 3), person.sensor or person.building.entrance
+    return Incident(round(start, 3), end, end, sensor, kind=kind, description=description)

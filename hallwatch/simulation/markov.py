@@ -3,6 +3,8 @@
 The next reading, and the wait for it, are drawn from what followed the same three readings in the real log. Two
 conditions are added to the paper's. The draw is from the same time of day, or the resident would sleep at random hours.
 And the same sensors must be on, or a door would open twice and never close.
+
+The paper's anomalies (section 5.2) are windows whose readings keep their times and get random sensors.
 """
 
 from bisect import bisect_left, bisect_right
@@ -13,10 +15,12 @@ from math import ceil
 from random import Random
 from statistics import mode
 
+from hallwatch.activity.features import WINDOW_EVENTS
+from hallwatch.days import seconds_past_midnight
 from hallwatch.errors import InputError
 from hallwatch.events import OFF, ON, Event
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.simulation.anomalies import ANOMALIES_PER_WEEK, plant_anomalies
+from hallwatch.simulation.sensors import scrambled
 from hallwatch.units import DAY
 
 ORDER = 3
@@ -27,6 +31,14 @@ SAME_TIME_SECONDS = 1800
 
 _MAX_READINGS_FACTOR = 20
 """A made-up day may hold at most this many times the real log's readings. Only a log with a stuck clock gets there."""
+
+ANOMALIES_PER_WEEK = 20
+"""As in the paper."""
+
+ANOMALY_LABEL = "Anomaly"
+
+_SLOT_EVENTS = 3 * WINDOW_EVENTS
+"""Anomalies fall in separate slots of this size, so that no window holds parts of two."""
 
 
 def simulate_like(
@@ -49,8 +61,7 @@ def simulate_like(
 
 
 def _time_of_day(time: float, zone: tzinfo) -> int:
-    local = datetime.fromtimestamp(time, zone)
-    return local.hour * 3600 + local.minute * 60 + local.second
+    return seconds_past_midnight(datetime.fromtimestamp(time, zone))
 
 
 def _lit(real: Sequence[Event]) -> list[int]:
@@ -102,3 +113,24 @@ def _wander(real: Sequence[Event], zone: tzinfo, random: Random) -> Iterator[Eve
         else:
             then, position = restarts[bisect_right(restarts, (clock, last)) % len(restarts)]
             now += (then - clock) % DAY or DAY
+
+
+def plant_anomalies(
+    events: Sequence[Event], floorplan: Floorplan, *, count: int, seed: int
+) -> tuple[list[Event], list[range]]:
+    """The log with `count` anomalies, or as many as fit, and the positions that each covers.
+
+    Light and temperature readings are left alone, since a motion sensor can't report their values.
+    """
+    random, blind = Random(seed), dict.fromkeys(sorted(floorplan.movement_sensors()), 0.0)
+    movements = [position for position, event in enumerate(events) if event.sensor in blind]
+    slots = range(WINDOW_EVENTS, len(movements) - WINDOW_EVENTS + 1, _SLOT_EVENTS)
+    planted, covered = list(events), []
+    for start in sorted(random.sample(slots, min(count, len(slots)))):
+        positions = movements[start : start + WINDOW_EVENTS]
+        for at, touch in zip(
+            positions, scrambled((events[at].time for at in positions), blind, {}, random), strict=True
+        ):
+            planted[at] = events[at]._replace(sensor=touch.sensor, activity=ANOMALY_LABEL)
+        covered.append(range(positions[0], positions[-1] + 1))
+    return planted, covered

@@ -4,14 +4,14 @@ from datetime import UTC, date, datetime, time, timedelta
 from random import Random
 from typing import NamedTuple
 
+from hallwatch.days import Day
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.simulation.building import Building
-from hallwatch.simulation.home_life import HomeLife
-from hallwatch.simulation.incidents import SCRIPTS, Incident
-from hallwatch.simulation.office_life import OfficeLife, find_desks
+from hallwatch.simulation.incidents import SCRIPTS
+from hallwatch.simulation.lives import HomeLife, OfficeLife, find_desks
 from hallwatch.simulation.person import Person
-from hallwatch.simulation.readings import Recorder
+from hallwatch.simulation.walking import Incident
 
 FIRST_DAY = date(2025, 1, 6)
 """A Monday, eleven weeks before the clocks change in Europe. A fixed date makes a seed's log the same every time."""
@@ -38,9 +38,9 @@ def run_simulation(
     days have fewer. The seed changes what happens on each day, but not the habits: train on one and test on another.
     """
     building, random = Building(floorplan), Random(seed)
-    zone, recorder = building.plan.zone, Recorder(building.plan)
+    zone, people = building.plan.zone, list[Person]()
     if start is None:
-        start = datetime.combine(FIRST_DAY, time(), zone).timestamp()
+        start = Day(FIRST_DAY, zone).instant(0)
     opening = datetime.fromtimestamp(start, UTC).astimezone(zone)
     closing = opening + timedelta(days=days)
     calendar = [opening.date() + timedelta(n) for n in range((closing.date() - opening.date()).days + 1)]
@@ -48,8 +48,8 @@ def run_simulation(
     kinds = dict(zip(whole_days[-len(SCRIPTS) :], SCRIPTS, strict=False)) if incidents else {}
 
     def person() -> Person:
-        before_midnight = datetime.combine(calendar[0], time(), zone).timestamp() - 1
-        return Person(building, recorder, Random(random.random()), before_midnight, None)
+        people.append(Person(building, Random(random.random()), Day(calendar[0], zone).instant(0) - 1))
+        return people[-1]
 
     life = (
         HomeLife(person())
@@ -57,4 +57,5 @@ def run_simulation(
         else OfficeLife([(person(), desk) for desk in find_desks(building)], person())
     )
     planted = [incident for day in calendar if (incident := life.live(day, kinds.get(day, "")))]
-    return Simulation(recorder.events(start, closing.timestamp(), random), planted)
+    touches = (touch for each in people for touch in each.touches)
+    return Simulation(building.events(touches, start, closing.timestamp(), random), planted)

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hallwatch.evaluation.baselines import EPISODE_SECONDS, run_baselines, threshold
-from hallwatch.evaluation.incidents import Incident
 from hallwatch.evaluation.planting import plant
 from hallwatch.evaluation.scoring import Ring, judge, score
+from hallwatch.simulation.walking import Incident
 from tests.hallwatch.evaluation.homes import flat
 
 INCIDENT = Incident(start=6000, end=9000, deadline=9600, sensor="hall")

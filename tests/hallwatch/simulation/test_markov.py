@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from hallwatch.errors import InputError
 from hallwatch.events import OFF, ON, Event
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.simulation.anomalies import ANOMALY_LABEL, plant_anomalies
-from hallwatch.simulation.markov import simulate_like
+from hallwatch.simulation.markov import ANOMALY_LABEL, plant_anomalies, simulate_like
 from tests.hallwatch.activity.homes import FLAT, flat_log
 
 DAY = 86_400

@@ -1,7 +1,10 @@
-"""How a home's own sensors report movement, so that nothing but the behaviour gives a planted incident away."""
+"""What sensors make of being touched: hold times, blind times, and pulses that further movement prolongs.
+
+The times can be learned from a home's own log, so that nothing but the behaviour gives a planted incident away.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import inf
@@ -30,6 +33,7 @@ class Touch(NamedTuple):
     time: float
     sensor: str
     seconds: float | None = None
+    activity: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,8 @@ class Device:
     holds: Sequence[float]
     """Times from `ON` to `OFF` after one touch, to draw from. Empty if it never reports `OFF`."""
     stretches: bool
+    bounce: float = 0.0
+    """A touch this soon after it would go off finds it still on."""
 
 
 @dataclass
@@ -46,6 +52,8 @@ class Pulse:
     sensor: str
     on: float
     off: float | None
+    activities: tuple[str, str] = ("", "")
+    """Of its first touch and its last."""
 
 
 def quantile(ordered: Sequence[float], share: float) -> float:
@@ -81,17 +89,29 @@ def pulses(
     """What the sensors make of touches in time order. Their latest real pulses, `under_way`, may be prolonged."""
     latest = {pulse.sensor: pulse for pulse in under_way}
     made = []
-    for time, sensor, seconds in touches:
+    for time, sensor, seconds, activity in touches:
         device, before = devices[sensor], latest.get(sensor, Pulse(sensor, -inf, None))
         off = time + (rng.choice(device.holds) if seconds is None else seconds) if device.holds else None
-        if off is not None and before.off is not None and time <= before.off:
+        if off is not None and before.off is not None and time <= before.off + device.bounce:
             before.off = max(before.off, off) if device.stretches else before.off
+            before.activities = before.activities[0], activity
         elif time - before.on >= device.blind or seconds is not None:
-            latest[sensor] = Pulse(sensor, time, off)
+            latest[sensor] = Pulse(sensor, time, off, (activity, activity))
             made.append(latest[sensor])
     return made
 
 
 def readings(pulse: Pulse) -> list[Event]:
-    on = Event(pulse.on, pulse.sensor, ON)
-    return [on] if pulse.off is None else [on, Event(pulse.off, pulse.sensor, OFF)]
+    on = Event(pulse.on, pulse.sensor, ON, pulse.activities[0])
+    return [on] if pulse.off is None else [on, Event(pulse.off, pulse.sensor, OFF, pulse.activities[1])]
+
+
+def scrambled(
+    times: Iterable[float], blind: Mapping[str, float], fired: Mapping[str, float], rng: Random
+) -> Iterator[Touch]:
+    """At each time a random sensor, among those whose `blind` time has passed since they last `fired`."""
+    latest = dict(fired)
+    for time in times:
+        sensor = rng.choice([name for name in blind if time - latest.get(name, -inf) >= blind[name]] or list(blind))
+        latest[sensor] = time
+        yield Touch(time, sensor)
