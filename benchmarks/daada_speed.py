@@ -19,12 +19,10 @@ from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.logs.reading import read_log
 from hallwatch.messages.aadp import Handover, Order, Route, Stay, Verdict
 from hallwatch.trajectory.agent import Agent
-from hallwatch.trajectory.durations import fuzzify
 from hallwatch.trajectory.learning import learn_trajectories
-from hallwatch.trajectory.model import Row, Table, TrajectorySettings
+from hallwatch.trajectory.model import Row, Table, TrajectorySettings, fuzzify
 from hallwatch.trajectory.search import FARTHEST, stays_ahead
-from hallwatch.trajectory.similarity import deviations, visits
-from hallwatch.trajectory.slips import is_detour, recount
+from hallwatch.trajectory.similarity import deviations, is_detour, recount, visits
 from hallwatch.trajectory.walk import walk
 
 ROWS = 1_000

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
+from benchmarks.episode_classifier import EpisodeClassifier, Example, PatternMatcher
 from hallwatch.events import Event
 from hallwatch.logs.reading import read_log
-from hallwatch.routines.classifier import EpisodeClassifier, Example
 from hallwatch.routines.learning import BOUNDS, MIN_SUPPORT
 from hallwatch.routines.mining import Bounds, mine_patterns
 from hallwatch.routines.preprocessing import changes, flatten, moments, noise_levels
-from hallwatch.routines.recognition import PatternMatcher
 
 TASKS = {"t1": "phone", "t2": "wash hands", "t3": "cook", "t4": "eat", "t5": "clean"}
 

@@ -9,14 +9,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+from benchmarks.episode_classifier import EpisodeClassifier, Example, PatternMatcher
 from benchmarks.routines_chart import chart
 from hallwatch.days import HOUR
 from hallwatch.logs.mit import read_episodes
-from hallwatch.routines.classifier import EpisodeClassifier, Example
 from hallwatch.routines.learning import MIN_SUPPORT
 from hallwatch.routines.mining import mine_patterns
 from hallwatch.routines.preprocessing import changes, flatten, moments
-from hallwatch.routines.recognition import PatternMatcher
 
 _BOTH = (
     "Preparing dinner",

@@ -13,11 +13,11 @@ from time import process_time
 import numpy as np
 
 from benchmarks.security import load_flat
-from hallwatch.activity.growing import export_isolation
+from hallwatch.activity.features import VisitWindow
+from hallwatch.activity.forest_export import export_isolation
 from hallwatch.activity.isolation import feature_vector, fit_isolation, outlier_score, recognised_windows
-from hallwatch.activity.learning import effort_for, fit_forest, known_labels, learn_activities, lesson_from
+from hallwatch.activity.learning import fit_forest, forest_size, known_labels, learn_activities, training_set
 from hallwatch.activity.recogniser import WARM_UP_EVENTS, Recogniser
-from hallwatch.activity.visits import VisitWindow
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.simulation.examples import example_floorplan
@@ -38,7 +38,7 @@ def timed(answer: Callable[[Event], Answer], events: Sequence[Event]) -> tuple[f
 def compare(name: str, events: Sequence[Event], plan: Floorplan) -> str:
     past, live = events[:-TIMED_EVENTS], events[-TIMED_EVENTS:]
     model, labels = learn_activities(past, plan), known_labels(past)
-    classifier, classes = fit_forest(lesson_from(past, plan, labels), effort_for(plan, labels))
+    classifier, classes = fit_forest(training_set(past, plan, labels), forest_size(plan, labels))
     history = recognised_windows(past[-HISTORY_EVENTS:], model, plan)
     isolation = fit_isolation([feature_vector("all", standard, activity) for _, standard, activity in history])
     forest, recogniser, window = export_isolation(isolation), Recogniser(model, plan), VisitWindow(plan)

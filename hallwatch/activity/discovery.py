@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.cluster import KMeans
 
-from hallwatch.activity.visits import VisitWindow
+from hallwatch.activity.features import VisitWindow
 
 FADING_SECONDS = 45.0
 """How fast a reading stops telling where the person is. Long enough that an overlapping sensor isn't a new activity."""

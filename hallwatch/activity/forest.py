@@ -57,7 +57,7 @@ class _Arrays(NamedTuple):
 
 
 class Forest(Section):
-    """Trees over `width` features that vote for `outputs` things. `hallwatch.activity.growing` makes them."""
+    """Trees over `width` features that vote for `outputs` things. `hallwatch.activity.forest_export` makes them."""
 
     width: int = Field(ge=1)
     outputs: int = Field(ge=1, le=2**16)

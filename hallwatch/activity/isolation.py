@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, Literal
 
-from hallwatch.activity.features import TIMING_FEATURES, capped, standard_features
+from hallwatch.activity.features import TIMING_FEATURES, capped
 from hallwatch.activity.forest import Forest
 from hallwatch.activity.model import ActivityModel
 from hallwatch.activity.recogniser import Recogniser
@@ -46,11 +46,6 @@ def feature_vector(chosen: FeatureSet, standard: list[float], activity: int = 0)
     return recent if chosen == "standard" else [*recent, activity]
 
 
-def standard_windows(events: Iterable[Event], floorplan: Floorplan) -> Iterator[list[float]]:
-    """f.standard at each reading of a known sensor."""
-    return (feature_vector("standard", standard) for _, standard in standard_features(events, floorplan))
-
-
 def recognised_windows(
     events: Iterable[Event], model: ActivityModel, floorplan: Floorplan
 ) -> Iterator[tuple[Event, list[float], int]]:
@@ -62,7 +57,7 @@ def recognised_windows(
 
 
 def fit_isolation(windows: Sequence[Sequence[float]]) -> Any:
-    """scikit-learn's `IsolationForest`. `growing.export_isolation` turns it into data."""
+    """scikit-learn's `IsolationForest`. `forest_export.export_isolation` turns it into data."""
     from sklearn.ensemble import IsolationForest
 
     drawn = windows[:: len(windows) // MAX_WINDOWS + 1]

@@ -8,9 +8,8 @@ from collections.abc import Iterator, Sequence
 from math import ceil
 from typing import Any, NamedTuple
 
-from hallwatch.activity.model import OTHER, Activity, ActivityModel, Classifier
-from hallwatch.activity.portable import Translator, standard_home
-from hallwatch.activity.visits import VisitWindow
+from hallwatch.activity.features import VisitWindow
+from hallwatch.activity.model import OTHER, Activity, ActivityModel, Classifier, Translator, standard_home
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan, Sensor
 
@@ -37,7 +36,7 @@ LEAVES_PER_SENSOR = 10
 _NO_LABEL = frozenset({"", "other", "other_activity", "other activity"})
 
 
-class Effort(NamedTuple):
+class ForestSize(NamedTuple):
     """The size of a forest. Training time and model size don't grow with the log."""
 
     windows: int
@@ -45,14 +44,14 @@ class Effort(NamedTuple):
     leaves: int
 
 
-FOR_LABELS = Effort(windows=30_000, trees=30, leaves=300)
-FOR_DISCOVERED = Effort(windows=4_000, trees=10, leaves=120)
+FOR_LABELS = ForestSize(windows=30_000, trees=30, leaves=300)
+FOR_DISCOVERED = ForestSize(windows=4_000, trees=10, leaves=120)
 """Discovered activities are simple regions, which a small forest follows well."""
-FOR_OTHER_HOMES = Effort(windows=10_000, trees=20, leaves=60)
+FOR_OTHER_HOMES = ForestSize(windows=10_000, trees=20, leaves=60)
 """Small trees, since the fine detail of one home is wrong in the next."""
 
 
-class Lesson(NamedTuple):
+class TrainingSet(NamedTuple):
     """Windows to learn from, and the activity of each."""
 
     rows: list[list[float]]
@@ -66,7 +65,7 @@ def learn_activities(events: Sequence[Event], floorplan: Floorplan) -> ActivityM
         return None
     events = [event for event in events if event.sensor in floorplan.sensors]
     labels = known_labels(events)
-    own = _classifier(lesson_from(events, floorplan, labels), effort_for(floorplan, labels))
+    own = _classifier(training_set(events, floorplan, labels), forest_size(floorplan, labels))
     return ActivityModel(
         activities=own.activities,
         forest=own.forest,
@@ -75,7 +74,7 @@ def learn_activities(events: Sequence[Event], floorplan: Floorplan) -> ActivityM
     )
 
 
-def effort_for(floorplan: Floorplan, labels: dict[str, Activity]) -> Effort:
+def forest_size(floorplan: Floorplan, labels: dict[str, Activity]) -> ForestSize:
     if not labels:
         return FOR_DISCOVERED
     leaves = LEAVES_PER_SENSOR * max(len(floorplan.sensors), len(labels))
@@ -88,12 +87,12 @@ def known_labels(events: Sequence[Event]) -> dict[str, Activity]:
     return {label: Activity(default=label) for label in common[:MAX_LABELS]}
 
 
-def lesson_from(events: Sequence[Event], floorplan: Floorplan, labels: dict[str, Activity]) -> Lesson:
+def training_set(events: Sequence[Event], floorplan: Floorplan, labels: dict[str, Activity]) -> TrainingSet:
     """Windows spread over the log. Those without a label are split into classes of about the mean label's size."""
     from hallwatch.activity.discovery import discover, setting_of
 
     window, rows, said, settings = VisitWindow(floorplan), [], [], []
-    for event in _sample(events, window, labels, effort_for(floorplan, labels)):
+    for event in _sample(events, window, labels, forest_size(floorplan, labels)):
         rows.append(window.for_training())
         said.append(labels.get(event.activity))
         if said[-1] is None:
@@ -109,16 +108,16 @@ def lesson_from(events: Sequence[Event], floorplan: Floorplan, labels: dict[str,
         for cluster in set(clusters)
     }
     unlabelled = iter(clusters)
-    return Lesson(rows, [activity or found[next(unlabelled)] for activity in said])
+    return TrainingSet(rows, [activity or found[next(unlabelled)] for activity in said])
 
 
 def _sample(
-    events: Sequence[Event], window: VisitWindow, labels: dict[str, Activity], effort: Effort
+    events: Sequence[Event], window: VisitWindow, labels: dict[str, Activity], size: ForestSize
 ) -> Iterator[Event]:
     """Feed the window, and pause at events spread evenly over the labelled part of the log."""
     usable = _labelled_part(events, labels)
     # An odd stride, or a sensor that says ON and OFF by turns would be seen in only one state.
-    chosen = set(usable[:: ceil(len(usable) / effort.windows) | 1])
+    chosen = set(usable[:: ceil(len(usable) / size.windows) | 1])
     for at, event in enumerate(events):
         window.push(event)
         if at in chosen:
@@ -140,27 +139,31 @@ def _portable(events: Sequence[Event], floorplan: Floorplan, labels: dict[str, A
     if not labels:
         return None
     translated = list(filter(None, map(Translator(floorplan).translate, events)))
-    window, lesson, other = VisitWindow(standard_home(floorplan.timezone)), Lesson([], []), Activity(default=OTHER)
+    window, examples, other = (
+        VisitWindow(standard_home(floorplan.timezone)),
+        TrainingSet([], []),
+        Activity(default=OTHER),
+    )
     for event in _sample(translated, window, labels, FOR_OTHER_HOMES):
-        lesson.rows.append(window.for_training())
-        lesson.activities.append(labels.get(event.activity, other))
-    return _classifier(lesson, FOR_OTHER_HOMES) if lesson.rows else None
+        examples.rows.append(window.for_training())
+        examples.activities.append(labels.get(event.activity, other))
+    return _classifier(examples, FOR_OTHER_HOMES) if examples.rows else None
 
 
-def fit_forest(lesson: Lesson, effort: Effort) -> tuple[Any, tuple[Activity, ...]]:
+def fit_forest(examples: TrainingSet, size: ForestSize) -> tuple[Any, tuple[Activity, ...]]:
     """scikit-learn's forest, and the activity that each of its classes stands for."""
     from sklearn.ensemble import RandomForestClassifier
 
-    classes = tuple(sorted(set(lesson.activities), key=lambda activity: (activity.default, activity.found_as or "")))
+    classes = tuple(sorted(set(examples.activities), key=lambda activity: (activity.default, activity.found_as or "")))
     numbers = {activity: number for number, activity in enumerate(classes)}
-    sizes = Counter(activity.default for activity in lesson.activities)
-    forest = RandomForestClassifier(effort.trees, max_leaf_nodes=effort.leaves, min_samples_leaf=2, random_state=0)
-    weights = [sizes[activity.default] ** -BALANCE for activity in lesson.activities]
-    return forest.fit(lesson.rows, [numbers[activity] for activity in lesson.activities], weights), classes
+    sizes = Counter(activity.default for activity in examples.activities)
+    forest = RandomForestClassifier(size.trees, max_leaf_nodes=size.leaves, min_samples_leaf=2, random_state=0)
+    weights = [sizes[activity.default] ** -BALANCE for activity in examples.activities]
+    return forest.fit(examples.rows, [numbers[activity] for activity in examples.activities], weights), classes
 
 
-def _classifier(lesson: Lesson, effort: Effort) -> Classifier:
-    from hallwatch.activity.growing import export_classifier
+def _classifier(examples: TrainingSet, size: ForestSize) -> Classifier:
+    from hallwatch.activity.forest_export import export_classifier
 
-    fitted, activities = fit_forest(lesson, effort)
+    fitted, activities = fit_forest(examples, size)
     return Classifier(activities=activities, forest=export_classifier(fitted))

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 
-from hallwatch.activity.features import MEMORY_EVENTS
-from hallwatch.activity.model import ActivityModel, Classifier
-from hallwatch.activity.portable import Translator, standard_home
-from hallwatch.activity.visits import VisitWindow
+from hallwatch.activity.features import MEMORY_EVENTS, VisitWindow
+from hallwatch.activity.model import ActivityModel, Classifier, Translator, standard_home
 from hallwatch.errors import InputError
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan

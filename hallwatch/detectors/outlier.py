@@ -109,7 +109,7 @@ class Outlier(Detector[Isolation, Readings]):
                     halves[int(event.time // DAY % 2)][event.time] = features
         if history.weeks < MIN_WEEKS or min(map(len, halves)) < MIN_WINDOWS:
             return Isolation()
-        from hallwatch.activity.growing import export_isolation
+        from hallwatch.activity.forest_export import export_isolation
 
         growing, judging = halves
         fitted = fit_isolation(list(growing.values()))

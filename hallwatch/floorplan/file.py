@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from hallwatch.errors import InputError, explain
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.logs.text import decode
+from hallwatch.logs.opening import decode
 
 if TYPE_CHECKING:
     import yaml

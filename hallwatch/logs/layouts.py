@@ -1,6 +1,10 @@
-"""A table's three layouts: a row for each reading, a row for each interval, and a column for each sensor."""
+"""A table's three layouts: a row for each reading, a row for each interval, and a column for each sensor.
+
+Whether 01/02/2024 has the day or the month first is never guessed.
+"""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, tzinfo
 from functools import cache
@@ -8,15 +12,14 @@ from itertools import compress, pairwise
 from operator import eq
 from unicodedata import normalize
 
+from hallwatch.errors import InputError
 from hallwatch.events import OFF, ON
-from hallwatch.logs.batch import Batch, quoted
-from hallwatch.logs.formulas import unguard
-from hallwatch.logs.log import DateOrder
-from hallwatch.logs.names import CACHED_STATES, plain, unit_of
+from hallwatch.logs.column_names import CACHED_STATES, plain, unit_of
+from hallwatch.logs.log import Batch, DateOrder, quoted
 from hallwatch.logs.roles import Columns, Roles
-from hallwatch.logs.states import read_numbers, switch_state
+from hallwatch.logs.states import read_numbers, switch_state, unguard
 from hallwatch.logs.table import Table
-from hallwatch.logs.times import UNREADABLE, Clock, newest_first
+from hallwatch.logs.times import UNREADABLE, Clock, date_order_votes, newest_first
 from hallwatch.units import DAY
 
 MAX_NAME_LENGTH = 120
@@ -26,6 +29,9 @@ MAX_INTERVAL_SECONDS = 120 * DAY
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _STOPWATCH = re.compile(r"(\d{1,3}):(\d\d?):(\d\d?(?:[.,]\d+)?)")
+
+OUTVOTE = 10
+"""Dates that fit only one order settle it if they are this many times those that fit only the other."""
 
 
 def time_cells(table: Table, columns: Columns) -> list[str]:
@@ -187,3 +193,27 @@ def _spread_sensor_columns(batch: Batch, table: Table, columns: Columns) -> None
         batch.seeds = {(times[rows[0]], sensor) for sensor, cell in opening if switch_state(cell) == OFF}
     found.sort(key=lambda reading: reading[0])
     batch.fill([(lines[row], times[row], sensor, cell, labels[row]) for row, sensor, cell in found])
+
+
+def settle_date_orders(tables: Sequence[tuple[Table, Roles]], given: DateOrder | None) -> list[DateOrder | None]:
+    """Each table's order: as given, else as its own dates prove, else as those of all the files do."""
+    if given:
+        return [given] * len(tables)
+    votes = [date_order_votes(table.columns[roles.time[0]]) for table, roles in tables]
+    overall = _winner(sum(votes, Counter()))
+    orders = [_winner(own) or overall for own in votes]
+    for (table, roles), own, order in zip(tables, votes, orders, strict=True):
+        if own and not order:
+            cells = zip(table.lines, table.columns[roles.time[0]], strict=True)
+            line, cell = next((line, cell) for line, cell in cells if date_order_votes([cell]))
+            raise InputError(
+                f"{table.name}, line {line}: cannot tell whether dates such as {quoted(cell)} have the day or the "
+                "month first; say which with --date-order dmy or --date-order mdy"
+            )
+    return orders
+
+
+def _winner(votes: Counter[str]) -> DateOrder | None:
+    if votes["dmy"] > OUTVOTE * votes["mdy"]:
+        return "dmy"
+    return "mdy" if votes["mdy"] > OUTVOTE * votes["dmy"] else None

@@ -1,17 +1,27 @@
 """From the batches of all files to one log: states understood, copies and mere repeats dropped, sorted by time."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress, repeat
+from datetime import UTC, datetime
+from itertools import chain, compress, pairwise, repeat
 from operator import eq, getitem, itemgetter
 from unicodedata import normalize
 
 from hallwatch.errors import InputError
 from hallwatch.events import OFF, ON, Event
-from hallwatch.logs.batch import Batch, quoted
-from hallwatch.logs.log import Log, Skipped
-from hallwatch.logs.spans import spread_labels
+from hallwatch.logs.log import Batch, Log, Skipped, quoted
 from hallwatch.logs.states import GARBLED, UNAVAILABLE, is_contact_word, understand
+from hallwatch.units import DAY
+
+_MARK = re.compile(r'(.+?)[\s_=]+"?(begin|end)"?', re.I)
+
+APART_SECONDS = 180 * DAY
+STRAY_SHARE = 0.01
+STRAY_READINGS = 2
+"""A run of readings this far from the rest is a mistake if it is no larger than either of these."""
+ENOUGH_READINGS = 20
+"""With fewer in the main run, there is no telling which dates are right."""
 
 
 def merge(batches: Sequence[Batch], notes: Iterable[str]) -> Log:
@@ -114,3 +124,46 @@ def _without_repeats(events: list[Event], batches: Sequence[Batch], reported: di
         if not is_seed:
             kept.append(event)
     return kept
+
+
+def spread_labels(labels: Sequence[str], running: list[str]) -> Sequence[str]:
+    """The label in force at each event: that of the activity begun last, of those not yet ended.
+
+    CASAS marks only the first and last event of an activity: `Sleep begin` ... `Sleep end`.
+    A marked event has its own mark's label. `running` holds the activities still open, from one file to the next.
+    """
+    marks = {label: (found[1], found[2].lower()) for label in set(labels) if (found := _MARK.fullmatch(label))}
+    if not running and all(edge == "end" for _, edge in marks.values()):
+        return labels
+    spread = []
+    current = running[-1] if running else ""
+    for label in labels:
+        if label not in marks:
+            spread.append(label or current)
+            continue
+        activity, edge = marks[label]
+        if activity in running:
+            running.remove(activity)
+        if edge == "begin":
+            running.append(activity)
+        spread.append(activity)
+        current = running[-1] if running else ""
+    return spread
+
+
+def drop_strays(events: list[Event]) -> tuple[list[Event], list[str]]:
+    """Without readings dated far from the rest, as by a clock that was reset; and a notice for each such run."""
+    if not events or events[-1].time - events[0].time < APART_SECONDS:
+        return events, []
+    breaks = [at for at, (one, other) in enumerate(pairwise(events), 1) if other.time - one.time >= APART_SECONDS]
+    runs = [events[start:end] for start, end in pairwise([0, *breaks, len(events)])]
+    if max(map(len, runs)) < ENOUGH_READINGS:
+        return events, []
+    few = max(STRAY_READINGS, STRAY_SHARE * max(map(len, runs)))
+    notices = [
+        f"skipped {len(run)} reading{'s' * (len(run) > 1)} dated far from the rest of the log, "
+        f"from {run[0].sensor!r} at {datetime.fromtimestamp(run[0].time, UTC):%Y-%m-%d %H:%M:%S} UTC"
+        for run in runs
+        if len(run) <= few
+    ]
+    return [event for run in runs if len(run) > few for event in run], notices

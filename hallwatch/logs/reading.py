@@ -8,21 +8,15 @@ from datetime import tzinfo
 from pathlib import Path
 
 from hallwatch.errors import InputError
-from hallwatch.logs.batch import Batch, quoted
-from hallwatch.logs.delimited import read_delimited
-from hallwatch.logs.jsonlines import is_json_lines, read_json_lines
-from hallwatch.logs.layouts import read_table
-from hallwatch.logs.log import DateOrder, Log
-from hallwatch.logs.merging import merge
+from hallwatch.logs.column_names import Choices, parse_columns
+from hallwatch.logs.formats import is_json_lines, read_delimited, read_json_lines, read_workbook
+from hallwatch.logs.layouts import read_table, settle_date_orders
+from hallwatch.logs.log import Batch, DateOrder, Log, quoted
+from hallwatch.logs.merging import drop_strays, merge
 from hallwatch.logs.mit import is_mit, read_mit
-from hallwatch.logs.names import Choices, parse_columns
-from hallwatch.logs.opening import ZIP_MAGIC, find_files, read_bytes, reading, split_lines, unzip
-from hallwatch.logs.ordering import settle_date_orders
+from hallwatch.logs.opening import ZIP_MAGIC, decode, find_files, read_bytes, reading, split_lines, unzip
 from hallwatch.logs.roles import NotALogError, Roles, find_roles
-from hallwatch.logs.strays import drop_strays
 from hallwatch.logs.table import Table
-from hallwatch.logs.text import decode
-from hallwatch.logs.workbook import read_workbook
 from hallwatch.zones import find_zone
 
 __all__ = ["Log", "read_log"]

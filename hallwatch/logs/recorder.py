@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from hallwatch.errors import InputError
-from hallwatch.logs.batch import Batch
+from hallwatch.logs.log import Batch
 from hallwatch.logs.opening import MAX_LINES
 from hallwatch.logs.times import EARLIEST, LATEST
 

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from hallwatch.errors import InputError
-from hallwatch.logs.batch import quoted
-from hallwatch.logs.names import CACHED_STATES, EXAMPLE, NAMES, Choices, plain
+from hallwatch.logs.column_names import CACHED_STATES, EXAMPLE, NAMES, Choices, plain
+from hallwatch.logs.log import quoted
 from hallwatch.logs.states import looks_like_state, switch_state
 from hallwatch.logs.table import Table
 from hallwatch.logs.times import TimeKind, time_kind

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 
 from hallwatch.events import OFF, ON
-from hallwatch.logs.formulas import unguard
 
 UNAVAILABLE = "\0unavailable"
 GARBLED = "\0garbled"
@@ -32,6 +31,9 @@ _GROUPED_OTHERWISE = re.compile(r"[+-]?[1-9]\d{0,2}((\.\d{3})+,\d+|(\s\d{3})+([.
 _MANGLED = re.compile(r"(ON|OFF|OPEN|CLOSED?)[^A-Z_ ].*")
 _NEARLY_A_SWITCH = re.compile(r"o|of|ope?|clos?|(on|of|off|open|closed?).{1,2}|.(on|off)", re.I)
 _PLAIN_WORDS = re.compile(r"[^\W\d]+([ -][^\W\d]+)*")
+
+_RISKY = re.compile(r"'*[=+\-@\t\r]")
+_NEGATIVE = re.compile(r"-\d+(\.\d+)?(e[-+]\d+)?")
 
 
 def _word(text: str) -> str:
@@ -107,3 +109,13 @@ def reading_state(given: bool | float | str, *, switch: bool) -> str | None:
         return switch_state(text)
     meaning = understand({text: 1, "0.5": 1})[text]  # Beside a fraction, 0 and 1 are measurements too.
     return None if meaning in (GARBLED, UNAVAILABLE) else meaning
+
+
+def guard(text: str) -> str:
+    """Puts an apostrophe before what a spreadsheet would run as a formula. A negative number is none."""
+    return f"'{text}" if _RISKY.match(text) and not _NEGATIVE.fullmatch(text) else text
+
+
+def unguard(text: str) -> str:
+    """The reverse of `guard`."""
+    return text[1:] if text.startswith("'") and _RISKY.match(text) else text

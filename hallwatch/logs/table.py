@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice, repeat, zip_longest
 
 from hallwatch.errors import InputError
-from hallwatch.logs.names import KNOWN_NAMES, Choices, plain
+from hallwatch.logs.column_names import KNOWN_NAMES, Choices, plain
 from hallwatch.logs.times import time_kind
 
 MAX_COLUMNS = 1000
@@ -33,20 +33,6 @@ class Table:
     lines: list[int]
     columns: list[list[str]]
     garbled: dict[int, str] = field(default_factory=dict)
-
-    def add_rows(self, rows: Iterator[Row]) -> None:
-        while chunk := list(islice(rows, CHUNK_ROWS)):
-            numbers, cells = zip(*chunk, strict=True)
-            self.add_columns(numbers, zip_longest(*cells, fillvalue=""))
-
-    def add_columns(self, numbers: Sequence[int], parts: Iterable[Sequence[str]]) -> None:
-        """More rows, given as their line numbers and a part of each column."""
-        self.lines += numbers
-        if len(self.lines) * len(self.columns) > MAX_CELLS:
-            raise InputError(f"{self.name}: more than {MAX_CELLS:,} cells; split it into several files")
-        for column, part in zip(self.columns, chain(parts, repeat(("",) * len(numbers))), strict=False):
-            repeats = len(set(part[:64])) < 48  # Sharing the text of names and states halves the memory.
-            column += map(sys.intern, part) if repeats else part
 
     def sample(self, column: int) -> list[str]:
         """Cells from all through a column. The step is odd, or alternating ON and OFF would look constant."""
@@ -99,5 +85,13 @@ def fill_table(name: str, header: list[str], rows: Iterator[Row], width: int) ->
     if width > MAX_COLUMNS:
         raise InputError(f"{name}: more than {MAX_COLUMNS:,} columns")
     table = Table(name, header, [], [[] for _ in range(width)])
-    table.add_rows(rows)
+    while chunk := list(islice(rows, CHUNK_ROWS)):
+        numbers, cells = zip(*chunk, strict=True)
+        table.lines += numbers
+        if len(table.lines) * width > MAX_CELLS:
+            raise InputError(f"{name}: more than {MAX_CELLS:,} cells; split it into several files")
+        parts = chain(zip_longest(*cells, fillvalue=""), repeat(("",) * len(numbers)))
+        for column, part in zip(table.columns, parts, strict=False):
+            repeats = len(set(part[:64])) < 48  # Sharing the text of names and states halves the memory.
+            column += map(sys.intern, part) if repeats else part
     return table

@@ -10,7 +10,7 @@ from operator import add, itemgetter
 from typing import TextIO
 
 from hallwatch.events import Event
-from hallwatch.logs.formulas import guard
+from hallwatch.logs.states import guard
 
 HOUR_SECONDS = 3600
 ROWS_PER_WRITE = 4096

@@ -3,22 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from statistics import median
+from statistics import median, quantiles
 
-from hallwatch.days import Day, clock_text
+from hallwatch.days import HOUR, Day, clock_text, length_text
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.home.layout import rooms_of
-from hallwatch.routines.confidence import sensor_confidences
 from hallwatch.routines.mining import Bounds, mine_patterns
 from hallwatch.routines.model import Form, Place, Routine, RoutineModel
-from hallwatch.routines.observation import Observation, observe
-from hallwatch.routines.preprocessing import flatten, moments, noise_levels
+from hallwatch.routines.observation import Observation, observe, step_words, steps_taken
+from hallwatch.routines.preprocessing import flatten, moments, noise_levels, sensor_confidences
 from hallwatch.routines.recognition import most_typical, similarity
-from hallwatch.routines.steps import steps_taken
 from hallwatch.routines.timetable import MIN_DAYS, REACH, WAKING_HOURS, Slot, find_slots
 from hallwatch.routines.timing import cluster_by_timing, timings
-from hallwatch.routines.wording import describe, label_of, name_of, usual_range
 
 MIN_SUPPORT = 0.5
 """θ, as in the paper: a routine's steps are expected in half of its occurrences."""
@@ -28,6 +25,14 @@ BOUNDS = Bounds(length=12, patterns=500, work=2_000_000)
 
 ODD_SHARE = 0.05
 """The share of a routine's own occurrences that may count as done differently."""
+
+PARTS_OF_DAY = {7: "early morning", 11: "morning", 14: "midday", 17: "afternoon", 21: "evening", 48: "late evening"}
+"""By the hour before which each ends."""
+
+MIN_LABEL_SHARE = 0.5
+"""A label names a routine if it covers more than this share of its occurrences."""
+
+NO_LABELS = frozenset({"", "other", "other activity"})
 
 
 def learn_routines(events: Sequence[Event], floorplan: Floorplan) -> RoutineModel | None:
@@ -118,3 +123,59 @@ def _form(minutes: Sequence[float]) -> Form:
         shortest_minutes=round(min(minutes), 1),
         longest_minutes=round(max(minutes), 1),
     )
+
+
+def label_of(slot: Slot) -> str:
+    """What the log's labels call it, or nothing."""
+    if slot.place.kind in ("night", "outing"):
+        return ""
+    shares: Counter[str] = Counter()
+    for day, episode in slot.occurrences:
+        labels = Counter(event.activity for event in day.during(episode.start, episode.end))
+        shares.update({label: 1 for label, count in labels.items() if 2 * count > labels.total()})
+    for label, count in shares.most_common(1):
+        words = label.replace("_", " ").strip().lower()
+        if count > MIN_LABEL_SHARE * len(slot.occurrences) and words not in NO_LABELS:
+            return words
+    return ""
+
+
+def name_of(slot: Slot) -> str:
+    """Such as `Morning kitchen visit`, or with labels `Morning meal preparation`."""
+    if slot.place.kind == "night":
+        return "Night in bed"
+    part = next(part for hour, part in PARTS_OF_DAY.items() if slot.usual < hour * HOUR)
+    plain = {"stay": f"{slot.place.name} visit", "use": f"use of {slot.place.name}", "outing": "outing"}
+    return f"{part.capitalize()} {label_of(slot) or plain[slot.place.kind]}"
+
+
+def usual_range(slot: Slot) -> tuple[float, float]:
+    """Eight starts in ten lie between these times of day."""
+    deciles = quantiles([episode.minute for _, episode in slot.occurrences], n=10, method="inclusive")
+    return deciles[0], deciles[-1]
+
+
+def describe(slot: Slot, forms: Sequence[Form], steps: Sequence[str], floorplan: Floorplan) -> str:
+    kind, place = slot.place
+    room = floorplan.rooms.get(place)
+    doing = {
+        "stay": f"In the {place}" if room and room.kind not in (None, "other") else f"At {place}",
+        "use": f"Opens {place}",
+        "outing": "Goes out",
+        "night": "Goes to bed",
+    }[kind]
+    earliest, latest = map(clock_text, usual_range(slot))
+    text = f"{doing} at about {clock_text(slot.usual)} (mostly {earliest} to {latest})"
+    if kind == "night":
+        text += f" and gets up at about {clock_text(median(day.day.minutes(e.end) for day, e in slot.occurrences))}"
+    elif kind != "use":
+        text += ", for " + _lengths(forms)
+    unit = "nights" if kind == "night" else {"daily": "days", "weekends": "weekend days"}.get(slot.days, slot.days)
+    text += f". Seen on {len(slot.occurrences)} of {len(slot.seen)} {unit}."
+    return f"{text} Usual order: {', '.join(step_words(steps))}." if len(steps) > 1 else text
+
+
+def _lengths(forms: Sequence[Form]) -> str:
+    if len(forms) == 1:
+        return length_text(forms[0].usual_minutes)
+    return "either " + " or ".join(f"{length_text(form.usual_minutes)} ({form.occurrences} times)" for form in forms)

@@ -7,14 +7,15 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from hallwatch.days import DAY_ENDS, DAY_STARTS, Day
-from hallwatch.events import Event, Span, within
+from hallwatch.events import OFF, ON, Event, Span, within
 from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.home import outings as presence
-from hallwatch.home.layout import activations_in, sensors_in
+from hallwatch.home.layout import activations_in, rooms_of, sensors_in
 from hallwatch.home.night import Night, find_night
 from hallwatch.home.visits import stays
 from hallwatch.routines.model import Place
+from hallwatch.routines.preprocessing import Change, changes
 
 USE_SECONDS = 600.0
 """Openings of one cupboard this close together are one use."""
@@ -88,3 +89,24 @@ def observe(day: Day, events: Sequence[Event], floorplan: Floorplan) -> Observat
     }
     episodes = {place: [Episode(a, b, day.minutes(a)) for a, b in spans] for place, spans in found.items()}
     return Observation(day, events, episodes, night, outings, absences, presence.silences(activations, span, bedroom))
+
+
+def steps_taken(
+    day: Observation, episode: Episode, place: Place, floorplan: Floorplan, noise: Mapping[str, float]
+) -> list[Change]:
+    """The order in which a room's sensors first respond. Repeats and `OFF`s tell only of the sensors' hold times."""
+    if place.kind != "stay":
+        return []
+    own = {
+        name
+        for name, room in rooms_of(floorplan).items()
+        if room == place.name and not floorplan.sensors[name].shows(Evidence.TEMPERATURE)
+    }
+    events = [event for event in day.during(episode.start, episode.end) if event.sensor in own and event.state != OFF]
+    return [change for change in changes(events, noise) if change.number == 1 and change.state != OFF]
+
+
+def step_words(steps: Sequence[str]) -> list[str]:
+    """`kettle:ON:1` as `kettle`, and `cup:ABSENT:1` as `cup absent`."""
+    parts = (step.rpartition(":")[0].rpartition(":") for step in steps)
+    return [sensor if state == ON else f"{sensor} {state.lower()}" for sensor, _, state in parts]

@@ -1,20 +1,47 @@
-"""The daily summary: a day and the night after it. It is read at leisure and never rings a phone."""
+"""The daily summary: a day and the night after it. It is read at leisure and never rings a phone.
 
+It says whether each routine was done, and tells of slow changes in a daily measure: the last ten measured days against
+those before, by a rank-sum test (Wilcoxon).
+"""
+
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from datetime import date
+from math import sqrt
+from statistics import correlation, fmean
+from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
-from hallwatch.days import Day, clock_text, length_text
+from hallwatch.days import HOUR, Day, clock_text, length_text
 from hallwatch.events import Event, Span
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.floorplan.section import Section
-from hallwatch.home.layout import sensors_in
+from hallwatch.home.layout import activations_in, sensors_in
+from hallwatch.home.night import SMALL_HOURS
 from hallwatch.home.outings import share_covered
-from hallwatch.routines.judging import judge
-from hallwatch.routines.model import WEEKDAYS_OF, Place, RoutineModel
-from hallwatch.routines.observation import Observation, observe
-from hallwatch.routines.timetable import WAKING_HOURS
-from hallwatch.routines.trends import MIN_CHANGES, Measure, Trend, find_trend
+from hallwatch.routines.model import WEEKDAYS_OF, Place, Routine, RoutineModel
+from hallwatch.routines.observation import Episode, Observation, observe, step_words, steps_taken
+from hallwatch.routines.preprocessing import flatten, moments
+from hallwatch.routines.recognition import similarity
+from hallwatch.routines.timetable import BED_HOURS, WAKING_HOURS, main_episode
+
+Measure = Literal["night_toilet_visits", "outings", "minutes_in_bed"]
+
+RECENT_DAYS = 10
+"""Long enough that a bad weekend is no trend. As many earlier days are needed to compare with."""
+
+MIN_Z = 3.0
+"""Standard deviations. Three measures are tested every day, so the usual 2 would find a trend most weeks."""
+
+MIN_CHANGES: dict[Measure, float] = {"night_toilet_visits": 0.75, "outings": 0.5, "minutes_in_bed": 45.0}
+"""A smaller change in the daily mean isn't worth a carer's attention, however sure it is."""
+
+GRACE = 2 * HOUR
+"""Up to this many minutes outside its window, a routine is early or late rather than missed."""
+
+LENGTH_FACTOR = 1.5
+LENGTH_MINUTES = 5.0
+"""A length is unusual when it is beyond every one seen in training by this factor, and by this many minutes."""
 
 HISTORY_DAYS = 42
 """How far back trends look. Older summaries are ignored."""
@@ -24,6 +51,80 @@ MAX_BLANK_SHARE = 0.2
 
 MAX_NAMED = 4
 """Routines named in one sentence of a notification."""
+
+
+class Trend(Section):
+    """A measure's daily mean, before and in the recent days."""
+
+    measure: Measure
+    before: float
+    recently: float
+
+    @property
+    def text(self) -> str:
+        way = "up" if self.recently > self.before else "down"
+        if self.measure == "minutes_in_bed":
+            return f"Time in bed is {way} lately, from {length_text(self.before)} to {length_text(self.recently)}."
+        what, unit = ("Outings", "day") if self.measure == "outings" else ("Night visits to the toilet", "night")
+        return f"{what} are {way} lately, from {self.before:.1f} to {self.recently:.1f} a {unit}."
+
+
+def find_trend(measure: Measure, values: Sequence[float]) -> Trend | None:
+    """`values` are the measured days, oldest first."""
+    before, recent = values[:-RECENT_DAYS], values[-RECENT_DAYS:]
+    if len(before) < RECENT_DAYS or abs(change := fmean(recent) - fmean(before)) < MIN_CHANGES[measure]:
+        return None
+    ordered = sorted(values)
+    ranks = [bisect_left(ordered, value) + bisect_right(ordered, value) for value in values]
+    z = correlation(ranks, [0] * len(before) + [1] * len(recent)) * sqrt(len(values) - 1)
+    if abs(z) < MIN_Z or z * change < 0:
+        return None
+    return Trend(measure=measure, before=round(fmean(before), 2), recently=round(fmean(recent), 2))
+
+
+class Judgement(NamedTuple):
+    outcome: Literal["done", "different", "missed", "unseen"]
+    how: str = ""
+
+
+def judge(routine: Routine, model: RoutineModel, day: Observation, floorplan: Floorplan) -> Judgement:
+    place = Place(routine.kind, routine.place)
+    episodes = day.episodes.get(place, ())
+    if episode := main_episode(episodes, *routine.window):
+        how = _odd_length(routine, episode) or _odd_steps(routine, model, day, episode, floorplan)
+        return Judgement("different" if how else "done", how)
+    start, end = routine.window
+    if routine.kind == "stay" and any(e.minute < start < e.minute + e.minutes for e in episodes):
+        return Judgement("done")
+
+    middles = [sum(other.window) / 2 for other in model.routines if (other.kind, other.place) == place]
+    spare = [e for e in episodes if abs(e.minute - (start + end) / 2) <= min(abs(e.minute - m) for m in middles)]
+    if episode := main_episode(spare, *(BED_HOURS if routine.kind == "night" else (start - GRACE, end + GRACE))):
+        return Judgement("different", f"at {clock_text(episode.minute)} instead of about {routine.usual_time}")
+    around = activations_in(day.during(*day.day.between(start, end)), floorplan)
+    if routine.kind == "stay" and any(floorplan.sensors[event.sensor].room == routine.place for event in around):
+        return Judgement("different", "only for a moment")
+    seen = day.saw(place, *(SMALL_HOURS if routine.kind == "night" else routine.window))
+    return Judgement("missed" if seen else "unseen")
+
+
+def _odd_length(routine: Routine, episode: Episode) -> str:
+    shortest = min(form.shortest_minutes for form in routine.forms)
+    longest = max(form.longest_minutes for form in routine.forms)
+    short = episode.minutes < min(shortest / LENGTH_FACTOR, shortest - LENGTH_MINUTES)
+    long = episode.minutes > max(longest * LENGTH_FACTOR, longest + LENGTH_MINUTES)
+    if routine.kind != "use" and (short or long):
+        return f"{length_text(episode.minutes)} instead of about {length_text(routine.usual_minutes)}"
+    return ""
+
+
+def _odd_steps(routine: Routine, model: RoutineModel, day: Observation, episode: Episode, plan: Floorplan) -> str:
+    taken = steps_taken(day, episode, Place(routine.kind, routine.place), plan, model.noise)
+    items = flatten(moment.items for moment in moments(taken, {}))
+    if not routine.steps or similarity(routine.steps, items) >= routine.least_similarity:
+        return ""
+    lacking = [step for step in routine.steps if step not in items]
+    return f"without {', '.join(step_words(lacking))}" if lacking else ""
 
 
 class Difference(Section):

@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import TypeVar
 
 from hallwatch.messages.aadp import Handover, Order, Stay, Verdict
-from hallwatch.trajectory.durations import fuzzify
-from hallwatch.trajectory.model import Table
-from hallwatch.trajectory.pace import off_pace
+from hallwatch.trajectory.model import Table, fuzzify
 from hallwatch.trajectory.search import RowIndex
+from hallwatch.trajectory.similarity import off_pace
 
 MAX_WAITING = 4_096
 """Orders, and hand-overs, that wait for their other half. More than a replay has in flight; the oldest go first."""

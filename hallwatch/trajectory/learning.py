@@ -5,14 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.aadp import Order, Route, Stay
-from hallwatch.tracking.tracker import Tracker
-from hallwatch.trajectory.compression import compress_patterns
-from hallwatch.trajectory.durations import Rule, fuzzify
-from hallwatch.trajectory.habits import learn_overstay, learn_paces, learn_role, learn_rule
-from hallwatch.trajectory.mining import mine_patterns
-from hallwatch.trajectory.model import Row, Table, TrajectoryModel, TrajectorySettings
-from hallwatch.trajectory.pace import STEPS_BACK
-from hallwatch.trajectory.storage import find_asides, store_patterns
+from hallwatch.trajectory.model import Row, Rule, Table, TrajectoryModel, TrajectorySettings, fuzzify
+from hallwatch.trajectory.patterns import compress_patterns, find_asides, mine_patterns, store_patterns
+from hallwatch.trajectory.similarity import STEPS_BACK
+from hallwatch.trajectory.stay_lengths import learn_overstay, learn_paces, learn_role, learn_rule
+from hallwatch.trajectory.tracker import Tracker
 
 MAX_PATTERNS = 2_000
 """Only the most frequent are kept, so that NPCA's pairwise work and the model's size stop growing with the log."""

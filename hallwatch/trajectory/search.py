@@ -12,10 +12,8 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from hallwatch.messages.aadp import Membership, Route
-from hallwatch.trajectory.durations import MEMBERSHIPS, differ
-from hallwatch.trajectory.model import MAX_STAYS, Row, TrajectorySettings
-from hallwatch.trajectory.similarity import deviations, visits
-from hallwatch.trajectory.slips import MAX_SLIPS, is_detour, recount
+from hallwatch.trajectory.model import MAX_STAYS, MEMBERSHIPS, Row, TrajectorySettings, differ
+from hallwatch.trajectory.similarity import MAX_SLIPS, deviations, is_detour, recount, visits
 
 FARTHEST = 1.0
 """Line 1 of Algorithm 5: the score when no row is any nearer."""

@@ -6,9 +6,9 @@ from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.aadp import Handover, Step, Verdict
 from hallwatch.messages.controls import Clock
-from hallwatch.tracking.tracker import Tracker
 from hallwatch.trajectory.agent import Agent
 from hallwatch.trajectory.model import Table, TrajectoryModel
+from hallwatch.trajectory.tracker import Tracker
 
 
 def walk(

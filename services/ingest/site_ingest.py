@@ -10,7 +10,7 @@ from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.aadp import Step
 from hallwatch.messages.controls import Availability, Clock, Control, Downtime, ModelChange
 from hallwatch.model import Model
-from hallwatch.tracking.tracker import Tracker, TrackerState
+from hallwatch.trajectory.tracker import Tracker, TrackerState
 from services.bus.payloads import ReplayBatch, SiteStatus
 from services.ingest.admission import Admission
 from services.ingest.agent_liveness import AgentLiveness

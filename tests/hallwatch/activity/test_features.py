@@ -6,8 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hallwatch.activity.features import LONG_AGO_SECONDS, MEMORY_EVENTS, capped, standard_features, standard_width
-from hallwatch.activity.visits import VisitWindow
+from hallwatch.activity.features import (
+    LONG_AGO_SECONDS,
+    MEMORY_EVENTS,
+    VisitWindow,
+    capped,
+    standard_features,
+    standard_width,
+)
 from hallwatch.events import OFF, ON, Event
 from hallwatch.floorplan.schema import Floorplan
 

@@ -4,7 +4,7 @@ from pydantic import ValidationError
 from sklearn.ensemble import RandomForestClassifier
 
 from hallwatch.activity.forest import Forest, pack
-from hallwatch.activity.growing import export_classifier, export_isolation
+from hallwatch.activity.forest_export import export_classifier, export_isolation
 from hallwatch.activity.isolation import fit_isolation, outlier_score, score_many
 
 RANDOM = np.random.default_rng(0)

@@ -2,11 +2,11 @@ import doctest
 
 import pytest
 
+from benchmarks.episode_classifier import EpisodeClassifier, Example, PatternMatcher
 from hallwatch.events import OFF, ON, Event
 from hallwatch.routines import recognition, timing
-from hallwatch.routines.classifier import EpisodeClassifier, Example
 from hallwatch.routines.preprocessing import Change, Moment, changes, flatten, moments, noise_levels
-from hallwatch.routines.recognition import PatternMatcher, similarity
+from hallwatch.routines.recognition import similarity
 from hallwatch.routines.timing import cluster_by_timing, timings
 
 

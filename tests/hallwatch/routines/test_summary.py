@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from hallwatch.events import ON, Event
 from hallwatch.routines.learning import learn_routines
-from hallwatch.routines.summary import DailySummary, summarise_day, summary_span
-from hallwatch.routines.trends import find_trend
+from hallwatch.routines.summary import DailySummary, find_trend, summarise_day, summary_span
 from tests.hallwatch.routines.days import PLAN, days, on, one_day
 
 MODEL = learn_routines(days(range(14)), PLAN)

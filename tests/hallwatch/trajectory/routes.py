@@ -5,10 +5,8 @@ from hypothesis import strategies as st
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.aadp import Handover, Order, Stay, Verdict
 from hallwatch.trajectory.agent import Agent
-from hallwatch.trajectory.durations import fuzzify
-from hallwatch.trajectory.mining import Pattern
-from hallwatch.trajectory.model import Table, TrajectorySettings
-from hallwatch.trajectory.storage import find_asides, store_patterns
+from hallwatch.trajectory.model import Table, TrajectorySettings, fuzzify
+from hallwatch.trajectory.patterns import Pattern, find_asides, store_patterns
 
 RULE = (10, 15, 30, 40)
 DEFAULTS = TrajectorySettings()

@@ -16,11 +16,9 @@ from hallwatch.logs.reading import read_log
 from hallwatch.messages.controls import Clock
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate
-from hallwatch.trajectory.compression import compress_patterns
 from hallwatch.trajectory.learning import learn_trajectories
-from hallwatch.trajectory.mining import Pattern, mine_patterns
 from hallwatch.trajectory.model import Table, TrajectoryModel, TrajectorySettings
-from hallwatch.trajectory.storage import MAX_LEARNED_ROWS, find_asides
+from hallwatch.trajectory.patterns import MAX_LEARNED_ROWS, Pattern, compress_patterns, find_asides, mine_patterns
 from hallwatch.trajectory.walk import walk
 from tests.hallwatch.trajectory.routes import DEFAULTS, plain_unsimilarity, route, routes, tables_of, verdicts_on
 

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hallwatch.trajectory.durations import MEMBERSHIPS, fuzzify
-from hallwatch.trajectory.mining import mine_patterns
-from hallwatch.trajectory.model import TrajectorySettings
+from hallwatch.trajectory.model import MEMBERSHIPS, TrajectorySettings, fuzzify
+from hallwatch.trajectory.patterns import mine_patterns
 from hallwatch.trajectory.similarity import unsimilarity
 from tests.hallwatch.trajectory.routes import DEFAULTS, RULE, route, tables_of, verdicts_on
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from hallwatch.trajectory.model import Row, TrajectorySettings
 from hallwatch.trajectory.search import RowIndex
-from hallwatch.trajectory.slips import is_detour, recount
+from hallwatch.trajectory.similarity import is_detour, recount
 from tests.hallwatch.trajectory.routes import DEFAULTS, plain_unsimilarity, route, routes, tables_of, verdicts_on
 
 any_settings = st.builds(

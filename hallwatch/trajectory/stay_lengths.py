@@ -10,9 +10,9 @@ from itertools import chain
 from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan, Role
 from hallwatch.messages.aadp import Route, Stay
-from hallwatch.trajectory.durations import DEFAULT_RULE, Rule
-from hallwatch.trajectory.mining import Pattern
-from hallwatch.trajectory.pace import STEPS_BACK
+from hallwatch.trajectory.model import DEFAULT_RULE, Rule
+from hallwatch.trajectory.patterns import Pattern
+from hallwatch.trajectory.similarity import STEPS_BACK
 
 MIN_STAYS = 10
 """Fewer stays than this say nothing about a sensor."""

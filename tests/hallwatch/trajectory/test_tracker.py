@@ -7,8 +7,8 @@ from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.controls import Clock
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate
-from hallwatch.tracking.tracker import Tracker, TrackerState
 from hallwatch.trajectory.model import MAX_STAYS
+from hallwatch.trajectory.tracker import Tracker, TrackerState
 
 LINE = "abcdefghijklmnop"
 PLAN = Floorplan(

@@ -11,18 +11,21 @@ the episodes' bounds, which a live home doesn't give (`hallwatch.activity` needs
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from math import log1p, sqrt
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
 from sklearn.feature_extraction import DictVectorizer
 
 from hallwatch.days import HOUR
 from hallwatch.events import OFF, ON
 from hallwatch.routines.preprocessing import Change
+from hallwatch.routines.recognition import Alphabet, Items
 
 MAX_EXAMPLES = 3000
 """A fit inverts square matrices of this side."""
@@ -101,3 +104,28 @@ class EpisodeClassifier:
         """For each episode, each label's score: near 1 for the right one, and near 0 for the others."""
         rows = self._kernel(self._describe(examples), self._settings) @ self._weights
         return [dict(zip(self._labels, row, strict=True)) for row in rows.tolist()]
+
+
+class PatternMatcher:
+    """Scores an episode against each activity's patterns, as the paper does.
+
+    Known weakness: patterns are much shorter than real episodes, so a class with long patterns wins long episodes.
+    """
+
+    def __init__(self, patterns: Mapping[str, Iterable[Items]]) -> None:
+        self._alphabet = Alphabet()
+        self._patterns = {name: [self._alphabet.spell(items) for items in found] for name, found in patterns.items()}
+
+    def scores(self, items: Items) -> dict[str, float]:
+        """Each activity's best similarity, or 0 if it has no patterns."""
+        spelt = self._alphabet.spell(items)
+        best = {
+            name: process.extractOne(spelt, patterns, scorer=Levenshtein.normalized_similarity)
+            for name, patterns in self._patterns.items()
+        }
+        return {name: match[1] if match else 0.0 for name, match in best.items()}
+
+    def recognise(self, items: Items) -> str:
+        """The activity with the highest score. A tie goes to the one given first."""
+        scores = self.scores(items)
+        return max(scores, key=scores.__getitem__)

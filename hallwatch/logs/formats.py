@@ -1,0 +1,154 @@
+"""The formats that hold a table.
+
+Text has cells parted by commas, semicolons, tabs, bars or, as in CASAS's older files, any white space. JSON Lines has
+an object on each line, whose keys are the columns. Each sheet of an Excel workbook (xlsx) is a table.
+"""
+
+import csv
+import io
+import json
+import warnings
+from collections.abc import Iterable, Iterator
+from itertools import count, islice, repeat
+from operator import contains
+from typing import Any
+
+from hallwatch.errors import InputError
+from hallwatch.logs.column_names import NAMES, Choices, plain
+from hallwatch.logs.states import looks_like_state
+from hallwatch.logs.table import HEAD_ROWS, MAX_COLUMNS, Row, Table, fill_table, make_table
+from hallwatch.logs.times import time_kind
+
+SEPARATORS = "\t;|,"
+"""The rarest in ordinary text comes first, and wins a tie."""
+
+_decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
+
+MAX_ROWS = 1 << 20
+"""Excel's own limit."""
+
+
+def read_delimited(lines: list[str], name: str, choices: Choices) -> Table:
+    head = list(islice(filter(str.strip, lines), HEAD_ROWS))
+    dated = {separator: sum(_has_time(line.split(separator, 50)) for line in head) for separator in SEPARATORS}
+    separator = max(SEPARATORS, key=lambda separator: (dated[separator], sum(separator in line for line in head)))
+    spaced = [line.split(None, 50) for line in head]
+    if 2 * dated[separator] < sum(map(_is_spaced_row, spaced)) or (separator == "\t" and _is_casas(spaced)):
+        return _read_spaced(lines, name, choices, spaced)
+    quotes = any(map(contains, lines, repeat('"')))
+    rows = _quoted_rows(lines, separator) if quotes else zip(count(1), map(str.split, lines, repeat(separator)))
+    return make_table(name, rows, choices)
+
+
+def _has_time(cells: list[str]) -> bool:
+    return len(cells) > 1 and any(time_kind(cell.strip(' "')) for cell in cells)
+
+
+def _is_spaced_row(cells: list[str]) -> bool:
+    """`2024-01-02 10:00,hall,ON` has a date before its first space, but is no such row."""
+    kinds = {time_kind(cell) for cell in cells}
+    return len(cells) > 1 and bool({"day", "clock"} <= kinds or {"moment", "number"} & kinds)
+
+
+def _is_casas(rows: list[list[str]]) -> bool:
+    """Date, time, sensor and state, with no header. These files mix tabs and spaces freely."""
+    if not rows or not _has_time(rows[0]):
+        return False
+    dated = [row for row in rows if len(row) > 3 and time_kind(row[1]) == "clock"]
+    return len(dated) > len(rows) / 2 and all(looks_like_state(row[3]) or _ends_in_state(row) for row in dated)
+
+
+def _ends_in_state(row: list[str]) -> bool:
+    """Whether the fourth word is the state, though an unusual one, and not the second word of a sensor's name."""
+    return not any(map(looks_like_state, row[4:]))
+
+
+def _read_spaced(lines: list[str], name: str, choices: Choices, head: list[list[str]]) -> Table:
+    rows = zip(count(1), map(str.split, lines))
+    first = next(index for index, cells in enumerate(head) if _is_spaced_row(cells))
+    above = head[first - 1] if first else []
+    if len(above) == len(head[first]) and any(plain(cell) in NAMES["time"] for cell in above):
+        return make_table(name, rows, choices)
+    return fill_table(name, [], rows, max(8, *(len(cells) for cells in head if _is_spaced_row(cells))))
+
+
+def _quoted_rows(lines: list[str], separator: str) -> Iterator[Row]:
+    """A quoted cell may span lines, but a stray quote costs only its own line."""
+    start = 0
+    while start < len(lines):
+        offset = start
+        rest = (lines[index] + "\n" for index in range(offset, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            for cells in reader:
+                yield start + 1, cells
+                start = offset + reader.line_num
+        except csv.Error:
+            yield start + 1, [cell.strip().strip('"') for cell in lines[start].split(separator)]
+            start += 1
+
+
+def is_json_lines(lines: list[str]) -> bool:
+    return any(line.lstrip().startswith("{") for line in lines[:5])
+
+
+def read_json_lines(lines: list[str], name: str) -> Table:
+    """The keys of an object within the object, such as a `payload`, count as its own."""
+    places: dict[str, int] = {}
+    garbled: dict[int, str] = {}
+    rows = []
+    for number, line in enumerate(lines, 1):
+        try:
+            record = _decode(line.rstrip(", "))
+        except (ValueError, RecursionError):
+            record = None
+        if isinstance(record, dict):
+            rows.append((number, _cells(record, places)))
+            if len(places) > MAX_COLUMNS:
+                raise InputError(f"{name}, line {number}: more than {MAX_COLUMNS:,} different keys")
+        elif line.strip():
+            garbled[number] = "not a JSON object on one line"
+    table = fill_table(name, list(places), iter(rows), len(places))
+    table.garbled = garbled
+    return table
+
+
+def _cells(record: dict[str, Any], places: dict[str, int]) -> list[str]:
+    cells = [""] * len(places)
+    pairs = list(record.items())
+    for key, value in pairs:
+        if record.get(key) is value and isinstance(value, dict):
+            pairs += [pair for pair in value.items() if pair[0] not in record]
+        elif value is not None and not isinstance(value, dict | list):
+            place = places.setdefault(key, len(places))
+            if place == len(cells):
+                cells.append("")
+            cells[place] = value if isinstance(value, str) else json.dumps(value)
+    return cells
+
+
+def read_workbook(data: bytes, name: str, choices: Choices) -> list[Table]:
+    """The visible sheets, with each formula's last result."""
+    import openpyxl
+
+    tables = []
+    try:
+        with warnings.catch_warnings(action="ignore"):  # About styles and extensions, which we have no use for.
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+            for sheet in book.worksheets:
+                if sheet.sheet_state == "visible":
+                    sheet.reset_dimensions()  # Some programs state the size wrongly.
+                    title = f"{name}, sheet {sheet.title!r}"
+                    tables.append(make_table(title, _rows(sheet.iter_rows(values_only=True), title), choices))
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its parsers raise.
+        raise InputError(f"{name}: not a readable workbook ({error})") from None
+    return tables
+
+
+def _rows(rows: Iterable[tuple[object, ...]], title: str) -> Iterator[Row]:
+    for number, values in enumerate(rows, 1):
+        if number > MAX_ROWS:
+            raise InputError(f"{title}: more than {MAX_ROWS:,} rows")
+        yield number, ["" if value is None else str(value) for value in values[: MAX_COLUMNS + 1]]

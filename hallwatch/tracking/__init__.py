@@ -1,1 +1,0 @@
-"""Who is where: numbers a site's readings and strings them into trajectories."""
