@@ -22,7 +22,6 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 from sklearn.feature_extraction import DictVectorizer
 
-from hallwatch.days import HOUR
 from hallwatch.events import OFF, ON
 from hallwatch.routines.preprocessing import Change
 from hallwatch.routines.recognition import Alphabet, Items
@@ -90,7 +89,7 @@ class EpisodeClassifier:
 
     def _describe(self, examples: Sequence[Example]) -> NDArray[np.float64]:
         """A row each: the hour, the log of the length, and then the things."""
-        timing = [(example.minute / HOUR, log1p(max(0.0, example.seconds) / 60)) for example in examples]
+        timing = [(example.minute / 60, log1p(max(0.0, example.seconds) / 60)) for example in examples]
         return np.hstack([timing, self._columns.transform([_things(example, self._tags) for example in examples])])
 
     def _kernel(self, rows: NDArray[np.float64], settings: _Settings) -> NDArray[np.float64]:

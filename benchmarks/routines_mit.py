@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from benchmarks.episode_classifier import EpisodeClassifier, Example, PatternMatcher
 from benchmarks.routines_chart import chart
-from hallwatch.days import HOUR
+from hallwatch.days import oclock
 from hallwatch.logs.mit import read_episodes
 from hallwatch.routines.learning import MIN_SUPPORT
 from hallwatch.routines.mining import mine_patterns
@@ -53,7 +53,7 @@ def load(data: Path, subject: str) -> list[Labelled]:
         if episode.activity in TABLE_7[subject]:
             start = datetime.fromtimestamp(episode.start, UTC)
             events = [event for event in episode.events if event.time <= episode.end]
-            example = Example(start.hour * HOUR + start.minute, episode.end - episode.start, changes(events, {}))
+            example = Example(oclock(start.hour) + start.minute, episode.end - episode.start, changes(events, {}))
             found.append(Labelled(episode.activity, start.date(), example))
     return found
 

@@ -6,12 +6,12 @@ from itertools import groupby
 from pathlib import Path
 from statistics import median
 
-from hallwatch.days import HOUR, Day
+from hallwatch.days import Day, oclock
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.logs.reading import read_log
 from hallwatch.routines.observation import observe
 
-LABELLED_FROM = 21 * HOUR
+LABELLED_FROM = oclock(21)
 """Sleep labelled earlier in the evening is a nap."""
 
 CLOSE_MINUTES = 15

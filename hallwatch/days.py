@@ -1,4 +1,4 @@
-"""A day on the site's clock, and times and lengths in words."""
+"""A day on the site's clock."""
 
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
@@ -6,10 +6,13 @@ from zoneinfo import ZoneInfo
 
 from hallwatch.events import Span
 
-HOUR = 60
-"""Minutes. A time of day is in minutes after the day's midnight, so 01:00 in the night that follows is 25 * HOUR."""
 
-DAY_STARTS, DAY_ENDS = 4 * HOUR, 28 * HOUR
+def oclock(hour: int) -> int:
+    """A time of day, in minutes after the day's midnight. 01:00 in the night that follows is `oclock(25)`."""
+    return hour * 60
+
+
+DAY_STARTS, DAY_ENDS = oclock(4), oclock(28)
 """Whatever happens in the small hours belongs to the evening before."""
 
 
@@ -31,7 +34,7 @@ class Day(NamedTuple):
     @property
     def span(self) -> Span:
         """From midnight to the next day's noon, so that the night is whole."""
-        return self.between(0, 36 * HOUR)
+        return self.between(0, oclock(36))
 
 
 _MINUTE = timedelta(minutes=1)
@@ -39,18 +42,10 @@ _MINUTE = timedelta(minutes=1)
 
 def clock_text(minutes: float) -> str:
     """Such as `07:05`."""
-    hour, minute = divmod(round(minutes) % (24 * HOUR), HOUR)
+    hour, minute = divmod(round(minutes) % oclock(24), 60)
     return f"{hour:02}:{minute:02}"
-
-
-def length_text(minutes: float) -> str:
-    """Such as `12 min` or `7 h 30 min`."""
-    hours, rest = divmod(round(minutes), HOUR)
-    if not hours:
-        return f"{rest} min" if rest else "under a minute"
-    return f"{hours} h {rest} min" if rest else f"{hours} h"
 
 
 def seconds_past_midnight(local: datetime) -> int:
     """By the clock's face, in whole seconds."""
-    return (local.hour * 60 + local.minute) * 60 + local.second
+    return (oclock(local.hour) + local.minute) * 60 + local.second

@@ -13,6 +13,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from hallwatch.activity.features import VisitWindow
+from hallwatch.units import DAY
 
 FADING_SECONDS = 45.0
 """How fast a reading stops telling where the person is. Long enough that an overlapping sensor isn't a new activity."""
@@ -45,7 +46,7 @@ def setting_of(window: VisitWindow) -> Setting:
             if newest is None:
                 newest, sensor = time, number
             shares[window.place_of[number]] += exp(min(0.0, time - newest) / FADING_SECONDS)
-    total, angle = sum(shares) or 1.0, window.timing()[2] / 86_400 * tau
+    total, angle = sum(shares) or 1.0, window.timing()[2] / DAY * tau
     point = [*(share / total for share in shares), DAY_RADIUS * cos(angle), DAY_RADIUS * sin(angle)]
     return Setting(point, window.sensors[sensor])
 

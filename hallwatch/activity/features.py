@@ -15,6 +15,7 @@ from contextlib import suppress
 from datetime import datetime
 from math import isfinite, log2
 
+from hallwatch.days import seconds_past_midnight
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.kinds import Evidence, shows
 from hallwatch.floorplan.schema import Floorplan
@@ -93,7 +94,7 @@ class Window:
     def timing(self) -> list[float]:
         """The timing features of the latest reading, in the site's time zone."""
         local = datetime.fromtimestamp(self.times[-1], self._zone)
-        return [local.weekday(), local.hour, local.hour * 3600 + local.minute * 60 + local.second]
+        return [local.weekday(), local.hour, seconds_past_midnight(local)]
 
     def standard(self) -> list[float]:
         """f.standard: 3 timing features, 9 window features, then each sensor's count and time since it was heard."""
@@ -200,7 +201,7 @@ class VisitWindow(Window):
         horizon = now - LAST_STAY_SECONDS
         return [
             *standard,
-            (standard[2] + 43_200) % 86_400,  # Seconds past noon, so that one split can set the night apart.
+            (standard[2] + DAY / 2) % DAY,  # Seconds past noon, so that one split can set the night apart.
             self._activated,
             self._place,
             length,

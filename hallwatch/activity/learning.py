@@ -12,6 +12,7 @@ from hallwatch.activity.features import VisitWindow
 from hallwatch.activity.model import OTHER, Activity, ActivityModel, Classifier, Translator, standard_home
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan, Sensor
+from hallwatch.units import DAY
 
 MIN_EVENTS = 300
 """Ten windows' worth of movement. With less there is nothing to tell apart."""
@@ -130,8 +131,8 @@ def _labelled_part(events: Sequence[Event], labels: dict[str, Activity]) -> Sequ
     A day that nobody labelled is not a day of `Other`: live readings follow a labelled log in every retraining.
     """
     labelled = [at for at, event in enumerate(events) if event.activity in labels]
-    days = {events[at].time // 86_400 for at in labelled}
-    part = [at for at in range(max(labelled, default=-1) + 1) if events[at].time // 86_400 in days]
+    days = {events[at].time // DAY for at in labelled}
+    part = [at for at in range(max(labelled, default=-1) + 1) if events[at].time // DAY in days]
     return part if len(part) >= MIN_EVENTS else range(len(events))
 
 
@@ -139,11 +140,8 @@ def _portable(events: Sequence[Event], floorplan: Floorplan, labels: dict[str, A
     if not labels:
         return None
     translated = list(filter(None, map(Translator(floorplan).translate, events)))
-    window, examples, other = (
-        VisitWindow(standard_home(floorplan.timezone)),
-        TrainingSet([], []),
-        Activity(default=OTHER),
-    )
+    window, other = VisitWindow(standard_home(floorplan.timezone)), Activity(default=OTHER)
+    examples = TrainingSet([], [])
     for event in _sample(translated, window, labels, FOR_OTHER_HOMES):
         examples.rows.append(window.for_training())
         examples.activities.append(labels.get(event.activity, other))

@@ -11,7 +11,7 @@ from hallwatch.evaluation.home import Home
 from hallwatch.evaluation.incidents import KINDS
 from hallwatch.evaluation.planting import plant
 from hallwatch.evaluation.scoring import Outcome, Result, Score
-from hallwatch.evaluation.split import DAY, Split, clock, day_of, longest_stretch, position, split_after, whole_days
+from hallwatch.evaluation.split import ONE_DAY, Split, clock, day_of, longest_stretch, position, split_after, whole_days
 from hallwatch.evaluation.trial import run_trial
 from hallwatch.events import Event
 from hallwatch.floorplan.inference import infer_floorplan
@@ -126,7 +126,7 @@ def _split(events: Sequence[Event], zone: ZoneInfo) -> Split:
             f"and last, and has {days}"
         )
     if days > MAX_WHOLE_DAYS:
-        eve = day_of(stretch[-1].time, zone) - (MAX_WHOLE_DAYS + 1) * DAY
+        eve = day_of(stretch[-1].time, zone) - (MAX_WHOLE_DAYS + 1) * ONE_DAY
         stretch = stretch[position(stretch, clock(eve, 0, zone)) :]
     return split_after(stretch, min(TRAIN_DAYS, round(TRAIN_SHARE * days)), zone)
 
@@ -134,7 +134,7 @@ def _split(events: Sequence[Event], zone: ZoneInfo) -> Split:
 def _notes(events: Sequence[Event], split: Split, score: Score, unknown: set[str]) -> list[str]:
     notes = []
     first, last = day_of(split.history[0].time, split.zone), day_of(split.end, split.zone)
-    if first - day_of(events[0].time, split.zone) > DAY or split.end < events[-1].time:
+    if first - day_of(events[0].time, split.zone) > ONE_DAY or split.end < events[-1].time:
         notes.append(
             f"Only {first} to {last} was used: the longest stretch with readings on every day, "
             f"and of that at most the last {MAX_WHOLE_DAYS} days."

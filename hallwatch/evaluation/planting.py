@@ -12,6 +12,7 @@ from hallwatch.events import OFF, ON, Event
 from hallwatch.floorplan.kinds import Evidence, shows
 from hallwatch.simulation.sensors import MAX_BLIND_SECONDS, Pulse, pulses, readings
 from hallwatch.simulation.walking import Incident
+from hallwatch.units import DAY
 
 
 class Planted(NamedTuple):
@@ -69,7 +70,7 @@ def _latest_pulses(events: Sequence[Event], before: int, home: Home) -> list[Pul
     off: dict[str, float] = {}
     for at in reversed(range(before)):
         time, sensor, state, _ = events[at]
-        if len(found) == len(home.devices) or events[before - 1].time - time > 86_400:
+        if len(found) == len(home.devices) or events[before - 1].time - time > DAY:
             break
         if state == OFF:
             off[sensor] = time

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from hallwatch.evaluation.backtest import Backtest
 from hallwatch.evaluation.scoring import Score
-from hallwatch.evaluation.split import DAY
+from hallwatch.evaluation.split import ONE_DAY
 from hallwatch.messages.alert import Alert
 
 LEFT, RIGHT, TOP = 56.0, 620.0, 14.0
@@ -71,7 +71,7 @@ def alerts_plot(result: Backtest) -> Plot:
     shown = range(0, days, ceil(days / MAX_TICKS))
     return Plot(
         bottom,
-        [Mark(across(day), bottom, f"{result.test_from + day * DAY:%d %b}") for day in shown],
+        [Mark(across(day), bottom, f"{result.test_from + day * ONE_DAY:%d %b}") for day in shown],
         [Mark(LEFT, _scale(hour, 24, TOP, bottom), f"{hour:02}:00") for hour in range(0, 25, 6)],
         {"alerts": [mark(alert) for alert in result.alerts]},
     )

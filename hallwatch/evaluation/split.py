@@ -3,14 +3,15 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from itertools import pairwise
 from zoneinfo import ZoneInfo
 
+from hallwatch.days import Day, oclock
 from hallwatch.events import Event
+from hallwatch.units import HOUR, WEEK
 
-DAY = timedelta(days=1)
-WEEK_SECONDS = 7 * 86_400
+ONE_DAY = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,12 @@ class Split:
 
     @property
     def weeks(self) -> float:
-        return (self.end - self.start) / WEEK_SECONDS
+        return (self.end - self.start) / WEEK
 
     def days(self) -> list[date]:
         """The test days. The last one may be cut short."""
         count = (day_of(self.end, self.zone) - self.first_test_day).days + 1
-        return [self.first_test_day + number * DAY for number in range(count)]
+        return [self.first_test_day + number * ONE_DAY for number in range(count)]
 
 
 def day_of(moment: float, zone: ZoneInfo) -> date:
@@ -46,7 +47,7 @@ def day_of(moment: float, zone: ZoneInfo) -> date:
 
 def clock(day: date, hour: int, zone: ZoneInfo) -> float:
     """When the home's clocks show this hour of this day; 24 is the next midnight."""
-    return (datetime.combine(day, time(), zone) + timedelta(hours=hour)).timestamp()
+    return Day(day, zone).instant(oclock(hour))
 
 
 def position(events: Sequence[Event], moment: float) -> int:
@@ -65,7 +66,7 @@ def longest_stretch(events: Sequence[Event], zone: ZoneInfo) -> Sequence[Event]:
     breaks = [
         at
         for at, (a, b) in enumerate(pairwise(events), 1)
-        if b.time - a.time > 22 * 3600 and day_of(b.time, zone) - day_of(a.time, zone) > DAY
+        if b.time - a.time > 22 * HOUR and day_of(b.time, zone) - day_of(a.time, zone) > ONE_DAY
     ]
     parts = pairwise([0, *breaks, len(events)])
     first, last = max(parts, key=lambda part: events[part[1] - 1].time - events[part[0]].time)
@@ -79,7 +80,7 @@ def whole_days(stretch: Sequence[Event], zone: ZoneInfo) -> int:
 
 def split_after(stretch: Sequence[Event], train_days: int, zone: ZoneInfo) -> Split:
     """Learn from the first `train_days` whole days, and test on the rest."""
-    first = day_of(stretch[0].time, zone) + DAY
-    cut = clock(first + train_days * DAY, 0, zone)
+    first = day_of(stretch[0].time, zone) + ONE_DAY
+    cut = clock(first + train_days * ONE_DAY, 0, zone)
     history = between(stretch, clock(first, 0, zone), cut)
-    return Split(history, stretch[position(stretch, cut) :], first + train_days * DAY, zone)
+    return Split(history, stretch[position(stretch, cut) :], first + train_days * ONE_DAY, zone)

@@ -1,14 +1,12 @@
 """The floorplan as a YAML file.
 
-YAML's own guesses at types would turn the sensors `on`, `no` and `010` into true, false and 8. So the file is parsed
-only as far as YAML's events, every scalar stays the text that was typed, and the schema converts what it knows to be
-a number or a truth value.
+YAML's own guesses at types would turn the sensors `on`, `no` and `010` into true, false and 8. So every scalar but a
+null stays the text that was typed, and the schema converts what it knows to be a number or a truth value.
 """
 
-import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -16,114 +14,67 @@ from hallwatch.errors import InputError, explain
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.opening import decode
 
-if TYPE_CHECKING:
-    import yaml
-
 MAX_BYTES = 1 << 20
 """Several times what 500 fully described sensors take."""
 MAX_DEPTH = 20
 MAX_VALUES = 200_000
 """Counted with aliases written out, so that a small file cannot unfold into a huge one."""
 
-_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
-_JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9]\d{0,17})(\.\d+)?")
+_TAG = "tag:yaml.org,2002:"
+_TEXT, _NULL, _MERGE = _TAG + "str", _TAG + "null", _TAG + "merge"
 
 Place = tuple[str | int, ...]
 
 
-class _Document:
-    """Builds plain data from a YAML text, and remembers the line of each part."""
-
-    def __init__(self, text: str, name: str) -> None:
-        import yaml
-
-        self._yaml = yaml
-        self._events = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-        self._name = name
-        self._anchors: dict[str, tuple[Any, int]] = {}
-        self._values = 0
-        self.lines: dict[Place, int] = {}
-
-    def read(self) -> Any:
-        data = None
-        for event in self._events:
-            if isinstance(event, self._yaml.DocumentStartEvent):
-                if self._values:
-                    raise self._refusal(event, "a second document; a floorplan describes one site")
-                data = self._value(next(self._events), ())
-        return data
-
-    def _refusal(self, event: "yaml.Event", cause: str) -> InputError:
-        return InputError(f"{self._name}, line {_line(event)}: {cause}")
-
-    def _value(self, event: Any, place: Place) -> Any:
-        if len(place) > MAX_DEPTH:
-            raise self._refusal(event, f"nested more than {MAX_DEPTH} levels deep")
-        self.lines.setdefault(place, _line(event))
-        if isinstance(event, self._yaml.AliasEvent):
-            return self._alias(event)
-        if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
-            raise self._refusal(event, f"YAML tags such as {event.tag} are not supported")
-        before = self._values
-        self._count(event, 1)
-        value: Any
-        if isinstance(event, self._yaml.MappingStartEvent):
-            value = self._mapping(place)
-        elif isinstance(event, self._yaml.SequenceStartEvent):
-            value = []
-            while not isinstance(item := next(self._events), self._yaml.SequenceEndEvent):
-                value.append(self._value(item, (*place, len(value))))
-        else:
-            value = _scalar(event, place)
-        if event.anchor:
-            self._anchors[event.anchor] = value, self._values - before
-        return value
-
-    def _alias(self, event: Any) -> Any:
-        if event.anchor not in self._anchors:
-            raise self._refusal(event, f"*{event.anchor} refers to nothing that is complete before it")
-        value, size = self._anchors[event.anchor]
-        self._count(event, size)
-        return value
-
-    def _count(self, event: "yaml.Event", values: int) -> None:
-        self._values += values
-        if self._values > MAX_VALUES:
-            raise self._refusal(event, f"more than {MAX_VALUES:,} values, with aliases written out")
-
-    def _mapping(self, place: Place) -> dict[str, Any]:
-        own: dict[str, Any] = {}
-        inherited: dict[str, Any] = {}
-        while not isinstance(key := next(self._events), self._yaml.MappingEndEvent):
-            if not isinstance(key, self._yaml.ScalarEvent):
-                raise self._refusal(key, "a key must be plain text")
-            here = (*place, key.value)
-            if here in self.lines:
-                raise self._refusal(key, f"{key.value!r} is given twice; the first is on line {self.lines[here]}")
-            self.lines[here] = _line(key)
-            value = self._value(next(self._events), here)
-            if key.value != "<<" or key.style:
-                own[key.value] = value
-                continue
-            for parent in value if isinstance(value, list) else [value]:
-                if not isinstance(parent, dict):
-                    raise self._refusal(key, "<< must be followed by a mapping")
-                inherited = parent | inherited
-        return inherited | own
+def _refusal(part: Any, cause: str) -> InputError:
+    return InputError(f"line {part.start_mark.line + 1}: {cause}")
 
 
-def _line(event: "yaml.Event") -> int:
-    return event.start_mark.line + 1 if event.start_mark else 1
+def _load(text: str) -> tuple[Any, dict[Place, int]]:
+    """Plain data, and the line of each part."""
+    import yaml
+
+    class AsTyped(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
+        pass
+
+    AsTyped.add_implicit_resolver(_NULL, re.compile(r"(~|null|Null|NULL|)$"), None)
+    AsTyped.add_implicit_resolver(_MERGE, re.compile(r"<<$"), None)
+    depth = 0
+    for number, event in enumerate(yaml.parse(text, AsTyped)):  # Composing recurses, so it can't be the one to check.
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.DocumentStartEvent) and number > 1:
+            raise _refusal(event, "a second document; a floorplan describes one site")
+        _check_size(event, depth - 1, number // 3)
+        if (tag := getattr(event, "tag", None)) not in (None, "!", _TEXT):
+            raise _refusal(event, f"YAML tags such as {tag} are not supported")
+    lines: dict[Place, int] = {}
+    if root := yaml.compose(text, AsTyped):
+        _index(root, (), root, lines)
+    return root and yaml.constructor.SafeConstructor().construct_document(root), lines
 
 
-def _scalar(event: "yaml.ScalarEvent", place: Place) -> Any:
-    if event.style or event.tag:
-        return event.value
-    if event.value in _NULLS and not (event.value and place and isinstance(place[-1], int)):
-        return None
-    if place == ("version",) and _JSON_SCALAR.fullmatch(event.value):
-        return json.loads(event.value)
-    return event.value
+def _check_size(part: Any, depth: int, values: int) -> None:
+    if depth > MAX_DEPTH:
+        raise _refusal(part, f"nested more than {MAX_DEPTH} levels deep")
+    if values > MAX_VALUES:
+        raise _refusal(part, f"more than {MAX_VALUES:,} values, with aliases written out")
+
+
+def _index(node: Any, place: Place, key: Any, lines: dict[Place, int]) -> None:
+    """Notes the line of a node and of all below it. A key or an item of a list is a name, even if it is `null`."""
+    if place in lines:
+        raise _refusal(key, f"{place[-1]!r} is given twice; the first is on line {lines[place]}")
+    _check_size(node, len(place), len(lines))
+    lines[place] = key.start_mark.line + 1
+    if node.tag == _MERGE or (node is key and node.tag == _NULL and node.value):
+        node.tag = _TEXT
+    for number, item in enumerate(node.value if node.id == "sequence" else ()):
+        _index(item, (*place, number), item, lines)
+    for name, value in node.value if node.id == "mapping" else ():
+        if name.id != "scalar":
+            raise _refusal(name, "a key must be plain text")
+        name.tag = _TEXT if name.tag == _NULL else name.tag
+        _index(value, (*place, name.value), name, lines)
 
 
 def _line_of(error: ValidationError, lines: dict[Place, int]) -> int:
@@ -143,9 +94,10 @@ def parse_floorplan(text: str, name: str = "floorplan") -> Floorplan:
 
     if len(text) > MAX_BYTES:
         raise InputError(f"{name}: a floorplan may be at most {MAX_BYTES >> 20} MiB")
-    document = _Document(text, name)
     try:
-        data = document.read()
+        data, lines = _load(text)
+    except InputError as error:
+        raise InputError(f"{name}, {error}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = "; indent with spaces, not tabs" if "\t" in "".join(text.splitlines()[line - 1 : line]) else ""
@@ -154,10 +106,12 @@ def parse_floorplan(text: str, name: str = "floorplan") -> Floorplan:
         raise InputError(f"{name}: not valid YAML: {str(error).splitlines()[0]}") from None
     if not isinstance(data, dict):
         raise InputError(f"{name}, line 1: not a floorplan; the least it needs is `sensors: [hall, kitchen]`")
+    if data.get("version") in ("1", "1.0"):
+        data["version"] = 1
     try:
         return Floorplan.model_validate({key: value for key, value in data.items() if not _left_blank(key, value)})
     except ValidationError as error:
-        raise InputError(f"{name}, line {_line_of(error, document.lines)}: {explain(error)}") from None
+        raise InputError(f"{name}, line {_line_of(error, lines)}: {explain(error)}") from None
 
 
 def _left_blank(key: str, value: object) -> bool:

@@ -10,24 +10,25 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from hallwatch.days import HOUR, Day
+from hallwatch.days import Day, oclock
 from hallwatch.events import Event, Span
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.home.layout import sensors_in
 from hallwatch.home.outings import SILENCE_SECONDS, edged, share_covered
+from hallwatch.units import HOUR
 
-EVENING = 18 * HOUR
+EVENING = oclock(18)
 """No night starts earlier."""
 
-SMALL_HOURS = (24 * HOUR, 30 * HOUR)
-SLEEPING_HOURS = (24 * HOUR, 32 * HOUR)
+SMALL_HOURS = (oclock(24), oclock(30))
+SLEEPING_HOURS = (oclock(24), oclock(32))
 MIN_SLEEPING_SHARE = 0.2
 """Rests that hold less of midnight to 08:00 than this are naps."""
 
 REST_SECONDS = 1800.0
 """Less time than this in the bedroom is dressing or tidying."""
 
-BREAK_SECONDS = 3600.0
+BREAK_SECONDS = HOUR
 """Somebody who is up for longer than this has got up, unless it is in the small hours."""
 
 SETTLING_SECONDS = 120.0

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from hallwatch.events import Event, Span
 from hallwatch.floorplan.inference import OUTING_SECONDS
+from hallwatch.units import HOUR
 
 DOORSTEP_SECONDS = 120.0
 """Movement this close to a door's opening is the person leaving or arriving. Slow sensors report a minute late."""
@@ -13,10 +14,10 @@ DOORSTEP_SECONDS = 120.0
 MAX_STRAYS = 2
 """Triggers that an empty home may raise during one outing."""
 
-ABSENCE_SECONDS = 14 * 3600.0
+ABSENCE_SECONDS = 14 * HOUR
 """Longer than any night in bed: with no sign of life for this long, the person is away or the sensors are down."""
 
-SILENCE_SECONDS = 5 * 3600.0
+SILENCE_SECONDS = 5 * HOUR
 """Longer than anybody sits without a single trigger."""
 
 STIR_SECONDS = 900.0

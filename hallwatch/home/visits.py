@@ -7,6 +7,7 @@ from itertools import pairwise
 from hallwatch.events import Event, Span, within
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.home.layout import rooms_of, sensors_in
+from hallwatch.units import HOUR
 
 ERRAND_SECONDS = 180.0
 """Leaving a room for less than this, to fetch something, doesn't end the stay."""
@@ -14,7 +15,7 @@ ERRAND_SECONDS = 180.0
 MIN_STAY_SECONDS = 120.0
 """Less time than this in a room is passing through."""
 
-MAX_STILL_SECONDS = 3600.0
+MAX_STILL_SECONDS = HOUR
 """A silence counts towards a stay for at most this long."""
 
 

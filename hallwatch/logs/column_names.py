@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from hallwatch.errors import InputError
+from hallwatch.units import HOUR, MINUTE
 
 CACHED_STATES = ("occupancy", "presence", "contact")
 """Zigbee2MQTT's fields, which every message repeats whether or not they changed."""
@@ -11,8 +12,8 @@ CACHED_STATES = ("occupancy", "presence", "contact")
 UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0),
     **dict.fromkeys(("ms", "millis", "milliseconds"), 0.001),
-    **dict.fromkeys(("m", "min", "mins", "minutes"), 60.0),
-    **dict.fromkeys(("h", "hr", "hrs", "hours"), 3600.0),
+    **dict.fromkeys(("m", "min", "mins", "minutes"), MINUTE),
+    **dict.fromkeys(("h", "hr", "hrs", "hours"), HOUR),
 }
 """Of a duration, in seconds."""
 

@@ -20,7 +20,7 @@ from hallwatch.logs.roles import Columns, Roles
 from hallwatch.logs.states import read_numbers, switch_state, unguard
 from hallwatch.logs.table import Table
 from hallwatch.logs.times import UNREADABLE, Clock, date_order_votes, newest_first
-from hallwatch.units import DAY
+from hallwatch.units import DAY, HOUR, MINUTE
 
 MAX_NAME_LENGTH = 120
 """The longest name that a floorplan can hold."""
@@ -153,7 +153,7 @@ def _lengths(cells: list[str], unit: float) -> list[float]:
     lengths = {}
     for cell, number in read_numbers(set(cells)).items():
         if found := _STOPWATCH.fullmatch(cell):
-            lengths[cell] = int(found[1]) * 3600 + int(found[2]) * 60 + float(found[3].replace(",", "."))
+            lengths[cell] = int(found[1]) * HOUR + int(found[2]) * MINUTE + float(found[3].replace(",", "."))
         elif number and float(number) * unit <= MAX_INTERVAL_SECONDS:
             lengths[cell] = float(number) * unit
     return [lengths.get(cell, UNREADABLE) for cell in cells]

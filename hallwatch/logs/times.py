@@ -10,12 +10,12 @@ from operator import gt, itemgetter, lt, sub
 from typing import Literal
 
 from hallwatch.logs.log import DateOrder
-from hallwatch.units import DAY
+from hallwatch.units import DAY, HOUR, MINUTE
 
 UNREADABLE = float("-inf")
 """Stands in a column of times for a cell that is none."""
 
-EARLIEST, LATEST = -86_400.0, 7_258_118_400.0
+EARLIEST, LATEST = -DAY, 7_258_118_400.0
 """Seconds since the epoch. A year before 1970 or after 2199 is a garbled one."""
 JITTER_SECONDS = 60.0
 """Rows may be this far out of order without meaning that the clocks went back."""
@@ -109,7 +109,7 @@ def _time_of_day(text: str) -> tuple[timedelta, tzinfo | None]:
     zone = UTC if utc else None
     if sign:
         zone = timezone(timedelta(hours=int(sign + offset_hours), minutes=int(sign + (offset_minutes or "0"))))
-    return timedelta(0, hour * 3600 + minute * 60 + second, int(fraction[:6].ljust(6, "0"))), zone
+    return timedelta(0, hour * HOUR + minute * MINUTE + second, int(fraction[:6].ljust(6, "0"))), zone
 
 
 def _parse(text: str, order: DateOrder | None) -> datetime:
@@ -123,7 +123,7 @@ def _parse(text: str, order: DateOrder | None) -> datetime:
     if found := _IS_EPOCH.fullmatch(text):  # Seconds, with three more digits for each finer unit.
         return _EPOCH + timedelta(0, int(found[1]), int((found[2] + (found[3] or ""))[:6].ljust(6, "0")))
     if _IS_SERIAL.fullmatch(text):
-        return _SPREADSHEET_EPOCH + timedelta(milliseconds=round(float(text.replace(",", ".")) * 86_400_000))
+        return _SPREADSHEET_EPOCH + timedelta(milliseconds=round(float(text.replace(",", ".")) * (1000 * DAY)))
     raise ValueError(text)
 
 

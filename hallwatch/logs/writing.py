@@ -11,8 +11,8 @@ from typing import TextIO
 
 from hallwatch.events import Event
 from hallwatch.logs.states import guard
+from hallwatch.units import HOUR
 
-HOUR_SECONDS = 3600
 ROWS_PER_WRITE = 4096
 """Standard output may be unbuffered, and a system call for each row would take most of the time."""
 
@@ -43,7 +43,7 @@ def write_events(events: Iterable[Event], stream: TextIO, zone: tzinfo = UTC, *,
 
 def _iso_times(times: Iterable[float], zone: tzinfo) -> Iterator[str]:
     """What `isoformat` gives, several times as fast: the date, hour and offset are worked out once for each hour."""
-    clock = [f"{second // 60:02}:{second % 60:02}" for second in range(HOUR_SECONDS)]
+    clock = [f"{second // 60:02}:{second % 60:02}" for second in range(int(HOUR))]
     digits = [f"{number:03}" for number in range(1000)]
     start = end = 0.0
     hour = offset = ""
@@ -55,6 +55,6 @@ def _iso_times(times: Iterable[float], zone: tzinfo) -> Iterator[str]:
         moment = datetime.fromtimestamp(time, zone)
         yield (text := moment.isoformat())
         start = round(time - moment.microsecond / 1e6) - moment.minute * 60 - moment.second
-        offsets = {datetime.fromtimestamp(start + at, zone).utcoffset() for at in (0, HOUR_SECONDS - 1)}
-        end = start + HOUR_SECONDS if offsets == {moment.utcoffset()} else start
+        offsets = {datetime.fromtimestamp(start + at, zone).utcoffset() for at in (0, HOUR - 1)}
+        end = start + HOUR if offsets == {moment.utcoffset()} else start
         hour, offset = text[:14], text[26 if moment.microsecond else 19 :]

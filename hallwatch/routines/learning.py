@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from statistics import median, quantiles
 
-from hallwatch.days import HOUR, Day, clock_text, length_text
+from hallwatch.days import Day, clock_text, oclock
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.home.layout import rooms_of
@@ -144,7 +144,7 @@ def name_of(slot: Slot) -> str:
     """Such as `Morning kitchen visit`, or with labels `Morning meal preparation`."""
     if slot.place.kind == "night":
         return "Night in bed"
-    part = next(part for hour, part in PARTS_OF_DAY.items() if slot.usual < hour * HOUR)
+    part = next(part for hour, part in PARTS_OF_DAY.items() if slot.usual < oclock(hour))
     plain = {"stay": f"{slot.place.name} visit", "use": f"use of {slot.place.name}", "outing": "outing"}
     return f"{part.capitalize()} {label_of(slot) or plain[slot.place.kind]}"
 
@@ -177,5 +177,13 @@ def describe(slot: Slot, forms: Sequence[Form], steps: Sequence[str], floorplan:
 
 def _lengths(forms: Sequence[Form]) -> str:
     if len(forms) == 1:
-        return length_text(forms[0].usual_minutes)
-    return "either " + " or ".join(f"{length_text(form.usual_minutes)} ({form.occurrences} times)" for form in forms)
+        return _length(forms[0].usual_minutes)
+    return "either " + " or ".join(f"{_length(form.usual_minutes)} ({form.occurrences} times)" for form in forms)
+
+
+def _length(minutes: float) -> str:
+    """Such as `12 min` or `7 h 30 min`."""
+    hours, rest = divmod(round(minutes), 60)
+    if not hours:
+        return f"{rest} min" if rest else "under a minute"
+    return f"{hours} h {rest} min" if rest else f"{hours} h"

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
-from hallwatch.days import HOUR
+from hallwatch.days import oclock
 from hallwatch.floorplan.section import Section
 
 Kind = Literal["stay", "use", "outing", "night"]
@@ -13,7 +13,7 @@ Kind = Literal["stay", "use", "outing", "night"]
 Days = Literal["daily", "weekdays", "weekends"]
 WEEKDAYS_OF: dict[Days, range] = {"daily": range(7), "weekdays": range(5), "weekends": range(5, 7)}
 
-TimeOfDay = Annotated[float, Field(ge=0, le=48 * HOUR)]
+TimeOfDay = Annotated[float, Field(ge=0, le=oclock(48))]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 

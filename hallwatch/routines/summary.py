@@ -12,7 +12,7 @@ from statistics import correlation, fmean
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
-from hallwatch.days import HOUR, Day, clock_text, length_text
+from hallwatch.days import Day, clock_text
 from hallwatch.events import Event, Span
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.floorplan.section import Section
@@ -24,6 +24,8 @@ from hallwatch.routines.observation import Episode, Observation, observe, step_w
 from hallwatch.routines.preprocessing import flatten, moments
 from hallwatch.routines.recognition import similarity
 from hallwatch.routines.timetable import BED_HOURS, WAKING_HOURS, main_episode
+from hallwatch.units import MINUTE
+from hallwatch.wording import duration
 
 Measure = Literal["night_toilet_visits", "outings", "minutes_in_bed"]
 
@@ -36,7 +38,7 @@ MIN_Z = 3.0
 MIN_CHANGES: dict[Measure, float] = {"night_toilet_visits": 0.75, "outings": 0.5, "minutes_in_bed": 45.0}
 """A smaller change in the daily mean isn't worth a carer's attention, however sure it is."""
 
-GRACE = 2 * HOUR
+GRACE = 120
 """Up to this many minutes outside its window, a routine is early or late rather than missed."""
 
 LENGTH_FACTOR = 1.5
@@ -64,7 +66,8 @@ class Trend(Section):
     def text(self) -> str:
         way = "up" if self.recently > self.before else "down"
         if self.measure == "minutes_in_bed":
-            return f"Time in bed is {way} lately, from {length_text(self.before)} to {length_text(self.recently)}."
+            before, recently = duration(self.before * MINUTE), duration(self.recently * MINUTE)
+            return f"Time in bed is {way} lately, from {before} to {recently}."
         what, unit = ("Outings", "day") if self.measure == "outings" else ("Night visits to the toilet", "night")
         return f"{what} are {way} lately, from {self.before:.1f} to {self.recently:.1f} a {unit}."
 
@@ -114,7 +117,7 @@ def _odd_length(routine: Routine, episode: Episode) -> str:
     short = episode.minutes < min(shortest / LENGTH_FACTOR, shortest - LENGTH_MINUTES)
     long = episode.minutes > max(longest * LENGTH_FACTOR, longest + LENGTH_MINUTES)
     if routine.kind != "use" and (short or long):
-        return f"{length_text(episode.minutes)} instead of about {length_text(routine.usual_minutes)}"
+        return f"{duration(episode.end - episode.start)} instead of about {duration(routine.usual_minutes * MINUTE)}"
     return ""
 
 
@@ -234,7 +237,7 @@ def _about_measures(summary: DailySummary, seen: Observation) -> Iterator[str]:
         yield f"Went out {_times(summary.outings)}." if summary.outings else "No outing was seen."
     if seen.night:
         start, end = (clock_text(seen.day.minutes(instant)) for instant in (seen.night.start, seen.night.end))
-        yield f"In bed for {length_text(seen.night.seconds_in_bed / 60)} between {start} and {end}."
+        yield f"In bed for {duration(seen.night.seconds_in_bed)} between {start} and {end}."
         if seen.night.end == seen.day.span[1]:
             yield "Still in the bedroom at noon."
     if (visits := summary.night_toilet_visits) is not None:

@@ -5,7 +5,7 @@ from math import sqrt
 from statistics import fmean, median
 from typing import NamedTuple
 
-from hallwatch.days import DAY_ENDS, DAY_STARTS, HOUR
+from hallwatch.days import DAY_ENDS, DAY_STARTS, oclock
 from hallwatch.routines.model import WEEKDAYS_OF, Days, Place
 from hallwatch.routines.observation import Episode, Observation
 
@@ -18,7 +18,7 @@ MIN_REGULARITY = 0.7
 MAX_OFF_DAY_REGULARITY = 0.3
 """A routine is one of weekdays, or of weekends, if it happens on no more than this share of the other days."""
 
-REACH = HOUR
+REACH = 60
 """A routine starts within this many minutes of its usual time."""
 
 STRIDE = 20
@@ -27,8 +27,8 @@ STRIDE = 20
 MIN_PROMINENCE = 1.25
 """How much busier than its waking average a place must be. A room used all day long has no routine at 15:00."""
 
-WAKING_HOURS = (7 * HOUR, 22 * HOUR)
-BED_HOURS = (18 * HOUR, 30 * HOUR)
+WAKING_HOURS = (oclock(7), oclock(22))
+BED_HOURS = (oclock(18), oclock(30))
 
 
 class Slot(NamedTuple):

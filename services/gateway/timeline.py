@@ -10,14 +10,14 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field
 
-from hallwatch.days import HOUR, Day
+from hallwatch.days import Day, oclock
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.home.outings import outings
 
 SLOT_MINUTES = 5
 """The timeline's grain: about one pixel on a phone."""
-SLOTS = 24 * HOUR // SLOT_MINUTES
+SLOTS = oclock(24) // SLOT_MINUTES
 MARGIN_SECONDS = 12 * 3600
 """How far either side of a day is read, to know where the person was at midnight and whether they came back.
 A room is not drawn for longer than this after its last movement."""
@@ -56,7 +56,7 @@ def draw_day(
 ) -> DayView:
     """`events` are in time order and reach `MARGIN_SECONDS` past the day; `changes` say when each activity began."""
     moving = set(plan.movement_sensors())
-    start, end = day.between(0, 24 * HOUR)
+    start, end = day.between(0, oclock(24))
     first, last = (bisect_right(events, at, key=itemgetter(0)) for at in (start - MARGIN_SECONDS, end + MARGIN_SECONDS))
     seen = [event for event in events[first:last] if event.state == ON and event.sensor in moving]
     middles = [day.instant((slot + 0.5) * SLOT_MINUTES) for slot in range(SLOTS)]

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel
 
-from hallwatch.days import HOUR, Day
+from hallwatch.days import Day, oclock
 from hallwatch.floorplan.schema import Name
 from hallwatch.model import Model
 from hallwatch.routines.model import Routine
@@ -45,7 +45,7 @@ def show_timeline(
     if not 1971 <= last.year <= 9000:
         raise HTTPException(422, "until: no readings can be from that year")
     calendar = [Day(last - timedelta(days=back), plan.zone) for back in range(days)]
-    start, end = calendar[-1].instant(0), calendar[0].instant(24 * HOUR)
+    start, end = calendar[-1].instant(0), calendar[0].instant(oclock(24))
     span = start - MARGIN_SECONDS, end + MARGIN_SECONDS
     with here.store.reading() as connection:
         logs = journal.past_events(connection, found.id, *span) + journal.events(connection, found.id, *span)

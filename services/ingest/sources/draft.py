@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from math import inf
 from typing import NamedTuple
 
 import yaml
@@ -18,7 +19,6 @@ _OUTSIDERS = OUTDOOR_WORDS | {"doorbell", "camera", "cam", "car", "phone", "ipho
 """These see passers-by, or follow a phone. Taken for the resident, they would hide a collapse."""
 _RADAR = re.compile(r"mm ?wave|radar|presence|microwave", re.IGNORECASE)
 _INFRARED = re.compile(r"motion|\bpir\b", re.IGNORECASE)
-_PLAIN = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z]([\w ./-]*\w)?")
 
 HEADER = """\
 # Drafted by `hallwatch init`. It may hold a password, so keep it to yourself.
@@ -98,16 +98,16 @@ def write_draft(entries: Sequence[Entry], broker: Source, timezone: str | None) 
     kept = [entry for entry in entries if not entry.doubt]
     lines = [HEADER, "version: 1", "# name: Mum's flat  # What notifications call the home."]
     lines.append(
-        f"timezone: {_scalar(timezone)}" if timezone else "# timezone: Europe/London  # Else nights are UTC's."
+        f"timezone: {_inline(timezone)}" if timezone else "# timezone: Europe/London  # Else nights are UTC's."
     )
     lines += ["", "sensors:"]
     for entry in kept:
-        facts = (f"{key}: {_scalar(value)}" for key, value in (("kind", entry.kind), ("room", entry.room)) if value)
-        lines.append(f"  {_scalar(entry.name)}: {{{', '.join(facts)}}}")
+        facts = {key: value for key, value in (("kind", entry.kind), ("room", entry.room)) if value}
+        lines.append(f"  {_inline(entry.name)}: {_inline(facts)}")
     if len(kept) < len(entries):
         lines.append("  # Left out. To use one, take away its # here, and under `sources` if it is there too.")
-    lines += (f"  # {_scalar(entry.name)}: {{}}  # {entry.doubt.capitalize()}." for entry in entries if entry.doubt)
-    doors = f"outer_doors: [{', '.join(map(_scalar, outer_doors(kept)))}]"
+    lines += (f"  # {_inline(entry.name)}: {{}}  # {entry.doubt.capitalize()}." for entry in entries if entry.doubt)
+    doors = f"outer_doors: {_inline(outer_doors(kept))}"
     is_complete = outer_doors(kept) and all(entry.outer is not None for entry in kept)
     lines += ["", doors if is_complete else f"# {doors}  # List every door to outside, or leave them to be learned."]
     return "\n".join([*lines, "", "sources:", *_sources(entries, broker), "", FOOTER])
@@ -118,15 +118,15 @@ def _sources(entries: Sequence[Entry], broker: Source) -> Iterator[str]:
     for entry in entries:
         groups[entry.found.preset, entry.found.base].append(entry)
     for (preset, base), members in groups.items():
-        yield f"  - broker: {_scalar(broker.broker)}"
+        yield f"  - broker: {_inline(broker.broker)}"
         settings = broker.model_dump(exclude_defaults=True, exclude={"broker"}) | {"preset": preset, "base": base}
-        yield from (f"    {key}: {_scalar(value)}" for key, value in settings.items() if value)
+        yield from (f"    {key}: {_inline(value)}" for key, value in settings.items() if value)
         if listed := [entry for entry in members if len(groups) > 1 or entry.name != entry.found.name]:
             yield "    sensors:  # Our name for each, and its name there."
-            yield from (f"    {'  # ' if e.doubt else '  '}{_scalar(e.name)}: {_scalar(e.found.name)}" for e in listed)
+            yield from (f"    {'  # ' if e.doubt else '  '}{_inline(e.name)}: {_inline(e.found.name)}" for e in listed)
 
 
-def _scalar(text: str) -> str:
-    if _PLAIN.fullmatch(text):
-        return text
-    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=1 << 20).rstrip("\n")
+def _inline(value: object) -> str:
+    """As YAML on one line."""
+    style = None if str(value).isprintable() else '"'
+    return yaml.safe_dump([value], default_flow_style=True, default_style=style, allow_unicode=True, width=inf)[1:-2]

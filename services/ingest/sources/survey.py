@@ -1,12 +1,12 @@
 """Finds the sensors on a broker from what it holds: lists of devices, discovery messages and states."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from pydantic import JsonValue
+from slugify import slugify
 
 from hallwatch.errors import InputError
 from hallwatch.floorplan.sources import Preset, is_topic
@@ -125,7 +125,6 @@ def _text(document: JsonValue, *paths: str) -> str:
     return next((value for path in paths if isinstance(value := pick(document, path), str)), "")
 
 
-def _entity(name: str) -> str | None:
-    """The id that Home Assistant makes of a name; None for letters that it would have to spell out."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c))
-    return f"binary_sensor.{'_'.join(re.findall(r'[a-z0-9]+', plain))}" if plain.isascii() else None
+def _entity(name: str) -> str:
+    """The id that Home Assistant makes of a name."""
+    return f"binary_sensor.{slugify(name, separator='_') or 'unknown'}"
