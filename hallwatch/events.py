@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from math import isfinite
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ from hallwatch.units import DAY
 ON = "ON"
 OFF = "OFF"
 LATEST_TIME = 32_503_680_000
+
+NO_LABELS = frozenset({"", "other", "other_activity", "other activity"})
+"""Labels, in lower case, that name no activity."""
 
 
 class Event(NamedTuple):
@@ -29,6 +33,14 @@ class Event(NamedTuple):
 
 Span = tuple[float, float]
 """A stretch of time: start and end, in seconds since the epoch."""
+
+
+def measurement(state: str) -> float | None:
+    """The number that a state spells, if it does."""
+    try:
+        return value if state not in (ON, OFF) and isfinite(value := float(state)) else None
+    except ValueError:
+        return None
 
 
 def days_spanned(events: Sequence[Event]) -> float:

@@ -11,12 +11,11 @@ touched there and where they were before say more about the activity, at any rat
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from datetime import datetime
-from math import isfinite, log2
+from math import log2
 
 from hallwatch.days import seconds_past_midnight
-from hallwatch.events import ON, Event
+from hallwatch.events import ON, Event, measurement
 from hallwatch.floorplan.kinds import Evidence, shows
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.units import DAY
@@ -37,7 +36,7 @@ WINDOW_FEATURES = 9
 
 _ENTROPY_TERMS = [-n / WINDOW_EVENTS * log2(n / WINDOW_EVENTS) if n else 0.0 for n in range(WINDOW_EVENTS + 1)]
 
-ERRAND_SECONDS = 200.0
+RETURN_SECONDS = 200.0
 """Coming back to a room within this time continues the visit: fetching something is part of cooking."""
 
 STAY_SECONDS = 60.0
@@ -176,10 +175,8 @@ class VisitWindow(Window):
             visit = self._visits[self._place]
             visit.counts[number] = visit.counts.get(number, 0) + 1
             visit.handled += self._handled[number]
-        elif number in self._levels:
-            with suppress(ValueError):  # Such as "unavailable": the last level stands.
-                if isfinite(level := float(event.state)):
-                    self._levels[number] = max(-MAX_LEVEL, min(level, MAX_LEVEL))
+        elif number in self._levels and (level := measurement(event.state)) is not None:
+            self._levels[number] = max(-MAX_LEVEL, min(level, MAX_LEVEL))
         return True
 
     def _enter(self, place: int, time: float) -> None:
@@ -187,7 +184,7 @@ class VisitWindow(Window):
             self._visits[self._place].left = time
             if time - self._arrived >= STAY_SECONDS:
                 self._stayed_until[self._place] = time
-        if time - self._visits[place].left > ERRAND_SECONDS:
+        if time - self._visits[place].left > RETURN_SECONDS:
             self._visits[place] = _Visit(time)
         self._place, self._arrived = place, time
 

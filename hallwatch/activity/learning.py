@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from hallwatch.activity.features import VisitWindow
 from hallwatch.activity.model import OTHER, Activity, ActivityModel, Classifier, Translator, standard_home
-from hallwatch.events import Event
+from hallwatch.events import NO_LABELS, Event
 from hallwatch.floorplan.schema import Floorplan, Sensor
 from hallwatch.units import DAY
 
@@ -33,8 +33,6 @@ BALANCE = 0.25
 
 LEAVES_PER_SENSOR = 10
 """Or per label, if those are more. A few sensors can't draw many distinctions, and small trees save memory."""
-
-_NO_LABEL = frozenset({"", "other", "other_activity", "other activity"})
 
 
 class ForestSize(NamedTuple):
@@ -84,7 +82,7 @@ def forest_size(floorplan: Floorplan, labels: dict[str, Activity]) -> ForestSize
 
 def known_labels(events: Sequence[Event]) -> dict[str, Activity]:
     counts = Counter(event.activity for event in events)
-    common = [label for label, _ in counts.most_common() if label.lower() not in _NO_LABEL]
+    common = [label for label, _ in counts.most_common() if label.lower() not in NO_LABELS]
     return {label: Activity(default=label) for label in common[:MAX_LABELS]}
 
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from statistics import median, quantiles
 
 from hallwatch.days import Day, clock_text, oclock
-from hallwatch.events import Event
+from hallwatch.events import NO_LABELS, Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.home.layout import rooms_of
 from hallwatch.routines.mining import Bounds, mine_patterns
@@ -31,8 +31,6 @@ PARTS_OF_DAY = {7: "early morning", 11: "morning", 14: "midday", 17: "afternoon"
 
 MIN_LABEL_SHARE = 0.5
 """A label names a routine if it covers more than this share of its occurrences."""
-
-NO_LABELS = frozenset({"", "other", "other activity"})
 
 
 def learn_routines(events: Sequence[Event], floorplan: Floorplan) -> RoutineModel | None:

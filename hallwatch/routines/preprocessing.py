@@ -9,10 +9,9 @@ Weakness: a second person, or a sensor that sees through a doorway, is doubted t
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from math import isfinite
 from typing import NamedTuple
 
-from hallwatch.events import OFF, ON, Event
+from hallwatch.events import OFF, ON, Event, measurement
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.home.layout import activations_in, rooms_of
 
@@ -52,21 +51,11 @@ class Moment(NamedTuple):
     confidence: float = 1.0
 
 
-def _number(state: str) -> float | None:
-    if state in (ON, OFF):
-        return None
-    try:
-        value = float(state)
-    except ValueError:
-        return None
-    return value if isfinite(value) else None
-
-
 def noise_levels(events: Iterable[Event]) -> dict[str, float]:
     """For each numeric sensor, the largest change that is noise. The range leaves out the wildest 1% at each end."""
     values: defaultdict[str, list[float]] = defaultdict(list)
     for event in events:
-        if (value := _number(event.state)) is not None:
+        if (value := measurement(event.state)) is not None:
             values[event.sensor].append(value)
     levels = {}
     for sensor, seen in values.items():
@@ -82,7 +71,7 @@ def changes(events: Iterable[Event], noise: Mapping[str, float]) -> list[Change]
     seen: Counter[tuple[str, str]] = Counter()
     found = []
     for time, sensor, state, _ in events:
-        if (value := _number(state)) is not None:
+        if (value := measurement(state)) is not None:
             rise = value - levels.setdefault(sensor, value)
             if sensor not in noise or abs(rise) <= noise[sensor]:
                 continue

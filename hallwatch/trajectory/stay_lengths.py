@@ -113,9 +113,8 @@ def _fences(stays: Sequence[float]) -> tuple[float, float]:
     low, high = _quantile(stays, 0.25), _quantile(stays, 0.75)
     reach = max(high / low, LEAST_SPREAD) ** FENCE_SPREADS
     least = min(low / reach, stays[0] / SEEN_MARGIN)
-    return round(least, 3) if least >= SHORTEST_SECONDS else 0.0, round(
-        max(high * reach, _quantile(stays, 1 - PACE_TAIL) * SEEN_MARGIN), 3
-    )
+    most = max(high * reach, _quantile(stays, 1 - PACE_TAIL) * SEEN_MARGIN)
+    return round(least, 3) if least >= SHORTEST_SECONDS else 0.0, round(most, 3)
 
 
 def _quantile(stays: Sequence[float], share: float) -> float:

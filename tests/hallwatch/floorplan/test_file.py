@@ -15,7 +15,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
 
 
 def test_the_published_schema_is_current():
-    published = json.loads((Path(__file__).parents[2] / "docs/floorplan.schema.json").read_text())
+    published = json.loads((Path(__file__).parents[3] / "docs/floorplan.schema.json").read_text())
     assert published == Floorplan.model_json_schema(), f"Run: {REGENERATE}"
 
 
