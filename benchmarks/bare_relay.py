@@ -16,7 +16,7 @@ from pathlib import Path
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
-from broker.private import find_mosquitto
+from broker.mosquitto import find_mosquitto
 
 DRIVER = "driver"
 

@@ -4,22 +4,20 @@ import logging
 import socket
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from broker import rules
-from broker.access import Roll
-from broker.logins import Keyring, Login
-from broker.mosquitto import Listener, Mosquitto, check_certificate, find_mosquitto
+from broker.logins import Keyring, Login, Roll
+from broker.mosquitto import Listener, Mosquitto, check_certificate
 from hallwatch.errors import InputError
 from hallwatch.files import write_privately
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.topics import REPLAY_SUFFIX
 from services.store.database import Store
-
-__all__ = ["PrivateBroker", "find_mosquitto"]
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +63,13 @@ class PrivateBroker:
     def pid(self) -> int | None:
         return self._mosquitto.pid if self._mosquitto else None
 
+    def __enter__(self) -> "PrivateBroker":
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
     def start(self) -> None:
         """Returns once it accepts logins."""
         with self._lock:
@@ -86,12 +91,17 @@ class PrivateBroker:
                 if self._mosquitto:
                     self._mosquitto.reload()
 
-    def run(self, stop: threading.Event) -> None:
+    def run(self, stop: threading.Event, removed: Callable[[set[str]], object] = lambda _: None) -> None:
         """After `start`: follow the store, and start Mosquitto again if it dies, until `stop` is set."""
+        assert self._roll
+        known = self._roll.runs
         while not stop.wait(SYNC_SECONDS):
             try:
                 self._revive()
                 self.sync()
+                if gone := known.keys() - self._roll.runs.keys():
+                    removed(gone)
+                known = self._roll.runs
             except (InputError, OSError, SQLAlchemyError) as error:
                 log.error("broker: %s", error)
 

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 
 from hallwatch.units import DAY
 from miner_service.training_data import train_site
-from services.store import retention
+from services.store import erasure
 from services.store.database import Store
 
 log = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ def _train_each(miner: Connection, database: str, retention_days: float) -> None
             site, urgent = miner.recv()
             try:
                 train_site(store, site, None if urgent else background)
-                retention.prune(store, site, before=time.time() - retention_days * DAY)
+                erasure.prune(store, site, before=time.time() - retention_days * DAY)
             except Exception:  # The site keeps its model, and the others still get theirs.
                 log.exception("training site %s failed", site)
             miner.send(site)

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import contextmanager
 
 from broker.logins import Login
-from broker.private import find_mosquitto
+from broker.mosquitto import find_mosquitto
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from tests.broker.hosting import make_certificate, refusal, send

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pytest
 
-from broker.private import find_mosquitto
+from broker.mosquitto import find_mosquitto
 from hallwatch.model import Model
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate

@@ -56,6 +56,11 @@ def remove_sensors(plan: Floorplan, names: Collection[str]) -> Floorplan:
 
 def relabel(plan: Floorplan, names: Mapping[str, str]) -> Floorplan:
     """Only the sensors in `names`, called as it says wherever the plan mentions them."""
+    return checked(relabelled(plan, names))
+
+
+def relabelled(plan: Floorplan, names: Mapping[str, str]) -> dict[str, Any]:
+    """As `relabel`, but as data that need not make a floorplan."""
 
     def listed(sensors: Iterable[str] | None) -> tuple[str, ...] | None:
         return None if sensors is None else tuple(names[name] for name in sensors if name in names)
@@ -71,46 +76,14 @@ def relabel(plan: Floorplan, names: Mapping[str, str]) -> Floorplan:
     sources = [{**source, "sensors": keyed(source.get("sensors", {}))} for source in data.get("sources", ())]
     # A source that has lost its last listed sensor would otherwise start to hear all the others.
     data["sources"] = [new for old, new in zip(plan.sources, sources, strict=True) if new["sensors"] or not old.sensors]
+    return data
+
+
+def checked(data: object) -> Floorplan:
     try:
         return Floorplan.model_validate(data)
     except ValidationError as error:
         raise InputError(explain(error)) from None
-
-
-def keep_edits(given: Floorplan, stored: Floorplan, given_before: Collection[str]) -> Floorplan:
-    """A floorplan from a file, with the changes of sensors that `stored` has had since a file was last given.
-
-    `given_before` are the sensors of that earlier file. Whatever the new file changes itself, it changes.
-    """
-    plan = given
-    for name, sensor in stored.sensors.items():  # One sensor may have taken the name of another that was removed.
-        twins = [alias for alias in (*sensor.formerly, name) if alias in given.sensors and alias in given_before]
-        plan = remove_sensors(plan, twins[1:]) if twins[1:] else plan
-    mentioned = _names(plan)
-    if behind := {old: new for old, new in renames(plan.sensors, stored).items() if new not in mentioned}:
-        plan = rename_sensors(plan, behind)
-    known = {*mentioned, *given_before}
-    added = {name: sensor for name, sensor in stored.sensors.items() if known.isdisjoint({name, *sensor.formerly})}
-    if added:
-        doors = [name for name in stored.outer_doors or () if name in added or plan.outer_doors is None]
-        plan = add_sensors(plan, added, () if added.keys().isdisjoint(doors) else doors)
-    if removed := (plan.sensors.keys() & given_before) - _names(stored):
-        plan = remove_sensors(plan, removed)
-    return _with_ancestry(plan, stored)
-
-
-def _names(plan: Floorplan) -> set[str]:
-    return {*plan.sensors, *current_names(plan)}
-
-
-def _with_ancestry(plan: Floorplan, stored: Floorplan) -> Floorplan:
-    """The journal still holds the former names, so they are remembered even if a file leaves them out."""
-    taken, sensors = _names(plan), dict(plan.sensors)
-    for name, sensor in plan.sensors.items():
-        same = (stored.sensors[alias] for alias in (*sensor.formerly, name) if alias in stored.sensors)
-        earlier = (old for known in same for old in known.formerly if old in sensor.formerly or old not in taken)
-        sensors[name] = sensor.model_copy(update={"formerly": tuple(dict.fromkeys((*earlier, *sensor.formerly)))})
-    return plan.model_copy(update={"sensors": sensors})
 
 
 def _require(plan: Floorplan, names: Iterable[str]) -> None:

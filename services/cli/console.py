@@ -4,29 +4,24 @@ import hashlib
 import shlex
 import threading
 from contextlib import closing
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from broker.logins import Keyring
 from hallwatch.floorplan.file import load_floorplan
-from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.writing import write_events
 from hallwatch.model import load_model
-from hallwatch.simulation.resident import run_simulation
-from hallwatch.units import DAY
 from services.bus import topics
 from services.bus.mqtt import MqttBus
 from services.bus.replay import Replay
-from services.cli.commands.demo import LEARNING_DAYS, REPLAYED_DAYS
-from services.cli.logs import load_log
+from services.cli.options import load_log
 from services.cli.output import notice
+from services.cli.site_files import simulated_logs
 from services.cli.watching import AlertFeed, alert_printer, play
 from services.deploy.containers import appears, probe
 from services.deploy.data_folder import find_running, note
 from services.deploy.settings import Settings
 from services.sites.changes import enrol
-from services.store import sites
 from services.store.database import Store
 from services.store.sites import Site
 
@@ -45,19 +40,16 @@ class Inputs(NamedTuple):
     def simulated(self, folder: Path) -> "Inputs":
         """With a made-up history and a log with incidents, which are written to `folder` as CSV."""
         plan = load_floorplan(self.floorplan)
-        events, incidents = run_simulation(plan, days=LEARNING_DAYS + REPLAYED_DAYS, seed=EXAMPLE_SEED, incidents=True)
-        past = sum(event.time < events[0].time + LEARNING_DAYS * DAY for event in events)
         folder.mkdir(exist_ok=True)
-        for name, part in (("history.csv", events[:past]), ("replay.csv", events[past:])):
+        for name, events in zip(("history.csv", "replay.csv"), simulated_logs(plan, EXAMPLE_SEED), strict=True):
             with (folder / name).open("w", encoding="utf-8", newline="") as file:
-                write_events(part, file, plan.zone)
-        notice(f"Learning {LEARNING_DAYS} simulated days, then replaying {REPLAYED_DAYS} more with these incidents:")
-        for incident in incidents:
-            notice(f"  {datetime.fromtimestamp(incident.start, plan.zone):%a %Y-%m-%d %H:%M}  {incident.description}")
+                write_events(events, file, plan.zone)
         return self._replace(history=folder / "history.csv", replay=folder / "replay.csv")
 
-    def digest(self) -> str:
-        return " ".join(hashlib.sha256(file.read_bytes()).hexdigest() if file else "-" for file in self)
+    def run(self) -> str | None:
+        """A replay of the same files is the same run, so that a restart carries on with it."""
+        contents = b"\0".join(file.read_bytes() if file else b"" for file in self) if self.replay else None
+        return hashlib.sha256(contents).hexdigest()[:12] if contents else None
 
 
 def serve_console(
@@ -65,8 +57,10 @@ def serve_console(
 ) -> None:
     """Here, the settings' hosts and ports are those that the stack publishes."""
     plan = load_floorplan(inputs.floorplan)
+    model = load_model(inputs.model) if inputs.model else None
+    history = load_log([inputs.history], floorplan=plan).events if inputs.history else None
     with closing(Store(settings.store_location).migrate()) as store:
-        site = _enrol_once(store, plan, inputs, settings.data / f"{plan.site}.given")
+        site = enrol(store, plan, model, history=history, live=not inputs.replay, run=inputs.run(), say=notice)
         if not appears(note(settings.data), stop):
             return
         operator = find_running(settings).broker
@@ -81,20 +75,6 @@ def serve_console(
                 with closing(MqttBus(operator)) as feeding:
                     play(Replay(feeding, site.id, events, run=site.run, speed=speed), feed, store, stop)
             feed.follow(stop)
-
-
-def _enrol_once(store: Store, plan: Floorplan, inputs: Inputs, stamp: Path) -> Site:
-    """A restart must neither undo what `hallwatch site` has changed since, nor start a replay again."""
-    with store.reading() as connection:
-        site = sites.find(connection, plan.site)
-    digest = inputs.digest()
-    if site and stamp.exists() and stamp.read_text(encoding="utf-8") == digest:
-        return site
-    model = load_model(inputs.model) if inputs.model else None
-    history = load_log([inputs.history], floorplan=plan).events if inputs.history else None
-    site = enrol(store, plan, model, history=history, live=not inputs.replay)
-    stamp.write_text(digest, encoding="utf-8")
-    return site
 
 
 def greeting(settings: Settings, site: Site) -> str:

@@ -44,6 +44,16 @@ def check_sensors(events: Iterable[Event], known: Collection[str]) -> None:
     notice(f"notice: passed over {sum(counts[name] for name in unknown)} readings of unknown sensors: {names}")
 
 
+def check_output(path: Path, *inputs: Path | None, replace: bool = True) -> None:
+    """Before the work is done, refuse a file that can't be written, or must not be."""
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        raise InputError(f"{path}: a file can't be written there")
+    if path.exists() and any(other and other.exists() and path.samefile(other) for other in inputs):
+        raise InputError(f"{path}: that is an input; choose another name")
+    if not replace and path.exists() and path.stat().st_size:
+        raise InputError(f"{path} exists already; choose another name, or give --force to replace it")
+
+
 @contextmanager
 def private_file(path: Path, *, replace: bool) -> Iterator[IO[bytes]]:
     """It has mode 600, and appears only once it is whole. `-` is standard output."""
@@ -52,9 +62,6 @@ def private_file(path: Path, *, replace: bool) -> Iterator[IO[bytes]]:
             raise InputError("that would print binary data; redirect it to a file")
         yield sys.stdout.buffer
         return
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise InputError(f"{path}: a file can't be written there")
-    if path.exists() and not replace:
-        raise InputError(f"{path} exists; choose another name, or give --force")
+    check_output(path, replace=replace)
     with replacing(path) as file:
         yield file

@@ -4,10 +4,9 @@ import hashlib
 import re
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
-from importlib.resources import files
 from pathlib import Path
 from zlib import crc32
 
@@ -18,45 +17,87 @@ from sqlalchemy.exc import ArgumentError
 
 from hallwatch.errors import InputError
 from hallwatch.floorplan.amending import SECRET_SECTIONS
+from hallwatch.floorplan.file import dump_floorplan
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.simulation.examples import EXAMPLES, example_floorplan
+from services.bus.topics import REPLAY_SUFFIX
 from services.deploy.containers import SERVICES
 from services.runtime.share import Share
+
+CONTEXT = Path(__file__).parent / "context"
+PACKAGES = Path(__file__).parents[2]
+"""The checkout, or site-packages."""
+MARK = "# Written by `hallwatch compose`. It holds a home's logs and secrets.\n*\n"
+MOUNTED = {"given": "site", "tls": "tls", "trust": "trust", "database": "database.env"}
+"""What the template calls each part of the folder."""
+_LOOPBACK_URL = re.compile(r"[a-z0-9+]+://([^/]*@)?(localhost|127\.\d+\.\d+\.\d+|\[::1\])([:/?#]|$)", re.IGNORECASE)
+_ADVICE = "in a container that is the container itself; for this machine, write host.docker.internal"
+EXAMPLE_SPEED = "7200"
+"""The simulated five days take a minute: time enough to open the page and to subscribe."""
+SHIPPED = "/opt/hallwatch/floorplans"
+"""Where the image has the example floorplans."""
 
 
 @dataclass(frozen=True)
 class Stack:
-    """Paths on the host are relative to the Compose file."""
-
-    project: str
-    site: str
-    sensors: tuple[str, ...]
+    plan: Floorplan
+    sensors: Sequence[str]
     """Those with an agent's container. With none, the agents are packed."""
     workers: int
-    console: tuple[str, ...]
-    """The options that tell the console of the site's files."""
-    speed: str
-    context: str
-    """The folder that the images are built from."""
-    given: str | None = None
-    """The folder with the site's files."""
-    tls: str | None = None
-    """The folder with `cert.pem` and `key.pem`."""
-    trust: str | None = None
-    """The folder with the certificate authorities of the floorplan's sources."""
-    database: str | None = None
-    """The file that sets HALLWATCH_DATABASE."""
-    digest: str = ""
-    """Of the files above. Compose makes a container anew only if its description changes, so this is a label."""
+    inputs: Mapping[str, bytes]
+    """The console's files besides the floorplan: `model.json`, `history.csv` and `replay.csv`."""
+    simulate: bool
+    speed: str | None
+    database: str | None
+    tls: tuple[Path, Path] | None
 
-    def text(self) -> str:
-        templates = jinja2.Environment(
-            trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
+    def write_files(self, beside: Path) -> tuple[str, Path | None]:
+        """Returns the text of the Compose file for the folder `beside`, and what was written there to go with it."""
+        replays = "replay.csv" in self.inputs
+        if not (replays or self.simulate):
+            _check_reach(self.plan)
+        shipped = next((name for name in EXAMPLES if self.plan == example_floorplan(name)), None)
+        plan, contents = _with_authorities(self.plan)
+        given = ({} if shipped else {"floorplan.yaml": dump_floorplan(plan).encode()}) | dict(self.inputs)
+        contents |= {f"site/{name}": content for name, content in given.items()}
+        if self.database:
+            contents["database.env"] = _database_setting(self.database).encode()
+        if self.tls:
+            contents |= {"tls/cert.pem": self.tls[0].read_bytes(), "tls/key.pem": self.tls[1].read_bytes()}
+        project = f"hallwatch-{plan.site}{'-example' if self.simulate else REPLAY_SUFFIX * replays}"
+        folder, in_checkout = (
+            f"./{project}.files",
+            (CONTEXT / "Dockerfile").resolve() == beside.resolve() / "Dockerfile",
         )
-        templates.filters.update(quoted=quoted, agent=agent_name)
-        template = templates.from_string(files("services.deploy").joinpath("compose.yml.j2").read_text("utf-8"))
-        shares = [Share(number, self.workers) for number in range(1, self.workers + 1)]
-        logins = [name for name in SERVICES if name != "agents" or not self.sensors]
-        return template.render(**vars(self), shares=shares, logins=logins, version=version("hallwatch"))
+        console = [f"--floorplan={SHIPPED}/{shipped}.yaml"] * bool(shipped)
+        console += [f"--{Path(name).stem}=/site/{name}" for name in given] + ["--simulate"] * self.simulate
+        parts = {name.partition("/")[0] for name in contents}
+        text = _template().render(
+            {key: part in parts and f"{folder}/{part}" for key, part in MOUNTED.items()},
+            project=project,
+            site=plan.site,
+            sensors=self.sensors,
+            workers=self.workers,
+            shares=[Share(number, self.workers) for number in range(1, self.workers + 1)],
+            logins=[name for name in SERVICES if name != "agents" or not self.sensors],
+            console=console,
+            speed=self.speed or (EXAMPLE_SPEED if self.simulate else "max"),
+            context="." if in_checkout else f"{folder}/image",
+            digest=_digest(contents),
+            version=version("hallwatch"),
+        )
+        if in_checkout and not contents:
+            return text, None
+        _write_bundle(beside / folder, contents, with_image=not in_checkout)
+        return text, beside / folder
+
+
+def _template() -> jinja2.Template:
+    templates = jinja2.Environment(
+        trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
+    )
+    templates.filters.update(quoted=quoted, agent=agent_name)
+    return templates.from_string(Path(__file__).with_name("compose.yml.j2").read_text("utf-8"))
 
 
 def quoted(text: str) -> str:
@@ -70,18 +111,14 @@ def agent_name(sensor: str) -> str:
     return f"agent-{plain}" if plain == sensor else f"agent-{plain}.{crc32(sensor.encode()):08x}"
 
 
-_LOOPBACK_URL = re.compile(r"[a-z0-9+]+://([^/]*@)?(localhost|127\.\d+\.\d+\.\d+|\[::1\])([:/?#]|$)", re.IGNORECASE)
-_ADVICE = "in a container that is the container itself; for this machine, write host.docker.internal"
-
-
-def check_reach(plan: Floorplan) -> None:
+def _check_reach(plan: Floorplan) -> None:
     """Refuse a source that would never be heard, or a contact who would never be told."""
     for where, text in _texts("", plan.model_dump(mode="json", include=set(SECRET_SECTIONS), by_alias=True)):
         if match := _LOOPBACK_URL.match(text):
             raise InputError(f"the floorplan's {where} is at {match[2]}, but {_ADVICE}")
 
 
-def with_authorities(plan: Floorplan) -> tuple[Floorplan, dict[str, bytes]]:
+def _with_authorities(plan: Floorplan) -> tuple[Floorplan, dict[str, bytes]]:
     """The plan with each source's `ca_file` where a container finds it, and the files to put there."""
     sources, files = [], {}
     for number, source in enumerate(plan.sources, 1):
@@ -92,7 +129,7 @@ def with_authorities(plan: Floorplan) -> tuple[Floorplan, dict[str, bytes]]:
     return plan.model_copy(update={"sources": tuple(sources)}), files
 
 
-def database_setting(url: str) -> str:
+def _database_setting(url: str) -> str:
     """The text of an environment file. In single quotes, Compose leaves a `$` alone."""
     try:
         parsed = make_url(url)
@@ -116,34 +153,27 @@ def _texts(where: str, value: object) -> Iterator[tuple[str, str]]:
             yield from _texts(f"{where}.{key}".lstrip("."), inner)
 
 
-CONTEXT = Path(__file__).parent / "context"
-PACKAGES = Path(__file__).parents[2]
-"""The checkout, or site-packages."""
-MARK = "# Written by `hallwatch compose`. It holds a home's logs and secrets.\n*\n"
-PARTS = ("site", "tls", "trust")
-
-
-def is_checkout(folder: Path) -> bool:
-    """Whether the images can be built from this folder as it is."""
-    return (CONTEXT / "Dockerfile").resolve() == folder.resolve() / "Dockerfile"
-
-
-def digest(contents: Mapping[str, bytes]) -> str:
+def _digest(contents: Mapping[str, bytes]) -> str:
+    """Compose makes a container anew only if its description changes, so this goes into a label."""
     whole = hashlib.sha256()
     for name, content in sorted(contents.items()):
         whole.update(name.encode() + hashlib.sha256(content).digest())
     return whole.hexdigest()[:12] if contents else ""
 
 
-def write_bundle(folder: Path, contents: Mapping[str, bytes], *, with_image: bool) -> None:
-    """Make the folder hold these files and no earlier ones. Its subfolders stay, since containers have them mounted."""
+def _write_bundle(folder: Path, contents: Mapping[str, bytes], *, with_image: bool) -> None:
+    """Make the folder hold these files and no earlier ones. Its subfolders stay, since containers have them mounted.
+
+    A container's user could often not read the originals. So anyone may read the copies, but only their owner, and
+    the Docker engine, can enter the folder.
+    """
     mark = folder / ".gitignore"
     if folder.exists() and any(folder.iterdir()) and not (mark.is_file() and mark.read_bytes() == MARK.encode()):
         raise InputError(f"{folder} is in the way: `hallwatch compose` did not write it")
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
     mark.write_bytes(MARK.encode())
-    for earlier in (*folder.glob("*.env"), *(file for part in PARTS for file in folder.glob(f"{part}/*"))):
+    for earlier in (*folder.glob("*.env"), *(file for part in MOUNTED.values() for file in folder.glob(f"{part}/*"))):
         earlier.unlink()
     for name, content in contents.items():
         file = folder / name

@@ -6,11 +6,11 @@ import threading
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from broker import rules
 from broker.mosquitto import Listener
-from broker.private import PrivateBroker
 from hallwatch.errors import InputError
 from hallwatch.files import write_privately
 from services.bus.address import Address
@@ -18,12 +18,12 @@ from services.bus.mqtt import MqttBus
 from services.deploy import wiring
 from services.deploy.data_folder import Running, note
 from services.deploy.settings import Settings
-from services.deploy.wiring import WORKERS
 from services.runtime.loop import Service
 from services.runtime.share import Share
+from services.sites.broker_cleanup import run_swept
 from services.store.database import Store
 
-SERVICES = (*WORKERS, "gateway")
+SERVICES = (*wiring.WORKERS, "gateway")
 """Each gets its login through a volume of its own."""
 
 BROKER_HOST = "broker"
@@ -65,33 +65,15 @@ def serve_service(
         raise InputError("say where the broker is: --broker-file FILE, or HALLWATCH_BROKER")
     address = Address.parse(url, settings.broker_ca)
     with closing(Store(settings.store_location).migrate()) as store:
-        if name == "gateway":
-            _serve_gateway(store, address, settings, health_file, stop)
-        else:
-            service = wiring.build(name, wiring.connect(name, address, settings, share), store, settings, share)
-            service.health_file = health_file
-            log.info("%s has started", service.name)
-            service.run(stop)
-
-
-def _serve_gateway(
-    store: Store, address: Address, settings: Settings, health_file: Path | None, stop: threading.Event
-) -> None:
-    from services.gateway.server import Gateway
-    from services.gateway.token import admin_token
-
-    gateway = Gateway(
-        store,
-        lambda: wiring.connect("gateway", address, settings),
-        token=admin_token(settings.data),
-        host=settings.http_host,
-        port=settings.http_port,
-        tls_cert=settings.tls_cert,
-        tls_key=settings.tls_key,
-    )
-    gateway.health_file = health_file
-    log.info("gateway has started on %s", gateway.bind().url)
-    gateway.run(stop)
+        bus = partial(wiring.connect, name, address, settings, share)
+        part = (
+            wiring.gateway(store, bus, settings)
+            if name == "gateway"
+            else wiring.build(name, bus(), store, settings, share)
+        )
+        part.health_file = health_file
+        log.info("%s has started", share.name(name))
+        part.run(stop)
 
 
 def serve_broker(
@@ -103,15 +85,7 @@ def serve_broker(
 ) -> None:
     """Run Mosquitto, and leave each login in a folder of `logins`: a service's by its name, an agent's by number."""
     with closing(Store(settings.store_location).migrate()) as store:
-        broker = PrivateBroker(
-            settings.data,
-            store,
-            host=settings.mqtt_host,
-            port=settings.mqtt_port,
-            tls_cert=settings.tls_cert,
-            tls_key=settings.tls_key,
-            inner=Listener("0.0.0.0", INNER_PORT),
-        )
+        broker = wiring.private_broker(store, settings, inner=Listener("0.0.0.0", INNER_PORT))
         addresses = {name: broker.service(name) for name in SERVICES}
         addresses |= {str(number): broker.agent(*agent) for number, agent in enumerate(agents, 1)}
         # A stack has no volume for a service that it lacks.
@@ -125,7 +99,7 @@ def serve_broker(
             Running(broker=replace(operator, host=BROKER_HOST), page=page).save(settings.data)
             probe("broker", operator, health_file, stop)
             log.info("broker has started on port %d", broker.port)
-            broker.run(stop)
+            run_swept(store, broker, stop)
         finally:
             broker.stop()
             for file in (*handed, note(settings.data)):  # The next start may have another secret, as after a restore.

@@ -21,8 +21,7 @@ from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.payloads import Health, SiteStatus
 from services.bus.topics import ANY, REPLAY_SUFFIX
-from services.cli.output import NAMES_SHOWN
-from services.deploy.data_folder import find_running, note
+from services.deploy.data_folder import note, operator_address
 from services.deploy.settings import Settings
 from services.deploy.wiring import WORKERS
 from services.gateway.token import admin_token
@@ -31,6 +30,8 @@ from services.sites.broker_cleanup import retained
 from services.store import outbox, revisions, sites
 from services.store.database import Store
 from services.store.sites import Site
+
+NAMES_SHOWN = 5
 
 
 class Result(NamedTuple):
@@ -174,9 +175,7 @@ def report(reports: Reports, topic: str, kind: type[Payload]) -> Payload | None:
 def check_broker(settings: Settings) -> tuple[Result, Address | None, Reports]:
     """Also the address, if it answers, and the reports that it holds."""
     try:
-        address = (
-            Address.parse(settings.broker, settings.broker_ca) if settings.broker else find_running(settings).broker
-        )
+        address = operator_address(settings)
     except (ValidationError, OSError):
         return Result("fail", "broker", f"{note(settings.data)} can't be read", "Restart the mesh."), None, {}
     except InputError as error:

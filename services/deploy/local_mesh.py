@@ -8,9 +8,11 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import Literal, Self
 
-from broker.private import PrivateBroker, find_mosquitto
+from broker import mosquitto
+from broker.private import PrivateBroker
 from hallwatch.errors import InputError
 from services.bus import topics
 from services.bus.address import Address
@@ -21,8 +23,8 @@ from services.bus.wire import Bus
 from services.deploy import wiring
 from services.deploy.data_folder import Running, claim, note
 from services.deploy.settings import Settings
-from services.gateway.server import Gateway
 from services.gateway.token import admin_token
+from services.sites.broker_cleanup import run_swept
 from services.store import sites
 from services.store.database import Store
 from services.store.directory import Directory
@@ -49,19 +51,15 @@ class Mesh:
         self.private: PrivateBroker | None = None
         self.agent_processes: AgentProcesses | None = None
         self._agents = agents
-        self._outside = Address.parse(settings.broker, settings.broker_ca) if settings.broker else None
+        self._outside = settings.outside_broker
         self._local = LocalBroker()
         self._threads: list[threading.Thread] = []
         self._undo = ExitStack()
 
     def __enter__(self) -> Self:
         data = self.settings.data
-        if data.is_file():
-            raise InputError(f"{data}: the data folder is a file")
-        data.mkdir(mode=0o700, parents=True, exist_ok=True)
         with ExitStack() as undo:
-            if not undo.enter_context(claim(data)):
-                raise InputError(f"a mesh is already running from {data}")
+            undo.enter_context(claim(data))
             self.store = Store(self.settings.store_location).migrate()
             undo.callback(self.store.close)
             self.token = admin_token(data)
@@ -77,16 +75,7 @@ class Mesh:
     def start(self) -> None:
         settings = self.settings
         self._start_broker()
-        self.gateway = Gateway(
-            self.store,
-            lambda: self.connect("gateway"),
-            token=self.token,
-            host=settings.http_host,
-            port=settings.http_port,
-            tls_cert=settings.tls_cert,
-            tls_key=settings.tls_key,
-        )
-        self.gateway.bind()
+        self.gateway = wiring.gateway(self.store, lambda: self.connect("gateway"), settings)
         for name in wiring.WORKERS:
             if name == "agents" and self._agents == "processes":
                 self.agent_processes = AgentProcesses(self.store, self._agent_login)
@@ -111,22 +100,12 @@ class Mesh:
         return address
 
     def _start_broker(self) -> None:
-        settings = self.settings
         if self._outside:
             with closing(MqttBus(self._outside).connect()) as bus:
                 self._check_sites_are_free(bus)
-        elif find_mosquitto():
-            self.private = PrivateBroker(
-                settings.data,
-                self.store,
-                host=settings.mqtt_host,
-                port=settings.mqtt_port,
-                tls_cert=settings.tls_cert,
-                tls_key=settings.tls_key,
-            )
-            self.private.start()
-            self._undo.callback(self.private.stop)
-            self._spawn("broker", self.private.run)
+        elif mosquitto.find_mosquitto():
+            self.private = self._undo.enter_context(wiring.private_broker(self.store, self.settings))
+            self._spawn("broker", partial(run_swept, self.store, self.private))
         elif self._agents == "processes":
             raise InputError("agents in processes of their own need a broker: install Mosquitto, or give --broker")
 

@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from hallwatch.errors import InputError, explain
+from services.bus.address import Address
 
 
 class Settings(BaseSettings):
@@ -36,3 +37,7 @@ class Settings(BaseSettings):
     @property
     def store_location(self) -> str | Path:
         return self.database or self.data / "hallwatch.db"
+
+    @property
+    def outside_broker(self) -> Address | None:
+        return Address.parse(self.broker, self.broker_ca) if self.broker else None

@@ -1,7 +1,11 @@
 """Builds each service by name. `up` runs them all in one process; `serve` runs one in a container."""
 
+from collections.abc import Callable
 from hashlib import sha256
+from typing import TYPE_CHECKING, Any
 
+from broker.mosquitto import Listener
+from broker.private import PrivateBroker
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.wire import Bus
@@ -9,6 +13,9 @@ from services.deploy.settings import Settings
 from services.runtime.loop import Service
 from services.runtime.share import EVERY_SITE, Share
 from services.store.database import Store
+
+if TYPE_CHECKING:
+    from services.gateway.server import Gateway
 
 WORKERS = ("ingest", "monitor", "miner", "agents", "notifier")
 """The services that run a `Service` loop, and can each take a share of the sites."""
@@ -47,3 +54,21 @@ def build(name: str, bus: Bus, store: Store, settings: Settings, share: Share = 
 
             return NotifierService(bus, store, share)
     raise ValueError(name)
+
+
+def gateway(store: Store, connect: Callable[[], Bus], settings: Settings) -> "Gateway":
+    """It is listening, though not yet answering."""
+    from services.gateway.server import Gateway
+    from services.gateway.token import admin_token
+
+    host, port = settings.http_host, settings.http_port
+    return Gateway(store, connect, token=admin_token(settings.data), host=host, port=port, **_tls(settings)).bind()
+
+
+def private_broker(store: Store, settings: Settings, inner: Listener | None = None) -> PrivateBroker:
+    host, port = settings.mqtt_host, settings.mqtt_port
+    return PrivateBroker(settings.data, store, host=host, port=port, inner=inner, **_tls(settings))
+
+
+def _tls(settings: Settings) -> dict[str, Any]:
+    return {"tls_cert": settings.tls_cert, "tls_key": settings.tls_key}

@@ -30,6 +30,8 @@ from services.gateway.routes import (
     uploads,
 )
 from services.gateway.shapes import Problem
+from services.sites.changes import ConflictError
+from services.sites.floorplan_keys import NotAllowedError
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +60,7 @@ def create_app(deployment: Deployment) -> FastAPI:
 
 
 async def _mistake(_request: Request, error: InputError) -> JSONResponse:
-    return _problem(422, str(error))
+    return _problem({ConflictError: 409, NotAllowedError: 403}.get(type(error), 422), str(error))
 
 
 async def _malformed(_request: Request, error: RequestValidationError) -> JSONResponse:

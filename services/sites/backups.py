@@ -11,9 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from broker.logins import SECRET_FILE
 from hallwatch.errors import InputError
-from services.cli.output import private_file
-from services.deploy.data_folder import SESSIONS_FILE, claim, note
-from services.deploy.settings import Settings
+from hallwatch.files import replacing
 from services.store import archive, revisions
 from services.store.database import Store
 
@@ -22,42 +20,28 @@ SECRETS = ("token", SECRET_FILE)
 STOP_IT = "stop the mesh before restoring"
 
 
-def back_up(settings: Settings, stream: IO[bytes]) -> tuple[int, list[str]]:
+def back_up(store: Store, data: Path, stream: IO[bytes]) -> tuple[int, list[str]]:
     """Returns the number of rows, and the secrets that went with them."""
-    if not (settings.database or Path(settings.store_location).is_file()):
-        raise InputError(f"there is no Hallwatch data in {settings.data}; give --data")
-    files = {name: settings.data / name for name in SECRETS}
-    secrets = {name: file.read_text(encoding="utf-8") for name, file in files.items() if file.is_file()}
-    with closing(Store(settings.store_location)) as store:
-        try:
-            return archive.write(store, stream, secrets), list(secrets)
-        except DBAPIError as error:
-            raise InputError(f"cannot read the database {store.engine.url}: {error.orig}") from None
+    secrets = {name: (data / name).read_text(encoding="utf-8") for name in SECRETS if (data / name).is_file()}
+    try:
+        return archive.write(store, stream, secrets), list(secrets)
+    except DBAPIError as error:
+        raise InputError(f"cannot read the database {store.engine.url}: {error.orig}") from None
 
 
-def restore(settings: Settings, backup: archive.Backup, *, force: bool) -> int:
+def restore(store: Store, data: Path, backup: archive.Backup, *, force: bool) -> int:
     """Returns the number of rows. Until the whole backup has been read and checked, nothing is changed."""
     with ExitStack() as stack:
-        settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not stack.enter_context(claim(settings.data)):
-            raise InputError(f"a mesh is running from {settings.data}; {STOP_IT}")
         for name in SECRETS:  # Each is written now, and takes its place only if the database has.
             if secret := backup.header.secrets.get(name):
-                (settings.data / name).parent.mkdir(mode=0o700, exist_ok=True)
-                file = stack.enter_context(private_file(settings.data / name, replace=True))
+                (data / name).parent.mkdir(mode=0o700, exist_ok=True)
+                file = stack.enter_context(replacing(data / name))
                 file.write(secret.encode())
                 file.flush()
-        store = stack.enter_context(closing(Store(settings.store_location)))
         try:
-            if store.engine.dialect.name == "sqlite":
-                rows = _restore_file(store, backup, force)
-            else:
-                rows = _restore_server(store, backup, force)
+            return (_restore_file if store.engine.dialect.name == "sqlite" else _restore_server)(store, backup, force)
         except DBAPIError as error:
             raise InputError(f"cannot restore to {store.engine.url}: {error.orig}") from None
-        for stale in (note(settings.data), settings.data / SESSIONS_FILE):
-            stale.unlink(missing_ok=True)
-    return rows
 
 
 def _restore_server(store: Store, backup: archive.Backup, force: bool) -> int:

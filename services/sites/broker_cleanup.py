@@ -1,5 +1,6 @@
 """What a broker holds for a site: reading it, and clearing it away once the site is gone."""
 
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection
@@ -7,19 +8,18 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 from paho.mqtt.client import topic_matches_sub
+from sqlalchemy.exc import SQLAlchemyError
 
 from broker import rules
-from broker.logins import SECRET_FILE, Keyring
+from broker.logins import Keyring
 from broker.private import PrivateBroker
 from hallwatch.errors import InputError
 from services.bus import topics
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.wire import Message
-from services.deploy import wiring
-from services.deploy.data_folder import SESSIONS_FILE, claim, operator_bus
-from services.deploy.settings import Settings
 from services.store.database import Store
+from services.store.sites import revisions
 
 ANSWER_SECONDS = 10.0
 SETTLE_SECONDS = 1.0
@@ -47,58 +47,38 @@ def _drain(bus: MqttBus) -> list[Message]:
     return messages + bus.receive(0)
 
 
-def announce(settings: Settings, sites: Collection[str]) -> None:
-    """Tell a running mesh that these sites changed. It would find out within seconds anyway."""
-    with suppress(InputError), closing(operator_bus(settings)) as bus:
-        for site in sites:
-            bus.publish(topics.refresh(site), "", qos=1)
+def sweep_running(store: Store, operator: Address, keyring: Keyring | None, sites: Collection[str]) -> list[str]:
+    """Clear what is retained for removed sites, and return what is left. Our own broker has a `keyring`."""
 
-
-def clear_away(settings: Settings, store: Store, sites: Collection[str]) -> list[str]:
-    """For sites that are no longer in the store. Returns the topics that could not be cleared."""
-    try:
-        with closing(operator_bus(settings)) as bus:
-            address = bus.address
-    except InputError:
-        if settings.broker:
-            raise
-        return _clear_stopped(settings, store, sites)
-    announce(settings, sites)
-    keyring = Keyring(settings.data) if (settings.data / SECRET_FILE).is_file() and not settings.broker else None
-
-    def writer(topic: str) -> Address:
+    def login(service: str | None, site: str, sensor: str) -> Address:
         if keyring is None:
-            return address
-        service, (site, _, rest) = _service_for(topic), topics.split(topic)
-        place = site.removesuffix(topics.REPLAY_SUFFIX)
-        login = keyring.service(service) if service else keyring.agent(place, topics.sensor_name(rest[0]))
-        return replace(address, username=login.username, password=login.password)
+            return operator
+        username, password = keyring.service(service) if service else keyring.agent(site, sensor)
+        return replace(operator, username=username, password=password)
 
-    return _sweep(address, sites, writer, SETTLE_SECONDS)
+    return _sweep(store, operator, sites, login, SETTLE_SECONDS)
 
 
-def _clear_stopped(settings: Settings, store: Store, sites: Collection[str]) -> list[str]:
-    """The private broker keeps what it held on disk, so it is started for a moment, where only we can find it."""
-    if not (settings.data / SESSIONS_FILE).is_file():
-        return []
-    with claim(settings.data) as free:
-        if not free:
-            raise InputError("the mesh is running, but its broker does not answer")
-        broker = PrivateBroker(settings.data, store)
-        broker.start()
+def sweep_private(store: Store, broker: PrivateBroker, sites: Collection[str], pause: float = 0) -> list[str]:
+    """The same, on a broker that this process runs."""
 
-        def writer(topic: str) -> Address:
-            service, (site, _, rest) = _service_for(topic), topics.split(topic)
-            return broker.service(service) if service else broker.agent(site, topics.sensor_name(rest[0]))
+    def login(service: str | None, site: str, sensor: str) -> Address:
+        return broker.service(service) if service else broker.agent(site, sensor)
 
-        try:
-            _leave_session(wiring.connect("ingest", broker.service("ingest"), settings), sites)
-            return _sweep(broker.service(rules.OPERATOR), sites, writer, 0)
-        finally:
-            broker.stop()
+    return _sweep(store, broker.service(rules.OPERATOR), sites, login, pause)
 
 
-def _leave_session(ingest: MqttBus, sites: Collection[str]) -> None:
+def run_swept(store: Store, broker: PrivateBroker, stop: threading.Event) -> None:
+    """Run the broker, and clear it of each site that leaves the store: the gateway's login has no right to."""
+
+    def sweep(sites: Collection[str]) -> None:
+        with suppress(InputError, SQLAlchemyError):
+            sweep_private(store, broker, [*sites, *map(topics.replay_site, sites)], SETTLE_SECONDS)
+
+    broker.run(stop, lambda sites: threading.Thread(target=sweep, args=(sites,), name="sweep", daemon=True).start())
+
+
+def leave_session(ingest: MqttBus, sites: Collection[str]) -> None:
     """Take these sites' readings out of ingest's queue. The others are not acknowledged, so they stay."""
     with closing(ingest.connect()):
         for site in sites:
@@ -109,23 +89,30 @@ def _leave_session(ingest: MqttBus, sites: Collection[str]) -> None:
             ingest.acknowledge(ours)
 
 
-def _service_for(topic: str) -> str | None:
-    """A service that may write it. None for an agent's own health."""
-    granted = ((name, allowed) for name, rights in rules.SERVICES.items() for allowed in rights.write)
-    return next((name for name, allowed in granted if topic_matches_sub(allowed, topic)), None)
-
-
-def _sweep(reader: Address, sites: Collection[str], writer: Callable[[str], Address], pause: float) -> list[str]:
-    left: list[str] = []
+def _sweep(
+    store: Store,
+    reader: Address,
+    sites: Collection[str],
+    login: Callable[[str | None, str, str], Address],
+    pause: float,
+) -> list[str]:
+    """Each topic is cleared by a service that may write it or, if it is an agent's health, by that agent."""
+    granted = [(name, allowed) for name, rights in rules.SERVICES.items() for allowed in rights.write]
     for _ in range(SWEEPS):
         time.sleep(pause)
-        if not (left := list(retained(reader, *(f"{topics.ROOT}/{site}/#" for site in sites)))):
+        held = retained(reader, *(f"{topics.ROOT}/{site}/#" for site in sites))
+        with store.reading() as connection:
+            added_again = revisions(connection)
+        if not (left := [topic for topic in held if topics.split(topic)[0] not in added_again]):
             break
         theirs = defaultdict(list)
         for topic in left:
-            theirs[writer(topic)].append(topic)
-        for address, held in theirs.items():
+            service = next((name for name, allowed in granted if topic_matches_sub(allowed, topic)), None)
+            site, _, rest = topics.split(topic)
+            sensor = "" if service or not rest else topics.sensor_name(rest[0])
+            theirs[login(service, site.removesuffix(topics.REPLAY_SUFFIX), sensor)].append(topic)
+        for address, its in theirs.items():
             with suppress(InputError), closing(MqttBus(address).connect()) as bus:
-                for topic in held:
+                for topic in its:
                     bus.publish(topic, "", qos=1, retain=True)
     return left

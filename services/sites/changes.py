@@ -1,43 +1,40 @@
-"""Puts a site into the store from what a user gave: a floorplan, a model, a history. Changes its sensors."""
+"""Adding, changing and removing a site. Each is checked and audited here, under the name given as `by`."""
 
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
+from hashlib import sha256
 
 from sqlalchemy import Connection
 
 from hallwatch.errors import InputError
 from hallwatch.events import Event
-from hallwatch.floorplan.amending import SECRET_SECTIONS
-from hallwatch.floorplan.editing import keep_edits
-from hallwatch.floorplan.file import load_floorplan
+from hallwatch.floorplan.amending import SECRET_SECTIONS, without_secrets
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.model import Model, load_model
-from hallwatch.refitting import refit
-from hallwatch.zones import find_zone
-from services.bus.topics import REPLAY_SUFFIX
-from services.cli.output import notice
-from services.store import given_sensors, journal, sites
+from hallwatch.model import Model
+from services.bus.topics import REPLAY_SUFFIX, replay_site
+from services.sites.reconciling import reconcile
+from services.store import audit, erasure, journal, sites
+from services.store.accounts import OWNER
 from services.store.database import Store
 from services.store.sites import Site
 
+log = logging.getLogger(__name__)
 
-def load_site(
-    floorplan: Path | None, model_file: Path | None, timezone: str | None, alerts_per_week: float | None
-) -> tuple[Floorplan | None, Model | None]:
-    """The files that a user named. A floorplan without a time zone takes the model's, or else `timezone`."""
-    if model_file and alerts_per_week:
-        raise InputError("a model has its own ceiling; give --alerts-per-week to `hallwatch train`")
-    model = load_model(model_file) if model_file else None
-    plan = load_floorplan(floorplan) if floorplan else None
-    if plan and not plan.timezone and (zone := model.floorplan.timezone if model else timezone):
-        plan = plan.model_copy(update={"timezone": find_zone(zone).key})
-    if plan and plan.notify:
-        from services.notifier.transports import unusable
+
+class ConflictError(InputError):
+    """What was asked makes sense, but not for the site as it stands."""
+
+
+def check(plan: Floorplan) -> None:
+    """Refuse what the floorplan's schema can't see to be wrong."""
+    if plan.site.endswith(REPLAY_SUFFIX):
+        raise InputError(f"a site's id cannot end in {REPLAY_SUFFIX}, which is kept for replays")
+    if plan.notify or plan.responses:
+        from services.notifier.transports import unusable  # Apprise is slow to import.
 
         for target, cause in unusable(plan).items():
-            raise InputError(f"{floorplan}: {target}: {cause}")
-    return plan, model
+            raise InputError(f"the floorplan's {target}: {cause}")
 
 
 def enrol(
@@ -49,107 +46,139 @@ def enrol(
     alerts_per_week: float | None = None,
     live: bool = True,
     notify: bool | None = None,
+    run: str | None = None,
+    update: bool = True,
+    by: str = OWNER.name,
+    say: Callable[[str], None] = log.info,
 ) -> Site:
-    """Add a site, or bring a live one up to date. Giving it the same again, as at a restart, changes nothing.
+    """Add a site or, with `update`, apply to a live one what differs from what it was given last time.
 
-    Without a model, the miner trains one. A replay site is always made anew.
+    So giving it the same again, as at a restart, undoes nothing. Without a model, the miner trains one.
+    A replay site is made anew, unless it is already in this `run`.
     """
-    plan = floorplan or (_stated(model) if model else None)
-    assert plan, "a site needs a floorplan or a model"
-    if plan.site.endswith(REPLAY_SUFFIX):
-        raise InputError(f"a site's id can't end in {REPLAY_SUFFIX!r}, which is kept for replays")
-    dial = alerts_per_week or (model.detectors.alerts_per_week if model else None)
+    given = floorplan or (_stated(model) if model else None)
+    if given is None:
+        raise InputError("give --floorplan, --model or both; `hallwatch floorplan LOG` drafts one")
+    check(given)
     with store.writing() as connection:
-        site = sites.find(connection, plan.site)
+        site = sites.find(connection, given.site)
         if site and site.live and not live:
-            raise InputError(f"{site.id!r} is a live site here; use `hallwatch replay`, or another --data folder")
+            raise ConflictError(f"{site.id!r} is a live site here; use `hallwatch replay`, or another --data folder")
+        if site and site.live and not update:
+            raise ConflictError(f"there is already a site called {site.id!r}; choose another `site`, or update it")
+        if site and site.run == run:
+            return site
         if not (site and site.live):
-            site = sites.add(connection, plan.site, plan, live=live, notify=notify, alerts_per_week=dial or 1)
+            site = sites.add(connection, given.site, given, live=live, notify=notify, run=run)
+            if live:
+                audit.record(connection, by, "add site", site.id)
         fresh = model if model and model.version != site.given_model else None
-        if floorplan:
-            plan = _merge(connection, site, floorplan)
-        else:
-            plan = _with_sensors(connection, site, fresh) if fresh else site.floorplan
-        if plan != site.floorplan or (dial and dial != site.alerts_per_week):
-            sites.change(
-                connection, site.id, floorplan=plan, alerts_per_week=dial or site.alerts_per_week, trained=None
-            )
-        if model and (floorplan or (fresh and plan.sensors.keys() != fresh.floorplan.sensors.keys())):
-            model = refit(model, plan)
-        if fresh and model:
-            _mention_difference(fresh, plan)
-            sites.install_model(connection, site.id, model)
-            sites.change(connection, site.id, given_model=fresh.version)
-        _take_history(connection, site.id, history, retrain=not model)
+        if floorplan or (fresh and fresh.floorplan.sensors.keys() != site.floorplan.sensors.keys()):
+            _apply_file(connection, site, given, by, say, with_secrets=bool(floorplan))
+        dial = alerts_per_week or (fresh.detectors.alerts_per_week if fresh else None)
+        _take_inputs(connection, site.id, history, dial)
+        if fresh:
+            _take_model(connection, sites.get(connection, site.id), fresh, say, fit=bool(floorplan))
         return sites.get(connection, site.id)
 
 
-def instruct(store: Store, site: Site, *, history: Sequence[Event] | None, alerts_per_week: float | None) -> Site:
+def instruct(store: Store, name: str, *, history: Sequence[Event] | None, alerts_per_week: float | None) -> Site:
     """Give a stored site a history or another ceiling, and leave its floorplan as it is."""
     with store.writing() as connection:
-        if alerts_per_week and alerts_per_week != site.alerts_per_week:
-            sites.change(connection, site.id, alerts_per_week=alerts_per_week, trained=None)
-        _take_history(connection, site.id, history, retrain=True)
-        return sites.get(connection, site.id)
+        _take_inputs(connection, name, history, alerts_per_week)
+        return sites.get(connection, name)
 
 
-def with_stored_zone(store: Store, plan: Floorplan | None) -> Floorplan | None:
-    """A live site keeps its time zone until it is given another."""
-    if plan is None or plan.timezone:
-        return plan
-    with store.reading() as connection:
-        site = sites.find(connection, plan.site)
-    return plan.model_copy(update={"timezone": site.floorplan.timezone}) if site and site.live else plan
+def edit(store: Store, name: str, change: Callable[[Floorplan], Floorplan], *, by: str = OWNER.name) -> Site:
+    """Change a live site's floorplan. `change` gets the one in force, and returns a checked one."""
+    with store.writing() as connection:
+        site = _live(connection, name)
+        if connection.dialect.name != "sqlite":  # Two edits at once must not undo each other.
+            sites.change(connection, name)
+            site = sites.get(connection, name)
+        plan = change(site.floorplan)
+        if set(differences(plan, site.floorplan)) & set(SECRET_SECTIONS):
+            check(plan)
+        _set_floorplan(connection, site, plan, by)
+        return sites.get(connection, name)
 
 
-def _take_history(connection: Connection, site: str, history: Sequence[Event] | None, *, retrain: bool) -> None:
-    if history is not None and list(history) != journal.past_events(connection, site):
-        journal.set_history(connection, site, history)
-        if retrain:
-            sites.change(connection, site, trained=None)
+def retrain(store: Store, name: str, *, by: str = OWNER.name) -> None:
+    with store.writing() as connection:
+        sites.change(connection, _live(connection, name).id, trained=None)
+        audit.record(connection, by, "retrain", name)
 
 
-def change_sensors(connection: Connection, name: str, edit: Callable[[Floorplan], Floorplan]) -> Site:
-    """Edit a live site's floorplan, and ask for its model to take over again, fitted to that."""
-    site = sites.get(connection, name)
-    if not site.live:
-        raise InputError(f"{name!r} is a replay site, which keeps its sensors")
-    plan = edit(site.floorplan)
-    given_sensors.save(connection, name, given_sensors.load(connection, site))
-    sites.change(connection, name, floorplan=plan, trained=None)
-    if site.model and site.trained:  # Otherwise the miner is about to look, and has other changes to take up.
-        with suppress(InputError):  # The floorplan contradicts the model, so the miner must train.
-            sites.install_model(connection, name, refit(sites.model(connection, name, site.model), plan))
-    return sites.get(connection, name)
+def remove(store: Store, name: str, *, by: str = OWNER.name) -> tuple[list[str], bool]:
+    """Erase a site and its replay site. Returns their ids, and whether the database's old pages were wiped too."""
+    doomed = sorted({name, replay_site(name)})
+    return doomed, erasure.erase(store, doomed, by)
+
+
+def differences(one: Floorplan, other: Floorplan) -> list[str]:
+    """The keys in which two floorplans differ."""
+    return [key for key, value in one if value != getattr(other, key)]
+
+
+def _live(connection: Connection, name: str) -> Site:
+    if not (site := sites.get(connection, name)).live:
+        raise ConflictError(f"{name!r} is a replay site, which keeps its settings, sensors and model")
+    return site
 
 
 def _stated(model: Model) -> Floorplan:
-    if model.stated is None:
-        return model.floorplan
-    return model.stated.model_copy(update={"timezone": model.floorplan.timezone})
+    return (model.stated or model.floorplan).model_copy(update={"timezone": model.floorplan.timezone})
 
 
-def _merge(connection: Connection, site: Site, given: Floorplan) -> Floorplan:
-    """A file that knows nothing of what `hallwatch site sensor` did since must not undo it."""
-    plan = keep_edits(given, site.floorplan, given_sensors.load(connection, site))
-    given_sensors.save(connection, site.id, given.sensors)
-    if odd := plan.sensors.keys() ^ given.sensors.keys():
-        notice(
-            f"notice: keeping the changes that were made to the sensors of {site.id!r} since this floorplan was "
-            f"written ({', '.join(map(repr, sorted(odd)))}); `hallwatch site floorplan` prints the one in force"
+def _apply_file(
+    connection: Connection, site: Site, given: Floorplan, by: str, say: Callable[[str], None], *, with_secrets: bool
+) -> None:
+    """A site keeps its time zone until it is given another, and a model says nothing of sources and contacts."""
+    applied = sites.applied(connection, site.id).floorplan
+    unsaid = ["timezone"] * (not given.timezone) + ([] if with_secrets else list(SECRET_SECTIONS))
+    given = given.model_copy(update={key: getattr(applied, key) for key in unsaid})
+    plan = reconcile(site.floorplan, applied, given)
+    sites.note_applied(connection, site.id, floorplan=given)
+    _set_floorplan(connection, site, plan, by)
+    if kept := differences(plan, given):
+        say(
+            f"notice: keeping the changes made at {site.id!r} since this floorplan was written ({', '.join(kept)}); "
+            "`hallwatch site floorplan` prints the one in force"
         )
-    return plan
 
 
-def _with_sensors(connection: Connection, site: Site, model: Model) -> Floorplan:
-    """The site's floorplan or, if the model is of other sensors, the model's with the site's contacts and sources."""
-    if site.floorplan.sensors.keys() == model.floorplan.sensors.keys():
-        return site.floorplan
-    plan = _merge(connection, site, _stated(model))
-    return plan.model_copy(update={name: getattr(site.floorplan, name) for name in SECRET_SECTIONS})
+def _set_floorplan(connection: Connection, site: Site, plan: Floorplan, by: str) -> None:
+    """The miner trains anew, unless only addresses changed, or the model can be fitted to other sensors at once."""
+    if not (keys := differences(plan, site.floorplan)):
+        return
+    same_home = without_secrets(plan) == without_secrets(site.floorplan)
+    sites.change(connection, site.id, floorplan=plan, trained=site.trained if same_home else None)
+    sensors = sorted(plan.sensors.keys() ^ site.floorplan.sensors.keys())
+    audit.record(connection, by, "change site", site.id, ", ".join([*keys, *map(repr, sensors)]))
+    if sensors and site.model and site.trained:  # Untrained, the miner is about to look, and has more to take up.
+        from hallwatch.refitting import refit
+
+        with suppress(InputError):  # The floorplan contradicts the model.
+            sites.install_model(connection, site.id, refit(sites.model(connection, site.id, site.model), plan))
 
 
-def _mention_difference(model: Model, plan: Floorplan) -> None:
-    if odd := plan.sensors.keys() ^ model.floorplan.sensors.keys():
-        names = ", ".join(map(repr, sorted(odd)))
-        notice(f"notice: the model and the floorplan differ in {names}; what it learned of the rest is kept")
+def _take_inputs(connection: Connection, name: str, history: Sequence[Event] | None, dial: float | None) -> None:
+    applied = sites.applied(connection, name)
+    if dial and dial != applied.alerts_per_week:
+        sites.change(connection, name, alerts_per_week=dial, trained=None)
+        sites.note_applied(connection, name, alerts_per_week=dial)
+    if history is not None and (digest := sha256(repr(list(history)).encode()).hexdigest()) != applied.history:
+        journal.set_history(connection, name, history)
+        sites.change(connection, name, trained=None)
+        sites.note_applied(connection, name, history=digest)
+
+
+def _take_model(connection: Connection, site: Site, model: Model, say: Callable[[str], None], *, fit: bool) -> None:
+    from hallwatch.refitting import refit
+
+    odd = sorted(site.floorplan.sensors.keys() ^ model.floorplan.sensors.keys())
+    sites.install_model(connection, site.id, refit(model, site.floorplan) if fit or odd else model)
+    sites.change(connection, site.id, given_model=model.version)
+    if odd:
+        names = ", ".join(map(repr, odd))
+        say(f"notice: the model and the floorplan differ in {names}; what it learned of the rest is kept")

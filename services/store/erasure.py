@@ -1,17 +1,20 @@
-"""Removes a site so that nothing of it can be read back from the database."""
+"""Forgetting: a site's old readings, or all of a site so that nothing of it can be read back."""
 
+import time
 from collections.abc import Collection
+from datetime import UTC, datetime
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, func, select, update
 
-from services.store import accounts, audit, sites
+from services.store import accounts, audit, checkpoints, schema, sites
 from services.store.database import Store
+from services.store.schema import activities, alert_changes, alerts, history, journal, summaries, verdicts
 
 FLUSH_ATTEMPTS = 3
 """Each waits `BUSY_SECONDS` for readers to finish."""
 
 
-def erase(store: Store, names: Collection[str]) -> bool:
+def erase(store: Store, names: Collection[str], by: str = accounts.OWNER.name) -> bool:
     """Delete the sites and what the audit log says of them. False if a reader kept old pages from being wiped."""
     log = audit.audit
     with store.writing() as connection:
@@ -24,15 +27,38 @@ def erase(store: Store, names: Collection[str]) -> bool:
             kept = ", ".join("(removed)" if site in names else site for site in listed.split(", "))
             if kept != listed:
                 connection.execute(update(log).where(log.c.number == number).values(detail=f"{account}: {kept}"))
-        audit.record(connection, accounts.OWNER.name, "erase a site")
-    return flush(store)
-
-
-def flush(store: Store) -> bool:
-    """SQLite has zeroed the pages, but their old contents are still in the file and in its write-ahead log."""
-    with store.reading() as connection:
+        audit.record(connection, by, "erase a site")
+    with store.reading() as connection:  # The rows' old pages are still in the file and its write-ahead log.
         if connection.dialect.name != "sqlite":
             connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM")
             return True
         checkpoint = "PRAGMA wal_checkpoint(TRUNCATE)"
         return any(not connection.exec_driver_sql(checkpoint).one().busy for _ in range(FLUSH_ATTEMPTS))
+
+
+REBUILD_ENTRIES = 1000
+"""Kept before the monitor's snapshot, for the agents to rebuild the trajectory that was open then."""
+HISTORY_SECONDS = 60 * 86_400
+"""A site's history is kept, however old, until its journal is this long: it is what the site learns from."""
+
+
+def prune(store: Store, site: str, *, before: float) -> None:
+    """Open alerts stay, and whatever a restarted monitor would need. A replay site keeps everything."""
+    with store.writing() as connection:
+        if not connection.scalar(select(schema.sites.c.live).where(schema.sites.c.id == site)):
+            return
+        began = connection.scalar(select(func.min(journal.c.time)).where(journal.c.site == site))
+        outgrown = began is not None and began < max(before, time.time() - HISTORY_SECONDS)
+        snapshot = checkpoints.load(connection, site, "monitor")
+        judged = (snapshot.seq if snapshot else 0) - REBUILD_ENTRIES
+        connection.execute(
+            delete(journal).where(journal.c.site == site, journal.c.time < before, journal.c.seq < judged)
+        )
+        for table in (history, verdicts, activities) if outgrown else (verdicts, activities):
+            connection.execute(delete(table).where(table.c.site == site, table.c.time < before))
+        day = datetime.fromtimestamp(before, UTC).date().isoformat()
+        connection.execute(delete(summaries).where(summaries.c.site == site, summaries.c.day < day))
+        over = alerts.c.site == site, alerts.c.time < before, alerts.c.status == "resolved"
+        ids = select(alerts.c.id).where(*over)
+        connection.execute(delete(alert_changes).where(alert_changes.c.site == site, alert_changes.c.id.in_(ids)))
+        connection.execute(delete(alerts).where(*over))

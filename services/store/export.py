@@ -21,7 +21,7 @@ from services.store.database import Store
 from services.store.sites import Site
 
 FORMAT = 1
-INTERNAL = frozenset({"models", "journal", "history", "checkpoints", "commands", "given_sensors"})
+INTERNAL = frozenset({"models", "journal", "history", "checkpoints", "commands", "applied"})
 """Tables that are written in a form of their own, or that hold only the mesh's working state."""
 SECRET_COLUMNS = {"outbox": {"key", "body"}}
 """What acknowledges an alert without a login, and what a response was to send."""

@@ -13,6 +13,8 @@ import services.store
 from services.store.schema import metadata
 
 VERSION_TABLE = "alembic_version"
+FORMER_TABLES = ("given_sensors",)
+"""Those that only an earlier release's database or backup has."""
 
 
 def every_table() -> MetaData:
@@ -25,7 +27,7 @@ def every_table() -> MetaData:
 def found_tables(connection: Connection) -> list[Table]:
     """Those of our tables that the database has, with the columns that it has, each after those it refers to."""
     ours, found = every_table().tables, MetaData()
-    found.reflect(connection, only=lambda name, _: name in ours)
+    found.reflect(connection, only=lambda name, _: name in ours or name in FORMER_TABLES)
     return found.sorted_tables
 
 

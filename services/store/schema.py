@@ -26,6 +26,15 @@ sites = Table(
     Column("revision", Integer, nullable=False),
 )
 
+applied = Table(
+    "applied",
+    metadata,
+    site_column(),
+    Column("floorplan", Text, nullable=False),
+    Column("alerts_per_week", Double, nullable=False),
+    Column("history", Text),
+)
+
 models = Table(
     "models",
     metadata,

@@ -4,12 +4,14 @@ import secrets
 import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select, update
 
 from hallwatch.errors import InputError
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.model import Model
+from services.store import schema
 from services.store.database import insert_new
 from services.store.schema import models, sites
 
@@ -41,6 +43,15 @@ class Site:
     revision: int
 
 
+class Applied(NamedTuple):
+    """What a site was last given by files and options. Only what differs from this is taken from them next time."""
+
+    floorplan: Floorplan
+    alerts_per_week: float
+    history: str | None
+    """A digest of the log."""
+
+
 def add(
     connection: Connection,
     site: str,
@@ -56,18 +67,19 @@ def add(
     connection.execute(delete(sites).where(sites.c.id == site, ~sites.c.live))
     if find(connection, site):
         raise InputError(f"there is already a live site called {site!r}")
+    given = {"floorplan": floorplan.model_dump_json(exclude_defaults=True), "alerts_per_week": alerts_per_week}
     connection.execute(
         sites.insert().values(
             id=site,
             run=run or secrets.token_hex(6),
             live=live,
             notify=live if notify is None else notify,
-            floorplan=floorplan.model_dump_json(exclude_defaults=True),
-            alerts_per_week=alerts_per_week,
             given_model=model.version if model else None,
             revision=0,
+            **given,
         )
     )
+    connection.execute(schema.applied.insert().values(site=site, **given))
     if model:
         install_model(connection, site, model)
     return get(connection, site)
@@ -100,6 +112,17 @@ def change(connection: Connection, site: str, *, floorplan: Floorplan | None = N
     if floorplan:
         columns["floorplan"] = floorplan.model_dump_json(exclude_defaults=True)
     connection.execute(update(sites).where(sites.c.id == site).values(revision=sites.c.revision + 1, **columns))
+
+
+def applied(connection: Connection, site: str) -> Applied:
+    row = connection.execute(select(schema.applied).where(schema.applied.c.site == site)).one()
+    return Applied(Floorplan.model_validate_json(row.floorplan), row.alerts_per_week, row.history)
+
+
+def note_applied(connection: Connection, site: str, **columns: object) -> None:
+    if isinstance(plan := columns.get("floorplan"), Floorplan):
+        columns["floorplan"] = plan.model_dump_json(exclude_defaults=True)
+    connection.execute(update(schema.applied).where(schema.applied.c.site == site).values(columns))
 
 
 def remove(connection: Connection, site: str) -> None:

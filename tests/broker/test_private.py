@@ -12,7 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from broker.private import PrivateBroker, find_mosquitto
+from broker.mosquitto import find_mosquitto
+from broker.private import PrivateBroker
 from hallwatch.errors import InputError
 from services.bus.mqtt import MqttBus
 from services.store import accounts, sites

@@ -7,7 +7,7 @@ from miner_service.training_data import train_site
 from services.bus import topics
 from services.sites.changes import enrol
 from services.store import checkpoints, journal, sites
-from services.store.retention import prune
+from services.store.erasure import prune
 from tests.mesh import Listener
 
 

@@ -11,19 +11,13 @@ import typer
 from sqlalchemy import Connection
 
 from hallwatch.errors import InputError
-from services.cli.options import DataFolder
+from services.cli.options import DataFolder, group
+from services.deploy.data_folder import open_store
 from services.deploy.settings import Settings
 from services.store import accounts, audit, credentials
 from services.store.accounts import Role
-from services.store.database import Store
 
-command = typer.Typer(
-    help="Manage who may see which sites. Changes take effect in a running mesh.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
+command = group("Manage who may see which sites. Changes take effect in a running mesh.")
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="Up to 48 of a-z, 0-9, dot, dash and underscore.")]
 
@@ -103,11 +97,7 @@ def show_audit(
 
 @contextmanager
 def _writing(data: Path | None) -> Iterator[Connection]:
-    """A mistyped --data must not make a new database, with an account that no mesh knows."""
-    location = Settings.load(data=data).store_location
-    if isinstance(location, Path) and not location.is_file():
-        raise InputError(f"{location}: no such database; start the mesh with `hallwatch up` first, or give --data")
-    with closing(Store(location).migrate()) as store, store.writing() as connection:
+    with closing(open_store(Settings.load(data=data))) as store, store.writing() as connection:
         yield connection
 
 

@@ -10,8 +10,7 @@ import typer
 from hallwatch import engine
 from hallwatch.messages.activity_verdict import present
 from hallwatch.model import load_model
-from services.cli.logs import Columns, DateOrder, Logs, Timezone, load_log, parse_time
-from services.cli.options import AsJson, Until
+from services.cli.options import AsJson, Columns, DateOrder, Logs, Timezone, Until, load_log, parse_time
 from services.cli.output import check_sensors, notice, show_alert
 
 

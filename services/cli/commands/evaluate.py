@@ -11,7 +11,8 @@ from hallwatch.evaluation.backtest import backtest
 from hallwatch.evaluation.report import render_report
 from hallwatch.evaluation.summary import summarise
 from hallwatch.floorplan.file import load_floorplan
-from services.cli.logs import Columns, DateOrder, FloorplanFile, Logs, Timezone, load_log
+from services.cli.options import Columns, DateOrder, FloorplanFile, Logs, Timezone, load_log
+from services.cli.output import check_output
 
 
 def command(
@@ -27,14 +28,8 @@ def command(
     date_order: DateOrder = None,
 ) -> None:
     """Show what Hallwatch would have told you, and which planted incidents it would catch."""
-    if report and (report.is_dir() or not report.parent.is_dir()):
-        raise InputError(f"{report}: the report must be a file in a folder that exists")
-    if (
-        report
-        and report.exists()
-        and any(path and path.exists() and report.samefile(path) for path in (*logs, floorplan))
-    ):
-        raise InputError(f"{report}: the report would overwrite one of the inputs")
+    if report:
+        check_output(report, *logs, floorplan)
     plan = load_floorplan(floorplan) if floorplan else None
     log = load_log(logs, timezone, columns, date_order, plan)
     try:

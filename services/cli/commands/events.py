@@ -6,7 +6,7 @@ import sys
 from zoneinfo import ZoneInfo
 
 from hallwatch.logs.writing import write_events
-from services.cli.logs import Columns, DateOrder, FloorplanFile, Logs, Timezone, load_log, zone_name
+from services.cli.options import Columns, DateOrder, FloorplanFile, Logs, Timezone, load_log, zone_name
 
 
 def command(

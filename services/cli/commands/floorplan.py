@@ -11,7 +11,7 @@ from hallwatch.floorplan.file import dump_floorplan, load_floorplan
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import TrajectorySettings
-from services.cli.logs import Columns, DateOrder, FloorplanFile, Logs, Timezone, load_log
+from services.cli.options import Columns, DateOrder, FloorplanFile, Logs, Timezone, load_log
 
 HEADER = """\
 # A draft, inferred from a log. Check the time zone, the rooms and the outer doors first.

@@ -1,6 +1,5 @@
 """`hallwatch init`: listen to a home's broker, and draft its floorplan."""
 
-import os
 import shlex
 import sys
 import time
@@ -12,6 +11,7 @@ from typing import Annotated, Literal
 
 import typer
 from pydantic import ValidationError
+from tzlocal import get_localzone_name
 
 from hallwatch.errors import InputError, explain
 from hallwatch.files import write_privately
@@ -19,7 +19,7 @@ from hallwatch.floorplan.file import parse_floorplan
 from hallwatch.floorplan.sources import Source
 from hallwatch.zones import find_zone
 from services.bus.address import Address
-from services.cli.output import notice
+from services.cli.output import check_output, notice
 from services.ingest.sources.bridge import open_bus
 from services.ingest.sources.draft import Entry, interpret, outer_doors, write_draft
 from services.ingest.sources.presets import TITLES, Broker
@@ -47,7 +47,7 @@ def command(
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
 ) -> None:
     """Find the sensors of Zigbee2MQTT, Home Assistant's statestream and ESPHome, and draft a floorplan."""
-    _check_output(output, force)
+    check_output(output, replace=force)
     if timezone:
         find_zone(timezone)
     source = _source(broker, ca_file, protocol)
@@ -62,19 +62,12 @@ def command(
         )
     text = write_draft(entries, source, _zone(timezone))
     parse_floorplan(text, "the draft")
-    _check_output(output, force)
+    check_output(output, replace=force)
     write_privately(output.resolve(), text)
     if not outer_doors(kept):
         notice("notice: no name shows a door to outside. List yours under `outer_doors`, so that outings are known.")
     notice(f"Wrote {len(kept)} sensors to {output}. Fill in its `notify` section, then run:")
     notice(f"  hallwatch up --floorplan {shlex.quote(str(output))}")
-
-
-def _check_output(output: Path, force: bool) -> None:
-    if not output.parent.is_dir() or (output.exists() and not output.is_file()):
-        raise InputError(f"{output}: not a file in a folder that exists")
-    if output.exists() and output.stat().st_size and not force:
-        raise InputError(f"{output}: exists already, and may hold your edits; use --force to replace it")
 
 
 def _source(url: str, ca_file: Path | None, protocol: str) -> Source:
@@ -136,7 +129,7 @@ def _zone(given: str | None) -> str | None:
 
 
 def _machine_zone() -> str | None:
-    name = (os.environ.get("TZ") or str(Path("/etc/localtime").resolve())).lstrip(":").rpartition("zoneinfo/")[2]
-    with suppress(InputError):
-        return None if name in SERVER_ZONES else find_zone(name).key
+    with suppress(InputError, LookupError, ValueError):  # tzlocal refuses settings that disagree.
+        name = get_localzone_name()
+        return find_zone(name).key if name and name not in SERVER_ZONES else None
     return None

@@ -16,7 +16,7 @@ from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.log import Log
 from hallwatch.logs.writing import write_events
 from hallwatch.model import load_model
-from services.cli.logs import Columns, DateOrder, Timezone, load_log, zone_name
+from services.cli.options import Columns, DateOrder, Timezone, load_log, zone_name
 
 MIN_KNOWN_SHARE = 0.5
 """If the model knows the sensors of fewer readings than this, the log is from another home."""

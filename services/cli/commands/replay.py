@@ -6,8 +6,19 @@ from hallwatch.errors import InputError
 from hallwatch.events import require_events_before
 from services.bus.replay import Replay
 from services.bus.topics import alerts, replay_site
-from services.cli.logs import Columns, DateOrder, Logs, Timezone, load_log, parse_time
-from services.cli.options import AsJson, BrokerUrl, DataFolder, SiteId, Until
+from services.cli.options import (
+    AsJson,
+    BrokerUrl,
+    Columns,
+    DataFolder,
+    DateOrder,
+    Logs,
+    SiteId,
+    Timezone,
+    Until,
+    load_log,
+    parse_time,
+)
 from services.cli.output import check_sensors, notice, show_alert
 from services.cli.watching import AlertFeed, Notify, Speed, parse_speed, play
 from services.deploy.data_folder import choose_site, open_store, operator_bus

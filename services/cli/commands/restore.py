@@ -10,8 +10,8 @@ import typer
 
 from services.cli.options import DataFolder
 from services.cli.output import PIPE, notice
+from services.deploy.data_folder import restore
 from services.deploy.settings import Settings
-from services.sites.backups import restore
 from services.store.archive import Backup
 
 

@@ -11,7 +11,7 @@ from hallwatch.floorplan.file import load_floorplan
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.routines.learning import learn_routines
 from hallwatch.routines.timetable import MIN_DAYS
-from services.cli.logs import Columns, DateOrder, FloorplanFile, Logs, Timezone, load_log
+from services.cli.options import Columns, DateOrder, FloorplanFile, Logs, Timezone, load_log
 
 WIDTH = 100
 """Columns of text."""

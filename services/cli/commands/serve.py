@@ -8,18 +8,14 @@ import typer
 
 from broker import rules
 from hallwatch.errors import InputError
-from services.cli.options import DataFolder
+from services.cli.options import DataFolder, group
 from services.deploy.containers import SERVICES, serve_broker, serve_service
 from services.deploy.settings import Settings
 from services.runtime.process import log_as_json, stop_on_signal
 from services.runtime.share import EVERY_SITE, Share
 
-command = typer.Typer(
-    help="Run one part of the mesh, with JSON logs. Parts start in any order; settings are HALLWATCH_* variables.",
-    rich_markup_mode=None,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    no_args_is_help=True,
+command = group(
+    "Run one part of the mesh, with JSON logs. Parts start in any order; settings are HALLWATCH_* variables."
 )
 
 HealthFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Touched every 5 s while messages flow.")]

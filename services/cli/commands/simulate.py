@@ -16,7 +16,7 @@ from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.writing import write_events
 from hallwatch.simulation.examples import EXAMPLES, example_floorplan
 from hallwatch.simulation.resident import run_simulation
-from services.cli.logs import Columns, DateOrder, Timezone, load_log, parse_time, zone_name
+from services.cli.options import Columns, DateOrder, Timezone, load_log, parse_time, zone_name
 
 MAX_DAYS = 1_100
 """Three years. The log is built in memory, and the example office makes a million readings a year."""

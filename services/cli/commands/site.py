@@ -1,42 +1,54 @@
 """`hallwatch site`: a deployment's sites. Every change takes effect in a running mesh."""
 
 import sys
+from collections.abc import Callable
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from pydantic import ValidationError
 
 from broker import rules
 from broker.logins import SECRET_FILE, Keyring
-from hallwatch.errors import InputError
+from hallwatch.errors import InputError, explain
 from hallwatch.floorplan.amending import without_secrets
-from hallwatch.floorplan.editing import current_names
+from hallwatch.floorplan.editing import add_sensors, remove_sensors, rename_sensors
 from hallwatch.floorplan.file import dump_floorplan
+from hallwatch.floorplan.kinds import SensorKind
+from hallwatch.floorplan.schema import Floorplan, Sensor
 from services.bus import topics
-from services.cli import sensor_commands
-from services.cli.logs import Columns, DateOrder, FloorplanFile, Timezone, load_log
-from services.cli.options import AlertsPerWeek, DataFolder, ModelFile
-from services.cli.output import check_sensors, notice, private_file
-from services.deploy.data_folder import choose_site, open_store
-from services.deploy.settings import Settings
-from services.sites.broker_cleanup import announce, clear_away
-from services.sites.changes import enrol, load_site, with_stored_zone
-from services.store import journal, sites
-from services.store.database import Store
-from services.store.erasure import erase
-from services.store.export import export_site
-
-command = typer.Typer(
-    help="Add, list, export and remove sites, and change their sensors. The mesh may be running.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    add_completion=False,
-    pretty_exceptions_enable=False,
+from services.cli.options import (
+    AlertsPerWeek,
+    Columns,
+    DataFolder,
+    DateOrder,
+    FloorplanFile,
+    Force,
+    History,
+    ModelFile,
+    SiteId,
+    Timezone,
+    group,
+    load_log,
 )
-command.add_typer(sensor_commands.command, name="sensor")
+from services.cli.output import check_sensors, notice, private_file
+from services.cli.site_files import load_site, plan_for_logs, warn_if_nobody_is_told
+from services.deploy.data_folder import announce, choose_site, clear_broker, open_store
+from services.deploy.settings import Settings
+from services.sites import changes
+from services.store import journal, sites
+from services.store.export import export_site
+from services.store.sites import Site
 
+command = group("Add, list, export and remove sites, and change their sensors. The mesh may be running.")
+sensor = group("Change a site's sensors, keeping what was learned.")
+command.add_typer(sensor, name="sensor")
+
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+Old = Annotated[str, typer.Argument(metavar="OLD")]
+New = Annotated[str, typer.Argument(metavar="NEW")]
 SiteName = Annotated[str, typer.Argument(metavar="SITE")]
 OnlySite = Annotated[str | None, typer.Argument(metavar="[SITE]", help="Needed if there are several.")]
 Secrets = Annotated[bool, typer.Option("--secrets", help="Keep the floorplan's sources, contacts and responses.")]
@@ -46,7 +58,7 @@ Secrets = Annotated[bool, typer.Option("--secrets", help="Keep the floorplan's s
 def add(
     floorplan: FloorplanFile = None,
     model_file: ModelFile = None,
-    history: Annotated[list[Path] | None, typer.Option(metavar="LOG", help="A past log to learn from.")] = None,
+    history: History = None,
     alerts_per_week: AlertsPerWeek = None,
     update: Annotated[bool, typer.Option("--update", help="Change the site if it is already there.")] = False,
     timezone: Timezone = None,
@@ -58,21 +70,16 @@ def add(
     plan, model = load_site(floorplan, model_file, timezone, alerts_per_week)
     settings = Settings.load(data=data)
     with closing(open_store(settings)) as store:
-        plan = with_stored_zone(store, plan)
-        if not (known := plan or (model.floorplan if model else None)):
-            raise InputError("give --floorplan, --model or both; `hallwatch floorplan LOG` drafts one")
-        past = load_log(history, timezone, columns, date_order, known).events if history else None
-        check_sensors(past or (), {*known.sensors, *current_names(known)})
-        with store.reading() as connection:
-            if known.site in sites.live_ids(connection) and not update:
-                raise InputError(
-                    f"there is already a site called {known.site!r}; set `site:` in the floorplan, or give --update"
-                )
-        site = enrol(store, plan, model, history=past, alerts_per_week=alerts_per_week)
-    announce(settings, [site.id])
+        past = None
+        if history and (known := plan_for_logs(store, plan, model)):
+            past = load_log(history, timezone, columns, date_order, known).events
+            check_sensors(past, known.sensors)
+        site = changes.enrol(
+            store, plan, model, history=past, alerts_per_week=alerts_per_week, update=update, say=notice
+        )
+    announce(settings, site.id)
     print(site.id)
-    if not site.floorplan.notify:
-        notice(f"notice: nobody is notified of alerts at {site.id!r}, whose floorplan has no `notify` section")
+    warn_if_nobody_is_told(site)
 
 
 @command.command("list")
@@ -105,7 +112,7 @@ def login(name: OnlySite = None, data: DataFolder = None) -> None:
 
 @command.command("floorplan")
 def show_floorplan(name: OnlySite = None, secrets: Secrets = False, data: DataFolder = None) -> None:
-    """Print the floorplan in force, with the changes made to its sensors."""
+    """Print the floorplan in force, with the changes made since its file was written."""
     with closing(open_store(Settings.load(data=data))) as store:
         plan = choose_site(store, name).floorplan
     print(dump_floorplan(plan if secrets else without_secrets(plan)), end="")
@@ -118,7 +125,7 @@ def export(
     name: SiteName,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The zip file to write, or - for standard output.")],
     secrets: Secrets = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    force: Force = False,
     data: DataFolder = None,
 ) -> None:
     """Write everything about a site to one zip file, in open formats."""
@@ -134,11 +141,8 @@ def retrain(name: OnlySite = None, data: DataFolder = None) -> None:
     settings = Settings.load(data=data)
     with closing(open_store(settings)) as store:
         site = choose_site(store, name)
-        if not site.live:
-            raise InputError(f"{site.id!r} is a replay site, which keeps its model")
-        with store.writing() as connection:
-            sites.change(connection, site.id, trained=None)
-    announce(settings, [site.id])
+        changes.retrain(store, site.id)
+    announce(settings, site.id)
     notice(f"The miner has been asked to train {site.id!r}; `hallwatch site list` shows the model.")
 
 
@@ -151,13 +155,15 @@ def remove(
     """Stop watching a site, and delete all that is stored about it and its replays."""
     settings = Settings.load(data=data)
     with closing(open_store(settings)) as store:
-        doomed = sorted({choose_site(store, name).id, topics.replay_site(name)})
+        site = choose_site(store, name)
         if not yes:
             _confirm(name)
-        wiped = erase(store, doomed)
-        (settings.data / f"{name}.given").unlink(missing_ok=True)
+        doomed, wiped = changes.remove(store, site.id)
         problems = [] if wiped else ["a long read, such as a backup, kept its old pages from being wiped yet"]
-        problems += _clear_broker(settings, store, doomed)
+        try:
+            problems += [f"the broker still retains {topic}" for topic in clear_broker(settings, store, doomed)]
+        except InputError as error:
+            problems.append(f"its retained messages may still be on the broker: {error}")
     notice(f"Removed {name!r}." + "".join(f"\nwarning: {problem}" for problem in problems))
     if problems:
         raise typer.Exit(1)
@@ -170,8 +176,60 @@ def _confirm(name: str) -> None:
         raise InputError("that is not its id; nothing was removed")
 
 
-def _clear_broker(settings: Settings, store: Store, doomed: list[str]) -> list[str]:
+@sensor.command("add")
+def add_sensor(
+    name: Name,
+    kind: Annotated[SensorKind | None, typer.Option(help="Left out, it is inferred.")] = None,
+    room: Annotated[str | None, typer.Option(help="Left out, it is inferred.")] = None,
+    neighbour: Annotated[list[str] | None, typer.Option(help="A sensor one step away. Repeat for more.")] = None,
+    outer_door: Annotated[bool, typer.Option("--outer-door", help="It is on a door that leads outside.")] = False,
+    site: SiteId = None,
+    data: DataFolder = None,
+) -> None:
+    """Add a sensor. It starts on the built-in limits."""
     try:
-        return [f"the broker still retains {topic}" for topic in clear_away(settings, store, doomed)]
-    except InputError as error:
-        return [f"its retained messages may still be on the broker: {error}"]
+        new = Sensor(kind=kind, room=room, neighbours=neighbour and tuple(neighbour))
+    except ValidationError as error:
+        raise InputError(explain(error)) from None
+
+    def edit(plan: Floorplan, learned: Floorplan) -> Floorplan:
+        for stranger in sorted(set(neighbour or ()) - plan.sensors.keys()):
+            raise InputError(f"there is no sensor called {stranger!r} to be its neighbour")
+        inferred = (learned.outer_doors or ()) if plan.outer_doors is None else ()
+        return add_sensors(plan, {name: new}, (*inferred, name) if outer_door else ())
+
+    _say_where(_change(data, site, edit), name)
+
+
+@sensor.command(help="Give a sensor a new name, which its readings must now come under.")
+@sensor.command("replace", help="Put a new device in the place of an old one. It inherits all that was learned.")
+def rename(old: Old, new: New, site: SiteId = None, data: DataFolder = None) -> None:
+    _say_where(_change(data, site, lambda plan, _: rename_sensors(plan, {old: new})), new)
+
+
+@sensor.command("remove")
+def remove_sensor(name: Name, site: SiteId = None, data: DataFolder = None) -> None:
+    """Stop listening to a sensor. Its past readings stay in the journal."""
+    _change(data, site, lambda plan, _: remove_sensors(plan, [name]))
+    notice(f"Removed {name!r}.")
+
+
+def _change(data: Path | None, name: str | None, edit: Callable[[Floorplan, Floorplan], Floorplan]) -> Site:
+    """`edit` gets the floorplan as it was stated, and with its blanks filled in."""
+    settings = Settings.load(data=data)
+    with closing(open_store(settings)) as store:
+        site = choose_site(store, name)
+        with store.reading() as connection:
+            learned = sites.model(connection, site.id, site.model).floorplan if site.model else site.floorplan
+        site = changes.edit(store, site.id, lambda plan: edit(plan, learned))
+    announce(settings, site.id)
+    return site
+
+
+def _say_where(site: Site, name: str) -> None:
+    feeds = (source.sensors[name] for source in site.floorplan.sources if name in source.sensors)
+    if fixed := next((feed.topic or feed.name for feed in feeds), None):
+        notice(f"{name!r} is still heard as {fixed!r}. For another device, edit the floorplan's `sources`.")
+    else:
+        sources = ", or from a source under that name" if site.floorplan.sources else ""
+        notice(f"{name!r} is heard on {topics.readings(site.id, name)}{sources}.")

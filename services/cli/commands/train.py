@@ -11,9 +11,8 @@ from hallwatch.floorplan.amending import SECRET_SECTIONS
 from hallwatch.floorplan.file import load_floorplan
 from hallwatch.training import train
 from hallwatch.trajectory.model import TrajectorySettings
-from services.cli.logs import Columns, DateOrder, FloorplanFile, Logs, Timezone, load_log
-from services.cli.options import AlertsPerWeek
-from services.cli.output import check_sensors, notice
+from services.cli.options import AlertsPerWeek, Columns, DateOrder, FloorplanFile, Logs, Timezone, load_log
+from services.cli.output import check_output, check_sensors, notice
 
 
 def command(
@@ -38,10 +37,7 @@ def command(
         settings = TrajectorySettings.model_validate({name: it for name, it in given.items() if it is not None})
     except ValidationError as error:
         raise InputError(explain(error)) from None
-    if not output.parent.is_dir() or output.is_dir():
-        raise InputError(f"{output}: a model can't be written there")
-    if output.exists() and any(path and path.exists() and output.samefile(path) for path in (*logs, floorplan)):
-        raise InputError(f"{output}: that is an input; give the model another name")
+    check_output(output, *logs, floorplan)
     plan = load_floorplan(floorplan) if floorplan else None
     log = load_log(logs, timezone, columns, date_order, plan)
     if plan:

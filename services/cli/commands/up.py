@@ -1,6 +1,5 @@
 """`hallwatch up`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,14 +9,29 @@ from hallwatch.events import require_events_before
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.log import Log
-from services.cli.logs import Columns, DateOrder, FloorplanFile, Timezone, load_log, parse_time
-from services.cli.options import AlertsPerWeek, AsJson, BrokerUrl, DataFolder, ModelFile, Until
+from services.cli.options import (
+    AlertsPerWeek,
+    AsJson,
+    BrokerUrl,
+    Columns,
+    DataFolder,
+    DateOrder,
+    FloorplanFile,
+    History,
+    ModelFile,
+    ReplayLogs,
+    Timezone,
+    Until,
+    load_log,
+    parse_time,
+)
 from services.cli.output import check_sensors, notice
 from services.cli.session import session
+from services.cli.site_files import load_site, plan_for_logs, warn_if_nobody_is_told
 from services.cli.watching import Notify, Speed, parse_speed
 from services.deploy.local_mesh import Agents
 from services.deploy.settings import Settings
-from services.sites.changes import enrol, instruct, load_site, with_stored_zone
+from services.sites.changes import enrol, instruct
 from services.store import sites
 from services.store.database import Store
 from services.store.sites import Site
@@ -26,11 +40,11 @@ from services.store.sites import Site
 def command(
     floorplan: FloorplanFile = None,
     model_file: ModelFile = None,
-    history: Annotated[list[Path] | None, typer.Option(metavar="LOG", help="A past log to learn from.")] = None,
+    history: History = None,
     data: DataFolder = None,
     broker: BrokerUrl = None,
     agents: Annotated[Agents, typer.Option(help="All agents in this process, or a process for each.")] = "packed",
-    replay: Annotated[list[Path] | None, typer.Option(metavar="LOG", help="Replay this log; nothing is live.")] = None,
+    replay: ReplayLogs = None,
     speed: Speed = "max",
     until: Until = None,
     leave: Annotated[bool, typer.Option("--exit", help="Stop once the replay is fully judged.")] = False,
@@ -52,8 +66,7 @@ def command(
 
     with session(settings, scratch=bool(replay), agents=agents, as_json=as_json) as running:
         store = running.mesh.store
-        plan = with_stored_zone(store, plan)
-        given = plan or (model.floorplan if model else None)
+        given = plan_for_logs(store, plan, model)
         site = None if given or replay else _stored_site(store, needed=bool(history or alerts_per_week))
         known = given or (site.floorplan if site else None)
         past, played = (logs and load_log(logs, timezone, columns, date_order, known) for logs in (history, replay))
@@ -62,20 +75,15 @@ def command(
         end = _check(known, [log for log in (past, played) if log], until) if known else None
         events = past.events if past else None
         if site:
-            site = instruct(store, site, history=events, alerts_per_week=alerts_per_week)
+            site = instruct(store, site.id, history=events, alerts_per_week=alerts_per_week)
         elif known:
+            live, told = not replay, notify if replay else None
             site = enrol(
-                store,
-                plan,
-                model,
-                history=events,
-                alerts_per_week=alerts_per_week,
-                live=not replay,
-                notify=notify if replay else None,
+                store, plan, model, history=events, alerts_per_week=alerts_per_week, live=live, notify=told, say=notice
             )
         running.start(site)
-        if site and site.live and not site.floorplan.notify:
-            notice(f"notice: nobody is notified of alerts at {site.id!r}, whose floorplan has no `notify` section")
+        if site:
+            warn_if_nobody_is_told(site)
         if played and site:
             running.replay(site, played.events, speed=pace, until=end)
         if not leave:

@@ -1,16 +1,15 @@
-"""What a household tells Hallwatch: its mode, its pets, and that it wants a test alert."""
+"""What a household tells Hallwatch: its mode, and that it wants a test alert."""
 
 from datetime import UTC, datetime
 from typing import Literal
 
 from fastapi import APIRouter, HTTPException
-from pydantic import BaseModel, Field, StrictBool
+from pydantic import BaseModel, Field
 
 from hallwatch.messages.controls import MAX_MODE_HOURS, Drill, Mode
 from services.gateway.access import Person, TendedSite
 from services.gateway.deployment import Here
 from services.gateway.shapes import Body
-from services.store import audit, sites
 
 router = APIRouter(prefix="/api/sites/{site}", tags=["household"])
 
@@ -23,10 +22,6 @@ class ModeChange(Body):
 class ModeAsked(BaseModel):
     mode: str
     until: datetime | None
-
-
-class SiteSettings(Body):
-    pets: StrictBool
 
 
 @router.post("/mode", status_code=202)
@@ -46,17 +41,3 @@ def start_drill(here: Here, found: TendedSite, person: Person) -> None:
     """Send a marked test alert down the whole path."""
     here.drills.take(found.id)
     here.submit(found.id, Drill(by=person.name), person.name, "drill")
-
-
-@router.patch("/settings")
-def change_settings(here: Here, found: TendedSite, person: Person, settings: SiteSettings) -> SiteSettings:
-    """A change has the site learned again."""
-    if not found.live:
-        raise HTTPException(409, "a replay keeps the settings that it started with")
-    with here.store.writing() as connection:
-        plan = sites.get(connection, found.id).floorplan
-        if plan.pets != settings.pets:
-            sites.change(connection, found.id, floorplan=plan.model_copy(update=dict(settings)), trained=None)
-            audit.record(connection, person.name, "set pets", found.id, "on" if settings.pets else "off")
-    here.announce(found.id)
-    return settings

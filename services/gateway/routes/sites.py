@@ -1,19 +1,20 @@
 """The list of sites, how one stands, and adding and removing them."""
 
 from datetime import UTC, datetime
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from hallwatch.floorplan.file import MAX_BYTES, parse_floorplan
-from services.bus import topics
 from services.bus.payloads import CurrentActivity
-from services.gateway.access import Admin, Person, SeenSite, may_see
+from services.gateway.access import Admin, Person, SeenSite, TendedSite, may_see
 from services.gateway.condition import SiteCard, SiteList
 from services.gateway.deployment import Deployment, Here
 from services.gateway.shapes import Body, Limit
-from services.store import audit, browsing, erasure, sites
+from services.sites import changes, floorplan_keys
+from services.store import browsing
 from services.store.browsing import Listing
 from services.store.sites import Site
 
@@ -78,13 +79,7 @@ def show_site(here: Here, found: SeenSite) -> Overview:
 def add_site(here: Here, admin: Admin, new: NewSite, response: Response) -> Overview:
     """Add a live site. The running services take it up within seconds."""
     plan = parse_floorplan(new.floorplan)
-    if plan.site.endswith(topics.REPLAY_SUFFIX):
-        raise HTTPException(422, f"a live site's id cannot end in {topics.REPLAY_SUFFIX}")
-    with here.store.writing() as connection:
-        if sites.find(connection, plan.site):
-            raise HTTPException(409, f"there is already a site called {plan.site!r}")
-        site = sites.add(connection, plan.site, plan, alerts_per_week=new.alerts_per_week)
-        audit.record(connection, admin.name, "add site", site.id)
+    site = changes.enrol(here.store, plan, alerts_per_week=new.alerts_per_week, update=False, by=admin.name)
     here.announce(site.id)
     response.headers["Location"] = f"{router.prefix}/{site.id}"
     return show_site(here, site)
@@ -92,17 +87,26 @@ def add_site(here: Here, admin: Admin, new: NewSite, response: Response) -> Over
 
 @router.delete("/{site}", status_code=204)
 def remove_site(here: Here, admin: Admin, found: SeenSite) -> None:
-    """Delete a site, its replay twin and everything stored about them but the audit log."""
-    with here.store.writing() as connection:
-        twin = sites.find(connection, topics.replay_site(found.id))
-        doomed = {found.id, twin.id} if twin and not twin.live else {found.id}
-        for site in doomed:
-            sites.remove(connection, site)
-        audit.record(connection, admin.name, "remove site", found.id)
-    erasure.flush(here.store)
+    """Erase a site, its replay twin and everything stored about them, their entries in the audit log included."""
+    doomed, _ = changes.remove(here.store, found.id, by=admin.name)
     here.uploads.discard(found.id)
     for site in doomed:
         here.announce(site)
+
+
+@router.get("/{site}/settings")
+def show_settings(here: Here, found: SeenSite) -> dict[str, Any]:
+    """The floorplan's own keys, as they were stated. Each secret is a stand-in, which a change may send back."""
+    return floorplan_keys.shown(found.floorplan, here.token)
+
+
+@router.patch("/{site}/settings", max_body_size=MAX_BYTES)
+def change_settings(here: Here, found: TendedSite, person: Person, patch: dict[str, Any]) -> dict[str, Any]:
+    """A JSON merge patch of the floorplan. Only an admin may change `sources`, `notify` and `responses`."""
+    change = partial(floorplan_keys.patched, patch=patch, key=here.token, may_connect=person.role == "admin")
+    site = changes.edit(here.store, found.id, change, by=person.name)
+    here.announce(site.id)
+    return show_settings(here, site)
 
 
 def _learning(here: Deployment, site: Site) -> Learning | None:

@@ -10,7 +10,7 @@ from hallwatch.errors import InputError
 from hallwatch.events import Event
 from hallwatch.logs.times import Clock
 from hallwatch.logs.writing import write_events
-from services.cli.logs import parse_time
+from services.cli.options import parse_time
 
 CHANGES = st.sampled_from(
     [

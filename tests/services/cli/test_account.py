@@ -31,7 +31,7 @@ def test_an_account_is_added_with_a_password_from_stdin_and_only_hashes_are_stor
 
 def test_a_mistyped_data_folder_makes_no_database(hallwatch, tmp_path):
     refused = hallwatch("account", "add", "boss", "--role", "admin", "--data", tmp_path / "typo")
-    assert (refused.returncode, "no such database" in refused.stderr) == (2, True)
+    assert (refused.returncode, "no Hallwatch data" in refused.stderr) == (2, True)
     assert not (tmp_path / "typo").exists()
 
 

@@ -10,11 +10,11 @@ from sqlalchemy import Boolean, Double, Integer, select, text
 from broker.logins import SECRET_FILE, Keyring
 from hallwatch import engine
 from hallwatch.errors import InputError
-from hallwatch.floorplan.schema import Floorplan
+from services.deploy.data_folder import restore
 from services.deploy.local_mesh import Mesh
 from services.deploy.settings import Settings
 from services.gateway.token import admin_token
-from services.sites.backups import back_up, restore
+from services.sites.backups import back_up
 from services.sites.changes import enrol
 from services.store import archive, audit, revisions, sites
 from services.store.database import Store
@@ -46,7 +46,8 @@ def contents(settings):
 
 
 def backup_of(settings):
-    back_up(settings, stream := io.BytesIO())
+    with closing(Store(settings.store_location)) as store:
+        back_up(store, settings.data, stream := io.BytesIO())
     return stream.getvalue()
 
 
@@ -123,10 +124,14 @@ def test_a_mesh_or_a_lone_service_stops_a_restore(source, tmp_path):
 def test_a_backup_of_the_first_revision_restores_through_the_migrations(tmp_path):
     old, new = Settings(data=tmp_path), Settings(data=tmp_path / "new")
     with closing(Store(old.store_location)) as store, store.writing() as connection:
-        revisions.upgrade(connection, "0001")
-        site = sites.add(connection, "home", Floorplan(sensors=["hall"]))
+        revisions.upgrade(connection, "0004")
+        connection.execute(
+            text("INSERT INTO sites VALUES ('home', 'r', 1, 1, :plan, 1, NULL, NULL, NULL, 0)"),
+            {"plan": '{"sensors": {"hall": {}}}'},
+        )
+        site = sites.get(connection, "home")
     bring_back(data := backup_of(old), new)
-    assert archive.Backup(io.BytesIO(data), "").header.revision == "0001"
+    assert archive.Backup(io.BytesIO(data), "").header.revision == "0004"
     with closing(Store(new.store_location)) as store, store.reading() as connection:
         assert (revisions.current(connection), sites.get(connection, "home")) == (revisions.known()[-1], site)
 

@@ -79,7 +79,7 @@ def test_a_process_per_sensor_prints_exactly_what_detect_does(hallwatch, files):
 
 
 def test_without_mosquitto_it_says_so_and_gives_the_same_alerts(files):
-    script = "import broker.private as b; b.find_mosquitto = lambda: None; from services.cli.main import main; main()"
+    script = "import broker.mosquitto as b; b.find_mosquitto = lambda: None; from services.cli.main import main; main()"
     arguments = "up", "--model", files / "model", "--replay", files / "log.csv", "--exit", "--json"
     run = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
     assert run.stdout == (files / "expected").read_text()

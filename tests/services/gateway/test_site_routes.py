@@ -43,13 +43,15 @@ def test_a_bad_floorplan_is_refused_with_its_cause(rig, floorplan, status, cause
     assert (refused.status_code, cause in refused.json()["detail"]) == (status, True)
 
 
-def test_removing_a_site_takes_its_twin_and_alerts_but_leaves_the_audit_log(rig):
+def test_removing_a_site_takes_its_twin_and_alerts_and_its_entries_in_the_audit_log(rig):
     rig.add_site("home-replay", live=False)
     rig.add_site("other")
     rig.record(an_alert())
+    rig.owner.post("/api/sites/home/drill")
     assert rig.owner.delete("/api/sites/home").status_code == 204
     assert [site["id"] for site in rig.owner.get("/api/sites").json()["items"]] == ["other"]
-    assert rig.owner.get("/api/audit?site=home").json()["items"][0]["action"] == "remove site"
+    assert rig.owner.get("/api/audit?site=home").json()["items"] == []
+    assert rig.owner.get("/api/audit").json()["items"][0]["action"] == "erase a site"
     rig.add_site("home")
     assert rig.owner.get("/api/sites/home/alerts").json()["items"] == []
 

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 
 import httpx
 
-from broker.private import find_mosquitto
+from broker.mosquitto import find_mosquitto
 from tests.mesh import need_mosquitto, until
 from tests.services.notifier.rig import Receiver
 

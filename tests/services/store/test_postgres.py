@@ -11,7 +11,7 @@ from miner_service.training_data import train_site
 from services.sites.changes import enrol
 from services.store import alerts, journal, sites
 from services.store.database import Store
-from services.store.retention import prune
+from services.store.erasure import prune
 from services.store.revisions import every_table
 from tests.databases import postgres_server
 from tests.mesh import replay, running_mesh
