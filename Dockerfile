@@ -23,11 +23,11 @@ COPY . /source
 RUN pip install --no-cache-dir --no-deps --target /opt/hallwatch /source \
  && mkdir /opt/agent \
  && cd /opt/hallwatch \
- && cp --archive --parents hallwatch node_agent services/__init__.py services/bus /opt/agent
+ && cp --archive --parents hallwatch node_agent services/__init__.py services/bus services/runtime /opt/agent
 
 FROM python AS agent
 USER 10001:10001
-ENTRYPOINT ["python3", "-m", "node_agent"]
+ENTRYPOINT ["python3", "-P", "-m", "node_agent"]
 COPY --from=agent-libraries /opt/libraries /opt/libraries
 COPY --from=code /opt/agent /opt/hallwatch
 
