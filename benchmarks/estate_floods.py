@@ -13,7 +13,7 @@ from benchmarks.homes import repeated
 from services.bus import topics
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
-from services.bus.replay import Replay
+from services.runtime.replay import Replay
 
 BEAT_SECONDS = 0.01
 LONGEST_SECONDS = 60

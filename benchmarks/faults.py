@@ -31,7 +31,7 @@ from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate
 from hallwatch.training import train
 from services.bus import topics
-from services.bus.replay import Replay
+from services.runtime.replay import Replay
 from services.sites.changes import enrol
 from services.store import alerts, journal, schema
 

@@ -16,9 +16,9 @@ from benchmarks.homes import data_option
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate
 from hallwatch.training import train
-from services.bus.replay import Replay
 from services.deploy.data_folder import operator_bus
 from services.deploy.settings import Settings
+from services.runtime.replay import Replay
 
 SETTLE_SECONDS = 10
 IDLE_SECONDS = 60

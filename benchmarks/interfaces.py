@@ -20,9 +20,9 @@ from benchmarks.deployment import running, timed
 from benchmarks.homes import data_option
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate
-from services.bus.replay import Replay
 from services.deploy.data_folder import find_running, operator_bus
 from services.deploy.settings import Settings
+from services.runtime.replay import Replay
 
 SMALL_DAYS = 28
 """Enough for a backtest."""

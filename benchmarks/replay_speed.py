@@ -14,9 +14,9 @@ from benchmarks.homes import Home, data_option, homes
 from hallwatch import engine
 from hallwatch.events import Event
 from hallwatch.training import train
-from services.bus.replay import Replay
 from services.deploy.local_mesh import Mesh
 from services.deploy.settings import Settings
+from services.runtime.replay import Replay
 from services.sites.changes import enrol
 from services.store import alerts
 

@@ -1,15 +1,20 @@
 """The miner on the bus: keeps each agent's tables retained, and starts training when a site is due."""
 
-import time
-from dataclasses import dataclass, field
+from concurrent.futures import Future
+from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 
-from hallwatch.units import DAY
-from miner_service.training_process import AT_ONCE, TrainingProcess
+from pebble import ProcessPool
+
+from hallwatch.units import DAY, HOUR
+from miner_service.training import train_and_prune
 from services.bus import topics
 from services.bus.topics import ANY
 from services.bus.wire import Bus, Message
+from services.runtime.clock import Clock, Timer
 from services.runtime.loop import Service
+from services.runtime.process import child_context
 from services.runtime.schedule import Schedule
 from services.runtime.share import EVERY_SITE, Share
 from services.store import checkpoints, sites
@@ -23,6 +28,10 @@ RETRY_SECONDS = 600.0
 """A site whose training failed is left alone this long, unless it is changed."""
 MAX_IN_FLIGHT = 25
 """Tables on their way to the broker, beyond which no more sites' are sent."""
+AT_ONCE = 2
+"""Sites handed to the training process: one to train and one to follow. A new site waits for no more than these."""
+LONGEST_SECONDS = 6 * HOUR
+"""A training takes seconds, but gives way to all else. After this long it has hung."""
 REVIEW_SECONDS = 10.0
 PUSHING_SECONDS = 0.05
 
@@ -30,20 +39,24 @@ PUSHING_SECONDS = 0.05
 @dataclass
 class _MinedSite:
     site: Site
-    pushed: dict[str, list[str]] = field(default_factory=dict)
+    retry: Timer
+    pushed: dict[str, list[str]]
     """The topics that hold each version's tables."""
-    tried: float = float("-inf")
 
 
 class MinerService(Service):
-    def __init__(self, bus: Bus, store: Store, share: Share = EVERY_SITE, *, retention_days: float = 400) -> None:
-        super().__init__("miner", bus, share)
+    def __init__(
+        self, bus: Bus, store: Store, clock: Clock, share: Share = EVERY_SITE, *, retention_days: float = 400
+    ) -> None:
+        super().__init__("miner", bus, clock, share)
         self._store, self._retention_days = store, retention_days
         self._sites: Directory[_MinedSite] = Directory(store, share.owns, self._open, self._close)
-        self._schedule = Schedule(REVIEW_SECONDS)
+        self._schedule = Schedule(clock, REVIEW_SECONDS)
         self._to_push: dict[str, None] = {}
         self._to_train: set[str] = set()
-        self._trainer: TrainingProcess | None = None
+        self._training: dict[str, Future[None]] = {}
+        self._trainer: ProcessPool | None = None
+        """It lasts while there are sites to train, and its memory goes back when it ends."""
         bus.subscribe(topics.refresh(ANY))
 
     def connected(self) -> None:
@@ -59,8 +72,8 @@ class MinerService(Service):
         held = self._sites.held
         for site in self._schedule.due(held):
             self._review(held[site])
-        enough = time.monotonic() + PUSHING_SECONDS
-        while self._to_push and self.bus.ready and self.bus.unconfirmed <= MAX_IN_FLIGHT and time.monotonic() < enough:
+        enough = Timer(self.clock, PUSHING_SECONDS, started=True)
+        while self._to_push and self.bus.ready and self.bus.unconfirmed <= MAX_IN_FLIGHT and not enough.due:
             site = next(iter(self._to_push))
             del self._to_push[site]
             if site in held:
@@ -70,14 +83,15 @@ class MinerService(Service):
 
     def close(self) -> None:
         if self._trainer:
-            self._trainer.close()
+            self._trainer.stop()  # type: ignore[no-untyped-call]
+            self._trainer.join()
             self._trainer = None
 
     def _review(self, mined: _MinedSite) -> None:
         site = mined.site
         if len(mined.pushed) > 1 or not mined.pushed.get(site.model or ""):
             self._to_push[site.id] = None
-        if _is_due(site) and time.monotonic() - mined.tried > RETRY_SECONDS:
+        if _is_due(site, self.clock.wall()) and mined.retry.due:
             self._to_train.add(site.id)
 
     def _push(self, mined: _MinedSite) -> None:
@@ -99,41 +113,40 @@ class MinerService(Service):
         if mined.pushed.keys() - needed:
             mined.pushed = {version: mined.pushed[version] for version in needed}
             with self._store.writing() as connection:
-                sites.drop_models(connection, site.id, before=time.time() - DAY, keep=needed)
+                sites.drop_models(connection, site.id, before=self.clock.wall() - DAY, keep=needed)
 
     def _train(self) -> None:
-        for site in self._trainer.finished() if self._trainer else ():
+        for site in [site for site, job in self._training.items() if job.done()]:
             self.counts["trainings"] += 1
             self.bus.publish(topics.refresh(site), "")
-        if self._trainer and not self._trainer.alive:
-            self.complain("failures", f"the training process died with {', '.join(self._trainer.sites)} to train")
+            if error := self._training.pop(site).exception():  # The site keeps its model, and others still get theirs.
+                self.complain("failures", f"training site {site} failed: {error!r}")
+        while len(self._training) < AT_ONCE and (mined := self._next()):
+            mined.retry.start()
+            self._trainer = self._trainer or ProcessPool(1, context=child_context())
+            arguments = self._store.url, mined.site.id, self.clock.wall() - self._retention_days * DAY
+            job = partial(train_and_prune, *arguments, urgent=mined.site.model is None)
+            self._training[mined.site.id] = self._trainer.schedule(job, timeout=LONGEST_SECONDS)
+        if not self._training:
             self.close()
-        while len(self._given) < AT_ONCE and (mined := self._next()):
-            mined.tried = time.monotonic()
-            self._trainer = self._trainer or TrainingProcess(self._store.url, self._retention_days)
-            self._trainer.give(mined.site.id, urgent=mined.site.model is None)
-        if not self._given:
-            self.close()
-
-    @property
-    def _given(self) -> list[str]:
-        return self._trainer.sites if self._trainer else []
 
     def _next(self) -> _MinedSite | None:
         """Of the sites that are due, one with no model, or else the one that was trained longest ago."""
         held = self._sites.held
-        while waiting := [held[site].site for site in self._to_train.difference(self._given)]:
+        while waiting := [held[site].site for site in self._to_train.difference(self._training)]:
             first = min(waiting, key=lambda site: (site.model is not None, site.trained or 0.0, site.id))
             self._to_train.remove(first.id)
-            if _is_due(first):
+            if _is_due(first, self.clock.wall()):
                 return held[first.id]
         return None
 
     def _open(self, site: Site, mined: _MinedSite | None) -> _MinedSite:
         if mined is None:
             with self._store.reading() as connection:  # An earlier miner may have left any of them retained.
-                mined = _MinedSite(site, {version: [] for version in sites.model_versions(connection, site.id)})
-        mined.site, mined.tried = site, float("-inf")
+                versions = sites.model_versions(connection, site.id)
+            mined = _MinedSite(site, Timer(self.clock, RETRY_SECONDS), {version: [] for version in versions})
+        mined.site = site
+        mined.retry.start(0)
         self._review(mined)
         return mined
 
@@ -144,10 +157,10 @@ class MinerService(Service):
                 self.bus.publish(topic, "", qos=1, retain=True)
 
 
-def _is_due(site: Site) -> bool:
+def _is_due(site: Site, wall: float) -> bool:
     """A replay keeps its model, so that it stays equal to `detect`."""
     if site.trained is None:
         return True
-    now = datetime.now(site.floorplan.zone)
+    now = datetime.fromtimestamp(wall, site.floorplan.zone)
     last_night = (now - timedelta(hours=TRAINING_HOUR)).replace(hour=TRAINING_HOUR, minute=0, second=0, microsecond=0)
     return site.live and site.trained < last_night.timestamp()

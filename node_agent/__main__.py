@@ -9,6 +9,7 @@ from hallwatch.errors import InputError
 from node_agent.service import AgentService
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
+from services.runtime.clock import SYSTEM_CLOCK
 from services.runtime.process import log_as_json, stop_on_signal, stop_when_input_ends
 from services.runtime.share import Share
 
@@ -38,7 +39,7 @@ def main() -> None:
         url = options.broker_file.read_text().strip() if options.broker_file else os.getenv("HALLWATCH_BROKER", "")
         bus = MqttBus(Address.parse(url, os.getenv("HALLWATCH_BROKER_CA") or None))
         only = None if options.packed else (options.site, options.sensor)
-        service = AgentService(bus, Share.parse(options.share), only)
+        service = AgentService(bus, SYSTEM_CLOCK, Share.parse(options.share), only)
     except (InputError, OSError) as error:
         parser.exit(2, f"error: {error}\n")
     service.health_file = options.health_file

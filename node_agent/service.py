@@ -9,6 +9,7 @@ from services.bus import topics
 from services.bus.payloads import Answers, Handovers, Heartbeat, Orders
 from services.bus.topics import ANY, PACKED
 from services.bus.wire import Bus, Message
+from services.runtime.clock import Clock
 from services.runtime.loop import Service
 from services.runtime.schedule import Schedule
 from services.runtime.share import EVERY_SITE, Share
@@ -19,15 +20,15 @@ HEARTBEAT_SECONDS = 2.0
 class AgentService(Service):
     """With `only`, the agent of one sensor, for its site and that site's replays. Without, every agent of `share`."""
 
-    def __init__(self, bus: Bus, share: Share = EVERY_SITE, only: tuple[str, str] | None = None) -> None:
-        super().__init__(f"agent-{only[1]}" if only else "agents", bus, share)
+    def __init__(self, bus: Bus, clock: Clock, share: Share = EVERY_SITE, only: tuple[str, str] | None = None) -> None:
+        super().__init__(f"agent-{only[1]}" if only else "agents", bus, clock, share)
         self._speaker, self._sensors = (only[1], only[1]) if only else (PACKED, ANY)
         self._groups: defaultdict[str, AgentGroup] = defaultdict(AgentGroup)
         self._tables: WeakValueDictionary[tuple[str, str], Table] = WeakValueDictionary()
         """By sensor and version. A replay site has the model of its live one, so they share these."""
         self._answering: set[str] = set()
         self._retabled: set[str] = set()
-        self._schedule = Schedule(HEARTBEAT_SECONDS)
+        self._schedule = Schedule(clock, HEARTBEAT_SECONDS)
         if only:
             self.health_topic = topics.agent_health(*only)
         for site in (only[0], topics.replay_site(only[0])) if only else (ANY,):

@@ -40,17 +40,10 @@ def home():
 
 
 @pytest.fixture
-def workbench(tmp_path, monkeypatch):
-    """The services turned by hand, with their waits cut short."""
+def workbench(tmp_path):
+    """The services turned by hand, on a clock that the test moves."""
     from tests.workbench import Workbench
 
-    monkeypatch.setattr("services.monitor.sequencer.STALL_SECONDS", 0.1)
-    monkeypatch.setattr("services.bus.replay.RESEND_SECONDS", 0.2)
-    monkeypatch.setattr("services.bus.replay.PACE_SECONDS", 0.002)
-    monkeypatch.setattr("services.ingest.service.TICK_SECONDS", 0.05)
-    monkeypatch.setattr("services.monitor.service.REPORT_SECONDS", 0.05)
-    monkeypatch.setattr("miner_service.service.REVIEW_SECONDS", 0.05)
-    monkeypatch.setattr("node_agent.service.HEARTBEAT_SECONDS", 0.05)
     bench = Workbench(tmp_path)
     yield bench
     bench.close()

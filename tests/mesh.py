@@ -14,9 +14,9 @@ from hallwatch.simulation.resident import simulate
 from hallwatch.training import train
 from services.bus import topics
 from services.bus.payloads import SiteStatus
-from services.bus.replay import Replay
 from services.deploy.local_mesh import Mesh
 from services.deploy.settings import Settings
+from services.runtime.replay import Replay
 
 PATIENCE = 90
 

@@ -4,14 +4,16 @@ import random
 import threading
 
 from services.bus.local import LocalBroker, LocalBus
-from services.bus.replay import Replay
 from services.deploy import wiring
 from services.deploy.settings import Settings
+from services.runtime.replay import Replay
 from services.store import alerts
 from services.store.database import Store
+from tests.clock import FakeClock
 from tests.mesh import until
 
 CORE = ("ingest", "monitor", "miner", "agents")
+TURN_SECONDS = 0.1
 
 
 class ShakyBus(LocalBus):
@@ -26,11 +28,15 @@ class ShakyBus(LocalBus):
         for _ in range(0 if luck < loss else 2 if luck > 1 - loss else 1):
             super().publish(topic, payload, qos=qos, retain=retain)
 
+    def receive(self, timeout):
+        return super().receive(0)
+
 
 class Workbench:
     def __init__(self, folder, seed=0, **settings):
         self.settings = Settings(data=folder).model_copy(update=settings)
-        self.store = Store(self.settings.store_location).migrate()
+        self.clock = FakeClock()
+        self.store = Store(self.settings.store_location, self.clock).migrate()
         self.broker = LocalBroker()
         self.random, self.loss = random.Random(seed), 0.0
         self.services = {}
@@ -51,7 +57,8 @@ class Workbench:
         self.kill(name)
         self.start(name)
 
-    def turn(self):
+    def turn(self, seconds=TURN_SECONDS):
+        self.clock.advance(seconds)
         for service in list(self.services.values()):
             service.turn(0)
 
@@ -64,7 +71,7 @@ class Workbench:
         return until(turned, what)
 
     def replay(self, site, events, meanwhile=lambda taken: None, **options):
-        feeder = Replay(self.bus(), site.id, events, run=None if site.live else site.run, **options)
+        feeder = Replay(self.bus(), site.id, events, run=None if site.live else site.run, clock=self.clock, **options)
         for taken in feeder.stream(threading.Event()):
             meanwhile(taken)
             self.turn()

@@ -17,6 +17,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from pydantic import BaseModel
 
 from hallwatch.errors import InputError
+from hallwatch.units import WEEK
 from services.bus.address import Address
 from services.bus.wire import Message, encode
 
@@ -27,7 +28,7 @@ KEEPALIVE_SECONDS = 10
 RETRY_SECONDS = 0.5
 CONNECT_SECONDS = 1.5
 """Short enough that a service which is trying to connect still stops within two seconds."""
-SESSION_SECONDS = 7 * 86_400
+SESSION_SECONDS = int(WEEK)
 """How long the broker queues for a durable client that is away."""
 IN_FLIGHT = 1000
 """Unacknowledged QoS 1 messages that we take at once. The default of 20 would cap a commit at 20 readings."""
@@ -89,10 +90,10 @@ class MqttBus:
 
     @property
     def ready(self) -> bool:
-        return self._connected and not self._subscribing
+        return self.connected and not self._subscribing
 
     @property
-    def _connected(self) -> bool:
+    def connected(self) -> bool:
         return self._client.is_connected() and self._client.socket() is not None
 
     @property
@@ -113,21 +114,21 @@ class MqttBus:
         with self._lock:
             fresh = [(name, qos) for name in filters if name not in self._filters]
             self._filters.update(fresh)
-            if self._connected:
+            if self.connected:
                 self._request(fresh)
 
     def unsubscribe(self, *filters: str) -> None:
         with self._lock:
             for name in filters:
                 self._filters.pop(name, None)
-            if not self._connected:
+            if not self.connected:
                 self._dropped.update(filters)
             elif filters:
                 self._client.unsubscribe(list(filters))
 
     def publish(self, topic: str, payload: BaseModel | str, *, qos: int = 0, retain: bool = False) -> None:
         with self._lock:
-            if not qos and not self._connected:
+            if not qos and not self.connected:
                 return
             sent = self._client.publish(topic, encode(payload), qos, retain)
             if sent.rc == MQTTErrorCode.MQTT_ERR_QUEUE_SIZE:
@@ -145,13 +146,13 @@ class MqttBus:
         if self._durable:
             with self._lock:
                 for message in messages:
-                    if message.qos and self._connected:
+                    if message.qos and self.connected:
                         self._client.ack(message.mid, message.qos)
             self._cork(False)
 
     def close(self) -> None:
         deadline = time.monotonic() + 1
-        while self._connected and (self._unconfirmed or self._client.want_write()) and time.monotonic() < deadline:
+        while self.connected and (self._unconfirmed or self._client.want_write()) and time.monotonic() < deadline:
             self._turn(0.02)
         with self._lock:
             self._client.disconnect()

@@ -47,6 +47,7 @@ class ReplayBatch(Payload):
 class SiteStatus(Payload):
     """Ingest's view of a site."""
 
+    time: float = 0.0
     run: str
     live: bool
     version: str

@@ -13,7 +13,6 @@ from hallwatch.logs.writing import write_events
 from hallwatch.model import load_model
 from services.bus import topics
 from services.bus.mqtt import MqttBus
-from services.bus.replay import Replay
 from services.cli.options import load_log
 from services.cli.output import notice
 from services.cli.site_files import simulated_logs
@@ -21,6 +20,7 @@ from services.cli.watching import AlertFeed, alert_printer, play
 from services.deploy.containers import appears, probe
 from services.deploy.data_folder import find_running, note
 from services.deploy.settings import Settings
+from services.runtime.replay import Replay
 from services.sites.changes import enrol
 from services.store.database import Store
 from services.store.sites import Site

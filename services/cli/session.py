@@ -11,12 +11,12 @@ from pathlib import Path
 
 from hallwatch.events import Event
 from services.bus import topics
-from services.bus.replay import Replay
 from services.cli.output import notice
 from services.cli.watching import AlertFeed, alert_printer, play
 from services.deploy.local_mesh import Agents, Mesh
 from services.deploy.settings import Settings
 from services.runtime.process import log_as_json
+from services.runtime.replay import Replay
 from services.store.sites import Site
 
 

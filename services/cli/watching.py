@@ -15,10 +15,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from hallwatch.errors import InputError
 from hallwatch.messages.alert import Alert
 from services.bus import topics
-from services.bus.replay import Replay
 from services.bus.wire import Bus
 from services.cli.output import notice, show_alert
 from services.runtime.loop import IDLE_SECONDS
+from services.runtime.replay import Replay
 from services.store import alerts, sites
 from services.store.database import Store
 

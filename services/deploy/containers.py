@@ -18,6 +18,7 @@ from services.bus.mqtt import MqttBus
 from services.deploy import wiring
 from services.deploy.data_folder import Running, note
 from services.deploy.settings import Settings
+from services.runtime.clock import SYSTEM_CLOCK
 from services.runtime.loop import Service
 from services.runtime.share import Share
 from services.sites.broker_cleanup import run_swept
@@ -50,7 +51,7 @@ def appears(file: Path, stop: threading.Event) -> bool:
 def probe(name: str, address: Address, health_file: Path | None, stop: threading.Event) -> None:
     """From a thread, keep touching the health file for as long as a message to ourselves comes back."""
     if health_file:
-        echo = Service(name, MqttBus(address))
+        echo = Service(name, MqttBus(address), SYSTEM_CLOCK)
         echo.health_topic, echo.health_file = rules.probe(name), health_file
         threading.Thread(target=echo.run, args=(stop,), name="probe", daemon=True).start()
 

@@ -1,14 +1,13 @@
 """What `hallwatch doctor` looks at. No check changes anything, and each goes as far as what is broken allows."""
 
 import shutil
-import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
 from broker.logins import SECRET_FILE, Keyring
@@ -19,13 +18,16 @@ from hallwatch.wording import duration
 from services.bus import topics
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
-from services.bus.payloads import Health, SiteStatus
-from services.bus.topics import ANY, REPLAY_SUFFIX
+from services.bus.payloads import SiteStatus
+from services.bus.topics import REPLAY_SUFFIX
+from services.bus.wire import Message
 from services.deploy.data_folder import note, operator_address
 from services.deploy.settings import Settings
 from services.deploy.wiring import WORKERS
 from services.gateway.token import admin_token
-from services.runtime.loop import HEALTH_SECONDS
+from services.runtime.clock import SYSTEM_CLOCK
+from services.runtime.health import FAULTS, REPORTS, MeshHealth
+from services.runtime.share import Share
 from services.sites.broker_cleanup import retained
 from services.store import outbox, revisions, sites
 from services.store.database import Store
@@ -59,13 +61,13 @@ def survey(settings: Settings, only: str | None = None) -> Iterator[Result]:
     yield from stored
     yield from check_disk(settings.data)
     yield from check_secrets(settings.data)
-    result, address, reports = check_broker(settings)
+    result, address, health = check_broker(settings)
     yield result
-    if address:
+    if address and health:
         yield from check_logins(settings, address, found)
-        yield from check_services(reports)
+        yield from check_services(health)
     for site in found:
-        yield from check_site(site, reports if address else None, site.id in undelivered)
+        yield from check_site(site, health, site.id in undelivered)
 
 
 def _read_store(settings: Settings, only: str | None) -> tuple[list[Result], list[Site], set[str]]:
@@ -156,43 +158,36 @@ def check_secrets(data: Path) -> Iterator[Result]:
             yield Result("ok", "secrets", f"{file} is sound and private")
 
 
-SILENT_SECONDS = 6 * HEALTH_SECONDS
 LOGINS_TRIED = 10
 """Sites whose logins are tried. All come from one secret, so a few show as much as all."""
 START = "Start it with `hallwatch up` or `docker compose up -d`; if it is running, read its log."
 
-Reports = Mapping[str, bytes]
-Payload = TypeVar("Payload", bound=BaseModel)
 
-
-def report(reports: Reports, topic: str, kind: type[Payload]) -> Payload | None:
-    try:
-        return kind.model_validate_json(reports.get(topic, b""))
-    except ValidationError:
-        return None
-
-
-def check_broker(settings: Settings) -> tuple[Result, Address | None, Reports]:
+def check_broker(settings: Settings) -> tuple[Result, Address | None, MeshHealth | None]:
     """Also the address, if it answers, and the reports that it holds."""
     try:
         address = operator_address(settings)
     except (ValidationError, OSError):
-        return Result("fail", "broker", f"{note(settings.data)} can't be read", "Restart the mesh."), None, {}
+        return Result("fail", "broker", f"{note(settings.data)} can't be read", "Restart the mesh."), None, None
     except InputError as error:
         if settings.broker:
-            return Result("fail", "broker", str(error), "Correct HALLWATCH_BROKER or --broker."), None, {}
-        return Result("fail", "broker", f"no mesh is running from {settings.data}", START), None, {}
+            return Result("fail", "broker", str(error), "Correct HALLWATCH_BROKER or --broker."), None, None
+        return Result("fail", "broker", f"no mesh is running from {settings.data}", START), None, None
     if address is None:
         found = "the mesh is on its in-process bus, so no device can reach it and its services can't be checked"
-        return Result("fail", "broker", found, "Install Mosquitto and restart the mesh, or give it --broker."), None, {}
+        return Result("fail", "broker", found, "Install Mosquitto and restart, or give --broker."), None, None
     try:
-        reports = retained(address, topics.health(ANY), topics.status(ANY), topics.situation(ANY))
+        reports = retained(address, *REPORTS)
     except (InputError, OSError) as error:
         remedy = (
             "Check that it is running, and the address and login in HALLWATCH_BROKER." if settings.broker else START
         )
-        return Result("fail", "broker", str(error), remedy), None, {}
-    return Result("ok", "broker", f"{address} takes our login"), address, reports
+        return Result("fail", "broker", str(error), remedy), None, None
+    health = MeshHealth(SYSTEM_CLOCK, connected=True)
+    for topic, payload in reports.items():
+        with suppress(ValidationError):
+            health.hear(Message(topic, payload, retained=True))
+    return Result("ok", "broker", f"{address} takes our login"), address, health
 
 
 def check_logins(settings: Settings, address: Address, sites: Sequence[Site]) -> Iterator[Result]:
@@ -221,29 +216,23 @@ def check_logins(settings: Settings, address: Address, sites: Sequence[Site]) ->
         yield Result("ok", "logins", f"devices and viewers are let in at {some(site.id for site in tried)}")
 
 
-def check_services(reports: Reports) -> Iterator[Result]:
+def check_services(health: MeshHealth) -> Iterator[Result]:
     """Agents are left to each site's checks, since they may be packed or have a process each."""
-    healths = [report(reports, topic, Health) for topic in reports if topics.split(topic)[0] == topics.MESH]
     for service in (*(name for name in WORKERS if name != "agents"), "gateway"):
-        workers = [health for health in healths if health and health.service.partition("-")[0] == service]
         remedy = f"Read its log and start it again: `docker compose up -d {service}`, or restart `hallwatch up`."
-        if not workers:
-            yield Result("fail", service, "it has never reported", remedy)
-            continue
-        # A lone worker and numbered ones replace each other, so only the kind that spoke last counts.
-        lone = max(workers, key=lambda health: health.time).service == service
-        for health in sorted(workers, key=lambda health: health.service):
-            if (health.service == service) == lone:
-                yield _worker(health, remedy)
-
-
-def _worker(health: Health, remedy: str) -> Result:
-    silent = time.time() - health.time
-    if silent > SILENT_SECONDS:
-        return Result("fail", health.service, f"silent for {duration(silent)}", remedy)
-    if failures := health.counts.get("failures"):
-        return Result("warn", health.service, f"running, with {failures} failures so far", "Its log says why.")
-    return Result("ok", health.service, f"reported {max(silent, 0):.0f} s ago")
+        workers = health.workers(service) or 1
+        for name in (Share(number + 1, workers).name(service) for number in range(workers)):
+            report, silent = health.services.get(name), health.silence(topics.health(name))
+            if report is None:
+                yield Result("fail", name, "it has never reported", remedy)
+            elif not health.is_up(name):
+                yield Result("fail", name, f"silent for {duration(silent)}", remedy)
+            elif report.stuck:
+                yield Result("fail", name, f"stuck on {some(report.stuck)}", remedy)
+            elif failures := report.counts.get("failures"):
+                yield Result("warn", name, f"running, with {failures} failures so far", "Its log says why.")
+            else:
+                yield Result("ok", name, f"reported {silent:.0f} s ago")
 
 
 STALE_MODEL_SECONDS = 2 * DAY
@@ -260,26 +249,20 @@ REFUSALS = {
 """What to do about each cause. Repeats are expected, and do no harm."""
 
 
-def check_site(site: Site, reports: Reports | None, undelivered: bool) -> Iterator[Result]:
-    """Without `reports` the broker is out of reach, and only what the store shows is checked."""
+def check_site(site: Site, health: MeshHealth | None, undelivered: bool) -> Iterator[Result]:
+    """Without `health` the broker is out of reach, and only what the store shows is checked."""
     results = [_contacts(site, undelivered)] if site.live else []
-    status = report(reports or {}, topics.status(site.id), SiteStatus)
     if site.model is None:
         remedy = "Wait a minute for the miner; if it lasts, read the miner's log."
         results.append(Result("fail", "model", "there is none yet, so the site is not watched", remedy))
-    elif reports is not None:
-        if status and status.run == site.run and not _stopped(status):
-            situation = report(reports, topics.situation(site.id), Situation)
-            results += (_model(site, status), _agents(status), _tables(status))
-            results += (*_sensors(site, status, situation), *_refusals(status))
-        else:
-            remedy = "See to ingest; with several workers, check that every --share is running."
-            results.append(Result("fail", "watch", "ingest is not reporting on it, so no reading is taken", remedy))
+    elif health and (fault := health.fault(site.id, site.run, site.model)):
+        remedy = "Read that service's log; with several workers, check that every --share is running."
+        results.append(Result("fail", "watch", FAULTS[fault], remedy))
+    elif health:
+        status = health.status[site.id]
+        results += (_model(site, status), _agents(status), _tables(status))
+        results += (*_sensors(site, status, health.situation[site.id]), *_refusals(status))
     return (result._replace(site=site.id) for result in results)
-
-
-def _stopped(status: SiteStatus) -> bool:
-    return status.live and time.time() - (status.clock or 0.0) > SILENT_SECONDS
 
 
 def _contacts(site: Site, undelivered: bool) -> Result:
@@ -298,7 +281,7 @@ def _model(site: Site, status: SiteStatus) -> Result:
     if status.version != site.model:
         found = f"{site.model} is waiting to take over from {status.version}"
         return Result("warn", "model", found, "It does so within a minute; if not, read ingest's log.")
-    if site.live and site.trained and (age := time.time() - site.trained) > STALE_MODEL_SECONDS:
+    if site.live and site.trained and (age := status.time - site.trained) > STALE_MODEL_SECONDS:
         return Result("warn", "model", f"last trained {duration(age)} ago", "Read the miner's log.")
     return Result("ok", "model", f"{status.version} is in force")
 
@@ -317,11 +300,9 @@ def _tables(status: SiteStatus) -> Result:
     return Result("ok", "tables", f"every agent holds {status.version}")
 
 
-def _sensors(site: Site, status: SiteStatus, situation: Situation | None) -> list[Result]:
+def _sensors(site: Site, status: SiteStatus, situation: Situation) -> list[Result]:
     if not site.live:
         return []
-    if situation is None:
-        return [Result("fail", "watch", "the monitor has no view of it, so no alert is raised", "See to the monitor.")]
     remedy = "Walk past them. If nothing is heard, check their batteries, names and topics."
     results = []
     if faulty := situation.faulty:
@@ -329,7 +310,7 @@ def _sensors(site: Site, status: SiteStatus, situation: Situation | None) -> lis
     others = site.floorplan.sensors.keys() - faulty.keys()
     if unheard := others - status.heard.keys():
         results.append(Result("warn", "sensors", f"never heard: {some(unheard)}", remedy))
-    if quiet := [name for name in others - unheard if time.time() - status.heard[name] > QUIET_SECONDS]:
+    if quiet := [name for name in others - unheard if status.time - status.heard[name] > QUIET_SECONDS]:
         results.append(Result("warn", "sensors", f"silent for over {duration(QUIET_SECONDS)}: {some(quiet)}", remedy))
     return results or [Result("ok", "sensors", f"all {len(others)} have been heard lately")]
 

@@ -36,23 +36,23 @@ def build(name: str, bus: Bus, store: Store, settings: Settings, share: Share = 
         case "ingest":
             from services.ingest.service import IngestService
 
-            return IngestService(bus, store, share, agent_wait=settings.agent_wait_seconds)
+            return IngestService(bus, store, store.clock, share, agent_wait=settings.agent_wait_seconds)
         case "monitor":
             from services.monitor.service import MonitorService
 
-            return MonitorService(bus, store, share)
+            return MonitorService(bus, store, store.clock, share)
         case "miner":
             from miner_service.service import MinerService
 
-            return MinerService(bus, store, share, retention_days=settings.retention_days)
+            return MinerService(bus, store, store.clock, share, retention_days=settings.retention_days)
         case "agents":
             from node_agent.service import AgentService
 
-            return AgentService(bus, share)
+            return AgentService(bus, store.clock, share)
         case "notifier":
             from services.notifier.service import NotifierService
 
-            return NotifierService(bus, store, share)
+            return NotifierService(bus, store, store.clock, share)
     raise ValueError(name)
 
 

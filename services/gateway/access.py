@@ -1,7 +1,6 @@
 """Who is asking, and what they may reach. Every route but the health check and the login depends on one of these."""
 
 import hmac
-import time
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Request
@@ -55,7 +54,7 @@ def identify(request: Request, here: Here, bearer: Bearer) -> Account:
         account = token_holder(here, bearer.credentials)
     elif cookie := request.cookies.get(COOKIE):
         with here.store.reading() as connection:
-            account = accounts.in_session(connection, session_digest(here, cookie), time.time())
+            account = accounts.in_session(connection, session_digest(here, cookie), here.clock.wall())
         changes = request.method not in ("GET", "HEAD")
         if account and changes and not _same(request.headers.get(CSRF_HEADER, ""), csrf_token(here, cookie)):
             raise HTTPException(403, f"a change made with a session needs that session's {CSRF_HEADER} header")

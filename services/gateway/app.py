@@ -30,6 +30,7 @@ from services.gateway.routes import (
     uploads,
 )
 from services.gateway.shapes import Problem
+from services.runtime.rate_limit import TooOftenError
 from services.sites.changes import ConflictError
 from services.sites.floorplan_keys import NotAllowedError
 
@@ -60,6 +61,8 @@ def create_app(deployment: Deployment) -> FastAPI:
 
 
 async def _mistake(_request: Request, error: InputError) -> JSONResponse:
+    if isinstance(error, TooOftenError):
+        return JSONResponse({"detail": str(error)}, 429, {"Retry-After": str(error.wait)})
     return _problem({ConflictError: 409, NotAllowedError: 403}.get(type(error), 422), str(error))
 
 

@@ -1,10 +1,9 @@
 """Reads and backtests one uploaded log. It runs as a process of its own, so that the mesh never waits for it.
 
-It is given a folder that holds the log and a `BacktestRequest`, and leaves there `Findings` and what a replay needs.
+It is given a folder that holds the log, and leaves there what a replay needs.
 """
 
 import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.log import DateOrder, Log
 from hallwatch.units import DAY
 
-REQUEST, FINDINGS, LOG, MODEL = "request.json", "findings.json", "log", "model.json"
+LOG, MODEL = "log", "model.json"
 EVENTS = {"site": "all.json", "backtest": "tested.json"}
 """What is replayed with each model: the whole log with the site's, and the test days with the backtest's."""
 EVENT_LIST = TypeAdapter(list[Event])
@@ -44,10 +43,10 @@ FAMILIAR_SHARE = 0.5
 """A log is of this site if it has at least this share of the site's sensors. Any other gets an inferred floorplan."""
 
 
-def examine(folder: Path) -> Findings:
+def examine(folder: Path, wanted: BacktestRequest) -> Findings:
     from hallwatch.logs.reading import read_log
 
-    wanted = BacktestRequest.model_validate_json((folder / REQUEST).read_bytes())
+    os.nice(10)
     (file,) = (folder / LOG).iterdir()
     findings, plan = Findings(), wanted.floorplan
     try:
@@ -84,8 +83,3 @@ def _backtest(folder: Path, log: Log, wanted: BacktestRequest, plan: Floorplan |
 
 def _save(file: Path, events: Sequence[Event]) -> None:
     file.write_bytes(EVENT_LIST.dump_json(list(events)))
-
-
-if __name__ == "__main__":
-    os.nice(10)
-    Path(sys.argv[1], FINDINGS).write_text(examine(Path(sys.argv[1])).model_dump_json(), encoding="utf-8")

@@ -1,7 +1,7 @@
-"""The first line of the page: all is well, or what is wrong.
+"""The first line of the page, and the order in which sites should be seen to.
 
-"All is well" needs evidence from every link: the broker is there, ingest has reported on the site, the monitor is
-alive and has a view of it, and something has moved. Silence from any of them is said first, unless an alert is open.
+"All is well" needs the rule of health to hold, and something to have moved. A fault is said first, unless an alert is
+open.
 """
 
 from collections import Counter
@@ -13,9 +13,7 @@ from sqlalchemy import Connection
 
 from hallwatch.alerts.situation import Situation
 from hallwatch.messages.alert import SEVERITIES, Alert
-from services.bus.payloads import SiteStatus
-from services.gateway.listener import Listener
-from services.runtime.share import Share
+from services.runtime.health import FAULTS, MeshHealth
 from services.store import browsing
 from services.store.browsing import Listing, Standing
 
@@ -32,7 +30,7 @@ MODES = {
 class Condition(NamedTuple):
     level: Level
     headline: str
-    problems: tuple[str, ...]
+    problems: list[str]
     """Why the site is not fully watched, whatever the headline."""
     worst: Standing | None
     situation: Situation | None
@@ -44,56 +42,21 @@ class Condition(NamedTuple):
         return LEVELS.index(self.level), -gravity, time
 
 
-class Judge:
-    """Assesses sites against the services' health as it stood when the judge was made."""
-
-    def __init__(self, listener: Listener) -> None:
-        self._listener = listener
-        self._broker = listener.broker_is_up
-        latest = sorted(listener.services.copy().values(), key=lambda health: health.time)
-        self._workers = {health.service.partition("-")[0]: health.workers for health in latest}
-        """How many workers each service has, by the word of the last to report."""
-
-    def condition(self, site: Listing, standing: Sequence[Standing]) -> Condition:
-        status = self._listener.status_of(site.id, site.run)
-        situation = self._listener.situation.get(site.id) if status else None
-        worst = max(standing, key=_urgency, default=None)
-        blindness = self._blindness(site, status, situation) or _cut_off(standing)
-        faults = self._faults(site, status, situation)
-        level, headline = _first_line(worst, blindness, faults, situation)
-        if level == "well" and status and status.finished:
-            level, headline = "paused", "The replay has finished"
-        return Condition(level, headline, (blindness, *faults) if blindness else faults, worst, situation)
-
-    def _worker(self, service: str, site: str) -> str:
-        return Share.of(site, self._workers.get(service, 1)).name(service)
-
-    def _blindness(self, site: Listing, status: SiteStatus | None, situation: Situation | None) -> str:
-        if not self._broker:
-            return "The message broker is not answering, so no sensor is heard."
-        if site.model is None:
-            return "The site is still being set up."
-        if status is None or not self._listener.site_is_reported(site.id):
-            return "The service that takes in readings (ingest) is silent."
-        monitor = self._worker("monitor", site.id)
-        if not self._listener.service_is_up(monitor):
-            return "The service that raises alerts (the monitor) is silent."
-        if self._listener.monitor_is_stuck(site.id) or site.id in self._listener.services[monitor].stuck:
-            return "The service that raises alerts (the monitor) is stuck."
-        if situation is None:
-            return "The monitor has not reported on this site yet."
-        return ""
-
-    def _faults(self, site: Listing, status: SiteStatus | None, situation: Situation | None) -> tuple[str, ...]:
-        faults = []
-        silent = "notifier" in self._workers and not self._listener.service_is_up(self._worker("notifier", site.id))
-        if site.live and self._broker and silent:
-            faults.append("The notifier is silent, so no phone will ring.")
-        if situation:
-            faults += (f"Sensor {name} is {fault}." for name, fault in situation.faulty.items())
-        if status:
-            faults += (f"The agent of {name} is not running." for name in status.away)
-        return tuple(faults)
+def assess(health: MeshHealth, site: Listing, standing: Sequence[Standing]) -> Condition:
+    status = health.status_of(site.id, site.run)
+    situation = health.situation.get(site.id) if status else None
+    worst = max(standing, key=_urgency, default=None)
+    fault = health.fault(site.id, site.run, site.model)
+    blindness = FAULTS[fault] if fault else _cut_off(standing)
+    faults = [f"Sensor {name} is {why}." for name, why in situation.faulty.items()] if situation else []
+    faults += (f"The agent of {name} is not running." for name in (status.away if status else ()))
+    silent = health.workers("notifier") and not health.is_up(health.worker("notifier", site.id))
+    if site.live and health.broker_is_up and silent:
+        faults.insert(0, "The notifier is silent, so no phone will ring.")
+    level, headline = _first_line(worst, blindness, faults, situation)
+    if level == "well" and status and status.finished:
+        level, headline = "paused", "The replay has finished"
+    return Condition(level, headline, [blindness, *faults] if blindness else faults, worst, situation)
 
 
 def _cut_off(standing: Sequence[Standing]) -> str:
@@ -159,8 +122,8 @@ class _Label(NamedTuple):
 class SiteRanking:
     """It remembers each site's name and zone, because reading a thousand floorplans for every list is slow."""
 
-    def __init__(self, listener: Listener) -> None:
-        self._listener = listener
+    def __init__(self, health: MeshHealth) -> None:
+        self._health = health
         self._labels: dict[str, _Label] = {}
 
     def page(
@@ -171,8 +134,7 @@ class SiteRanking:
         if wanted := search.casefold():
             sites = [site for site in sites if wanted in site.id or wanted in self._labels[site.id].name.casefold()]
         standing = browsing.standing(connection, sites[0].id if len(sites) == 1 else None)
-        judge = Judge(self._listener)
-        judged = [(site, judge.condition(site, standing.get(site.id, ()))) for site in sites]
+        judged = [(site, assess(self._health, site, standing.get(site.id, ()))) for site in sites]
         judged.sort(key=lambda pair: (not pair[0].live, pair[1].rank, pair[0].id))
         shown = judged[offset : offset + limit]
         worst = browsing.alerts_named(connection, {site.id: it.worst.id for site, it in shown if it.worst})
@@ -202,7 +164,7 @@ class SiteRanking:
             live=site.live,
             level=condition.level,
             headline=condition.headline,
-            problems=list(condition.problems),
+            problems=condition.problems,
             unresolved=unresolved,
             alert=alert,
             situation=condition.situation,

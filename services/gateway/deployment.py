@@ -17,8 +17,8 @@ from services.bus.wire import Bus
 from services.gateway.condition import SiteRanking
 from services.gateway.listener import Listener
 from services.gateway.streams import Streams
-from services.gateway.throttle import Throttle
 from services.gateway.uploads import Uploads
+from services.runtime.rate_limit import RateLimit
 from services.store import audit, browsing, commands, sites
 from services.store.database import Store
 from services.store.sites import Site
@@ -37,18 +37,19 @@ MODELS_KEPT, OUTLINES_KEPT = 4, 64
 
 class Deployment:
     def __init__(self, store: Store, connect: Callable[[], Bus], token: str) -> None:
-        self.store, self.token = store, token
+        self.store, self.clock, self.token = store, store.clock, token
         self.streams = Streams()
-        self.listener = Listener(connect(), self.streams)
+        self.listener = Listener(connect(), self.clock, self.streams)
+        self.health = self.listener.health
         self.uploads = Uploads(connect)
-        self.ranking = SiteRanking(self.listener)
-        self.guesses_by_name = Throttle(5, 60, "wrong passwords")
-        self.guesses_by_address = Throttle(20, 15, "wrong passwords")
+        self.ranking = SiteRanking(self.health)
+        self.guesses_by_name = RateLimit(self.clock, 5, 60, "wrong passwords")
+        self.guesses_by_address = RateLimit(self.clock, 20, 15, "wrong passwords")
         self.hashing = threading.Semaphore(2)
         """Each check of a password takes 16 MiB and a core."""
-        self.readings = Throttle(200, 0.1, "readings from this sensor")
+        self.readings = RateLimit(self.clock, 200, 0.1, "readings from this sensor")
         """Half of what ingest allows, so that a reading which was answered with 202 is not dropped there."""
-        self.drills = Throttle(5, 60, "test alerts")
+        self.drills = RateLimit(self.clock, 5, 60, "test alerts")
         self._model = lru_cache(MODELS_KEPT)(self._read_model)
         self._outline = lru_cache(OUTLINES_KEPT)(self._read_outline)
 
@@ -65,8 +66,8 @@ class Deployment:
 
     def now(self, site: Site) -> float:
         """The site's clock: the wall's, or for a replay the log's."""
-        status = None if site.live else self.listener.status_of(site.id, site.run)
-        return status.clock if status and status.clock is not None else self.listener.clock()
+        status = None if site.live else self.health.status_of(site.id, site.run)
+        return status.clock if status and status.clock is not None else self.clock.wall()
 
     def submit(self, site: str, control: Control, account: str, action: str, detail: str = "") -> None:
         """Send a control to the site's journal by way of the store, so that it waits there if ingest is away."""

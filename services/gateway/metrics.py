@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from services.gateway.condition import Judge
+from services.gateway.condition import assess
 from services.gateway.listener import Listener
+from services.runtime.health import MeshHealth
 from services.store.browsing import Listing, Standing
 
 
@@ -16,31 +17,30 @@ class ServiceMetrics(Collector):
         self._listener = listener
 
     def collect(self) -> Iterator[Metric]:
-        listener = self._listener
-        yield GaugeMetricFamily("hallwatch_broker_up", "The gateway is connected to the broker.", listener.broker_is_up)
+        listener, health = self._listener, self._listener.health
+        yield GaugeMetricFamily("hallwatch_broker_up", "The gateway is connected to the broker.", health.broker_is_up)
         up = GaugeMetricFamily("hallwatch_service_up", "The service has reported lately.", labels=["service"])
         counts = CounterMetricFamily(
             "hallwatch_service_events", "What a service has counted since it started.", labels=["service", "event"]
         )
-        counted = {name: health.counts for name, health in listener.services.copy().items()}
+        counted = {name: report.counts for name, report in health.services.copy().items()}
         for name, events in sorted({**counted, listener.name: dict(listener.counts)}.items()):
-            up.add_metric([name], listener.service_is_up(name))
+            up.add_metric([name], name == listener.name or health.is_up(name))
             for event, count in events.items():
                 counts.add_metric([name, event], count)
         yield from (up, counts)
 
 
 class SiteMetrics(Collector):
-    def __init__(self, listener: Listener, sites: Sequence[Listing], standing: Mapping[str, list[Standing]]) -> None:
-        self._listener, self._sites, self._standing = listener, sites, standing
+    def __init__(self, health: MeshHealth, sites: Sequence[Listing], standing: Mapping[str, list[Standing]]) -> None:
+        self._health, self._sites, self._standing = health, sites, standing
 
     def collect(self) -> Iterator[Metric]:
         watched = _gauge("site_watched", "The broker, ingest and the monitor are all at work on the site.")
         moved = _gauge("site_last_movement_timestamp_seconds", "When something last moved.")
         alerts = _gauge("alerts_unresolved", "Alerts that are open or acknowledged.", "category", "status")
-        judge = Judge(self._listener)
         for site in self._sites:
-            condition = judge.condition(site, ())
+            condition = assess(self._health, site, ())
             watched.add_metric([site.id], condition.level != "blind")
             if condition.situation and condition.situation.last_movement:
                 moved.add_metric([site.id], condition.situation.last_movement.timestamp())
@@ -55,7 +55,7 @@ class SiteMetrics(Collector):
         away = _gauge("agents_away", "Agents that are being routed round.")
         heard = _gauge("sensor_heard_timestamp_seconds", "When a sensor last reported.", "sensor")
         for site in self._sites:
-            if status := self._listener.status_of(site.id, site.run):
+            if status := self._health.status_of(site.id, site.run):
                 entries.add_metric([site.id], status.seq)
                 away.add_metric([site.id], len(status.away))
                 for cause, count in status.refused.items():

@@ -1,6 +1,5 @@
 """The gateway as a service: its socket, the web server's thread and the listener's."""
 
-import asyncio
 import socket
 import ssl
 import threading
@@ -18,19 +17,6 @@ from services.store.database import Store
 STOP_SECONDS = 0.6
 """How long requests under way get to finish."""
 TICK_SECONDS = 1.0
-
-
-class _Server(uvicorn.Server):
-    """uvicorn wakes ten times a second to see whether it should stop. This one is told, and wakes to renew `Date`."""
-
-    def __init__(self, config: uvicorn.Config, ending: threading.Event) -> None:
-        super().__init__(config)
-        self._ending = ending
-
-    async def main_loop(self) -> None:
-        ended = asyncio.ensure_future(asyncio.to_thread(self._ending.wait))
-        while not (await self.on_tick(0) or ended.done()):
-            await asyncio.wait([ended], timeout=TICK_SECONDS)
 
 
 class Gateway:
@@ -83,7 +69,7 @@ class Gateway:
         listener = self.deployment.listener
         listener.health_file = self.health_file
         ending = threading.Event()
-        server = _Server(self._config(), ending)
+        server = uvicorn.Server(self._config())
         web = threading.Thread(target=server.run, args=([self._socket],), name="gateway-web", daemon=True)
         listening = threading.Thread(target=listener.run, args=(ending,), name="gateway-listener", daemon=True)
         listening.start()

@@ -14,11 +14,12 @@ from hallwatch.days import Day, oclock
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.home.outings import outings
+from hallwatch.units import DAY
 
 SLOT_MINUTES = 5
 """The timeline's grain: about one pixel on a phone."""
 SLOTS = oclock(24) // SLOT_MINUTES
-MARGIN_SECONDS = 12 * 3600
+MARGIN_SECONDS = DAY / 2
 """How far either side of a day is read, to know where the person was at midnight and whether they came back.
 A room is not drawn for longer than this after its last movement."""
 

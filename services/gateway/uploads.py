@@ -1,24 +1,24 @@
 """Uploaded logs: each site's latest, examined one at a time, and replayed on request. None outlives the gateway."""
 
 import logging
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
 from fastapi import HTTPException
+from pebble import concurrent
 from pydantic import BaseModel, Field
 
 from hallwatch.errors import InputError
-from services.bus.replay import Replay
 from services.bus.wire import Bus
-from services.gateway.backtest_job import EVENT_LIST, FINDINGS, LOG, Findings
+from services.gateway.backtest_job import EVENT_LIST, LOG, BacktestRequest, Findings, examine
+from services.runtime.process import child_context
+from services.runtime.replay import Replay
 from services.store.sites import Site
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class Upload:
     def __init__(self, site: Site, name: str) -> None:
         self.site, self.run = site.id, site.run
         self.view = UploadView(name=name)
-        self.process: subprocess.Popen[bytes] | None = None
+        self.job: Future[Findings] | None = None
         self.discarded = False
         self.stop_replay = threading.Event()
         self._scratch = tempfile.TemporaryDirectory(prefix="hallwatch-upload-", ignore_cleanup_errors=True)
@@ -63,8 +63,8 @@ class Upload:
     def discard(self) -> None:
         self.discarded = True
         self.stop_replay.set()
-        if self.process:
-            self.process.kill()
+        if self.job:
+            self.job.cancel()
         self._scratch.cleanup()
 
 
@@ -106,8 +106,8 @@ class Uploads:
         for site in list(self._held):
             self.discard(site)
 
-    def examine(self, upload: Upload) -> None:
-        threading.Thread(target=self._examine, args=(upload,), name="gateway-backtest", daemon=True).start()
+    def examine(self, upload: Upload, wanted: BacktestRequest) -> None:
+        threading.Thread(target=self._examine, args=(upload, wanted), name="gateway-backtest", daemon=True).start()
 
     def replay(self, upload: Upload, twin: Site, events: Path, speed: float | None) -> None:
         """Feed a twin that was just made. The feeding of an earlier one stops."""
@@ -116,23 +116,18 @@ class Uploads:
         arguments = twin, events, speed, upload.view.replay, upload.stop_replay
         threading.Thread(target=self._replay, args=arguments, name="gateway-replay", daemon=True).start()
 
-    def _examine(self, upload: Upload) -> None:
-        command = [sys.executable, "-m", "services.gateway.backtest_job", str(upload.folder)]
+    def _examine(self, upload: Upload, wanted: BacktestRequest) -> None:
+        in_child = concurrent.process(timeout=EXAMINE_SECONDS, mp_context=child_context())(examine)
         findings = Findings(problem="the log could not be examined: it is too large, or the gateway's log says why")
-        with self._examining:
-            try:
+        try:
+            with self._examining:
                 with self._lock:
                     if upload.discarded:
                         return
-                    upload.view.state = "running"
-                    upload.process = subprocess.Popen(command, env={**os.environ, "OMP_NUM_THREADS": "1"})
-                if upload.process.wait(EXAMINE_SECONDS) == 0:
-                    findings = Findings.model_validate_json((upload.folder / FINDINGS).read_bytes())
-            except (OSError, subprocess.TimeoutExpired) as error:
-                log.warning("an upload was not examined: %s", error)
-            if upload.process:
-                upload.process.kill()
-                upload.process.wait()
+                    upload.view.state, upload.job = "running", in_child(upload.folder, wanted)
+                findings = upload.job.result()
+        except Exception as error:
+            log.warning("an upload was not examined: %r", error)
         shutil.rmtree(upload.folder / LOG, ignore_errors=True)
         upload.view.findings, upload.view.state = findings, "done"
 

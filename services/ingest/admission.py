@@ -1,6 +1,5 @@
 """What a live site lets in: well-formed readings of its own sensors, each once, at a rate that a sensor can have."""
 
-import time
 from collections import Counter
 from collections.abc import Collection, Iterable
 
@@ -11,9 +10,11 @@ from hallwatch.logs.states import reading_state
 from services.bus import topics
 from services.bus.payloads import MAX_READING_BYTES, Reading
 from services.bus.wire import Message
+from services.runtime.clock import Clock, Timer
+from services.runtime.rate_limit import RateLimit, TooOftenError
 
 READINGS_PER_SECOND = 20.0
-BURST = 500.0
+BURST = 500
 """One sensor's limit. The fastest real ones report a few times a second."""
 OVERSIZE_READINGS = 50
 """A message that is too large counts as this many, since it may be megabytes."""
@@ -29,15 +30,12 @@ UNKNOWN_SENSORS = ""
 
 
 class Admission:
-    def __init__(self, site: str, muted: dict[str, float]) -> None:
+    def __init__(self, site: str, muted: dict[str, float], clock: Clock) -> None:
         self.refused: Counter[str] = Counter()
-        self._site, self._muted = site, muted
-        self._allowance: dict[str, tuple[float, float]] = {}
+        self.backlog = Timer(clock, BACKLOG_SECONDS, started=True)
+        self._site, self._muted, self._clock = site, muted, clock
+        self._limit = RateLimit(clock, BURST, 1 / READINGS_PER_SECOND, "readings")
         self._receipts: dict[str, None] = {}
-        self._backlog_until = 0.0
-
-    def expect_backlog(self) -> None:
-        self._backlog_until = time.monotonic() + BACKLOG_SECONDS
 
     def remember(self, receipts: Iterable[str]) -> None:
         for receipt in receipts:
@@ -71,7 +69,7 @@ class Admission:
 
     def filters(self, known: Collection[str]) -> set[str]:
         """What to subscribe to: every reading of the site or, during a flood, those of each well-behaved sensor."""
-        for name in [name for name, until in self._muted.items() if until <= time.time()]:
+        for name in [name for name, until in self._muted.items() if until <= self._clock.wall()]:
             del self._muted[name]
         if not self._muted:
             return {topics.readings(self._site, topics.ANY)}
@@ -90,15 +88,12 @@ class Admission:
             raise self._refusal("malformed", "a reading is UTF-8 text") from None
 
     def _charge(self, name: str, cost: int) -> None:
-        now = time.monotonic()
-        if now < self._backlog_until:
-            return
-        left, then = self._allowance.get(name, (BURST, now))
-        left = min(BURST, left + (now - then) * READINGS_PER_SECOND)
-        self._allowance[name] = (left - cost if left >= cost else left), now
-        if left < cost:
-            self._muted[name] = time.time() + MUTE_SECONDS
-            raise self._refusal("flood", f"more than {READINGS_PER_SECOND:.0f} readings a second")
+        try:
+            if self.backlog.due:
+                self._limit.take(name, cost)
+        except TooOftenError:
+            self._muted[name] = self._clock.wall() + MUTE_SECONDS
+            raise self._refusal("flood", f"more than {READINGS_PER_SECOND:.0f} readings a second") from None
 
     def _refusal(self, cause: str, explanation: str) -> InputError:
         self.refused[cause] += 1

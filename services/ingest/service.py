@@ -1,6 +1,5 @@
 """Ingest: commits what comes in, then acknowledges it and passes it on."""
 
-import time
 from collections.abc import Callable
 
 from hallwatch.errors import InputError
@@ -13,6 +12,7 @@ from services.ingest.agent_liveness import AGENT_WAIT_SECONDS
 from services.ingest.dispatch import announce, catch_up
 from services.ingest.site_ingest import IngestState, SiteIngest, TrackerSetup
 from services.ingest.sources.bridge import SourceLinks
+from services.runtime.clock import Clock
 from services.runtime.loop import Service
 from services.runtime.schedule import Schedule
 from services.runtime.share import EVERY_SITE, Share
@@ -30,13 +30,13 @@ class IngestService(Service):
     """Give it a durable bus, so that the broker holds readings while it is away."""
 
     def __init__(
-        self, bus: Bus, store: Store, share: Share = EVERY_SITE, *, agent_wait: float = AGENT_WAIT_SECONDS
+        self, bus: Bus, store: Store, clock: Clock, share: Share = EVERY_SITE, *, agent_wait: float = AGENT_WAIT_SECONDS
     ) -> None:
-        super().__init__("ingest", bus, share)
+        super().__init__("ingest", bus, clock, share)
         self._store, self._agent_wait = store, agent_wait
         self._sites: Directory[SiteIngest] = Directory(store, share.owns, self._open, self._close)
-        self._sources = SourceLinks(bus, store, share, self.complain)
-        self._schedule = Schedule(TICK_SECONDS)
+        self._sources = SourceLinks(bus, store, clock, share, self.complain)
+        self._schedule = Schedule(clock, TICK_SECONDS)
         self._filters: dict[str, set[str]] = {}
         self._touched: set[str] = set()
         self._reporting: set[str] = set()
@@ -58,8 +58,8 @@ class IngestService(Service):
     def connected(self) -> None:
         self._stalls.clear()
         for ingest in self._sites.held.values():
-            ingest.liveness.listen_anew()
-            ingest.admission.expect_backlog()
+            ingest.liveness.listening.start()
+            ingest.admission.backlog.start()
 
     def handle(self, message: Message) -> None:
         site, channel, rest = topics.split(message.topic)
@@ -158,7 +158,7 @@ class IngestService(Service):
     def _catch_up(self, site: str, after: int) -> None:
         if (ingest := self._sites.held.get(site)) is None:
             return
-        now = time.monotonic()
+        now = self.clock.elapsed()
         seq, since, heard = self._stalls.get(site, (-1, now, now))
         if seq != after or now - heard > self._agent_wait / 2:  # A monitor that was itself away starts a new wait.
             since = now
@@ -191,9 +191,10 @@ class IngestService(Service):
             if ingest is None:
                 saved = checkpoints.load(connection, site.id, "ingest")
                 state = IngestState.model_validate_json(saved.body) if saved else IngestState()
-                ingest = SiteIngest(site, plan(saved.version if saved else site.model), state, self._agent_wait)
+                ingest = SiteIngest(
+                    site, plan(saved.version if saved else site.model), state, self.clock, self._agent_wait
+                )
                 ingest.admission.remember(journal.receipts(connection, site.id, after=state.tracker.seq - RECEIPTS))
-                ingest.admission.expect_backlog()
                 if state.muted:  # The broker's session still has the filters that the flood called for.
                     self._filters[site.id] = {topics.readings(site.id, sensor) for sensor in ingest.tracker.sensors}
             if site.model != ingest.wanted:

@@ -1,19 +1,20 @@
 """One site inside ingest: its tracker, its clock, and the steps that are not yet in the journal."""
 
-import time
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.messages import controls
 from hallwatch.messages.aadp import Step
-from hallwatch.messages.controls import Availability, Clock, Control, Downtime, ModelChange
+from hallwatch.messages.controls import Availability, Control, Downtime, ModelChange
 from hallwatch.model import Model
 from hallwatch.trajectory.tracker import Tracker, TrackerState
 from services.bus.payloads import ReplayBatch, SiteStatus
 from services.ingest.admission import Admission
 from services.ingest.agent_liveness import AgentLiveness
+from services.runtime.clock import Clock, Timer
 from services.store.checkpoints import Checkpoint
 from services.store.sites import Site
 
@@ -49,11 +50,11 @@ class IngestState(BaseModel):
 class SiteIngest:
     """Nothing here is published before `pending` has been committed."""
 
-    def __init__(self, site: Site, plan: TrackerSetup, state: IngestState, agent_wait: float) -> None:
+    def __init__(self, site: Site, plan: TrackerSetup, state: IngestState, clock: Clock, agent_wait: float) -> None:
         self.id, self.run, self.live = site.id, site.run, site.live
         self.state = state
-        self.liveness = AgentLiveness(agent_wait)
-        self.admission = Admission(site.id, state.muted)
+        self.liveness = AgentLiveness(clock, agent_wait)
+        self.admission = Admission(site.id, state.muted, clock)
         self.tracker = Tracker(*plan, state.tracker)
         self.agents = plan.floorplan.movement_sensors()
         self.pending: list[Step] = []
@@ -61,7 +62,8 @@ class SiteIngest:
         self.unsaved = False
         self.coming: TrackerSetup | None = None
         """The next model, once its tables are on their way to the agents."""
-        self._asked = self._saved = time.monotonic()
+        self._clock = clock
+        self._tables_wait, self._saving = Timer(clock, agent_wait), Timer(clock, SAVE_CLOCK_SECONDS, started=True)
 
     @property
     def wanted(self) -> str:
@@ -69,7 +71,7 @@ class SiteIngest:
 
     def expect(self, plan: TrackerSetup) -> None:
         self.coming = None if plan.version == self.tracker.version else plan
-        self._asked = time.monotonic()
+        self._tables_wait.start()
 
     def read(self, sensor: str, state: str, receipt: str) -> None:
         """A live reading. It is stamped with our clock, so no device can move that."""
@@ -89,7 +91,7 @@ class SiteIngest:
                 self.admission.refused["unknown sensor"] += 1
         if batch.clock is not None and batch.last:
             self._start(batch.clock)
-            self.pending += self.tracker.note(batch.clock, Clock())
+            self.pending += self.tracker.note(batch.clock, controls.Clock())
         elif batch.clock is not None and state.tracker.seq:
             self.pending += self.tracker.advance(batch.clock)
         state.received += len(batch.events)
@@ -106,7 +108,7 @@ class SiteIngest:
         """Move a live clock on, and act on what the agents' heartbeats say."""
         if self.live:
             self.pending += self.tracker.advance(self._now())
-            self.unsaved |= time.monotonic() - self._saved > SAVE_CLOCK_SECONDS
+            self.unsaved |= self._saving.due
         self.change_model_if_ready()
         if self.state.finished:
             return
@@ -123,24 +125,26 @@ class SiteIngest:
             return
         agents = plan.floorplan.movement_sensors()
         staying = [sensor for sensor in agents if sensor in self.agents]
-        if self.liveness.all_hold(plan.version, staying) or time.monotonic() - self._asked > self.liveness.wait:
+        if self.liveness.all_hold(plan.version, staying) or self._tables_wait.due:
             self.note(ModelChange(version=plan.version))
             self.tracker.adopt(*plan)
             self.agents, self.coming, self.unsaved = agents, None, True
             self.state.heard = {name: at for name, at in self.state.heard.items() if name in self.tracker.sensors}
-            self.liveness.listen_anew()
+            self.liveness.listening.start()
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.id, "ingest", self.state.tracker.seq, self.tracker.version, self.state.model_dump_json())
 
     def committed(self) -> list[Step]:
         steps, self.pending, self.receipts = self.pending, [], {}
-        self.unsaved, self._saved = False, time.monotonic()
+        self.unsaved = False
+        self._saving.start()
         return steps
 
     def status(self) -> SiteStatus:
         state, version = self.state, self.tracker.version
         return SiteStatus(
+            time=self._clock.wall(),
             run=self.run,
             live=self.live,
             version=version,
@@ -166,7 +170,7 @@ class SiteIngest:
 
     def _now(self) -> float:
         """The wall's time, once any stretch in which we were not listening is in the journal."""
-        now, clock = time.time(), self.state.tracker.clock
+        now, clock = self._clock.wall(), self.state.tracker.clock
         self._start(now)
         if clock is not None and now - clock > DOWNTIME_SECONDS:
             self.pending += self.tracker.note(now, Downtime(since=clock))

@@ -1,12 +1,12 @@
 """Publishes stored alerts, and makes up for a broker that lost them."""
 
-import time
 from collections import deque
 from collections.abc import Iterable
 
 from hallwatch.messages.alert import Alert
 from services.bus import topics
 from services.bus.wire import Bus
+from services.runtime.clock import Clock
 from services.store.alerts import Change
 
 RECENT_SECONDS = 60.0
@@ -16,8 +16,8 @@ GRACE_SECONDS = 5.0
 
 
 class AlertPublisher:
-    def __init__(self, bus: Bus) -> None:
-        self._bus = bus
+    def __init__(self, bus: Bus, clock: Clock) -> None:
+        self._bus, self._clock = bus, clock
         self._sent: list[int] = []
         self._recent: deque[tuple[float, Alert]] = deque()
         self._repeat_at: float | None = None
@@ -26,7 +26,7 @@ class AlertPublisher:
         for number, alert in changes:
             self._publish(alert)
             self._sent.append(number)
-            self._recent.append((time.monotonic(), alert))
+            self._recent.append((self._clock.elapsed(), alert))
 
     def confirmed(self) -> list[int]:
         """The numbers of the changes that the broker has taken. Empty the list once that is stored."""
@@ -34,10 +34,10 @@ class AlertPublisher:
 
     def connected(self) -> None:
         if self._bus.connections > 1:
-            self._repeat_at = time.monotonic() + GRACE_SECONDS
+            self._repeat_at = self._clock.elapsed() + GRACE_SECONDS
 
     def repeat_if_due(self) -> None:
-        now = time.monotonic()
+        now = self._clock.elapsed()
         if not self._bus.ready or now < (self._repeat_at or now):
             return
         if self._repeat_at:

@@ -1,6 +1,5 @@
 """Puts a site's steps and verdicts, which come from many senders, back in the journal's order."""
 
-import time
 from collections.abc import Iterable
 
 from hallwatch.messages.aadp import Step, Verdict
@@ -56,9 +55,8 @@ class Sequencer:
         del self._steps[self.seq]
         self._verdicts.pop(self.seq, None)
 
-    def should_ask(self) -> bool:
+    def should_ask(self, now: float) -> bool:
         """Whether to ask for a catch-up now. Steps come in order, so a missing one is asked for at once."""
-        now = time.monotonic()
         if self._waiting is None or self._waiting[0] != self.seq:
             self._waiting = self.seq, now + (STALL_SECONDS if self.seq + 1 in self._steps else 0)
         if now < self._waiting[1]:

@@ -1,8 +1,5 @@
 """The monitor on the bus: steps and verdicts in; alerts out, each stored before it is sent."""
 
-import time
-from dataclasses import dataclass, field
-
 from pydantic import BaseModel
 
 from services.bus import topics
@@ -10,8 +7,8 @@ from services.bus.payloads import Answers, Progress, Steps
 from services.bus.topics import ANY, PACKED
 from services.bus.wire import Bus, Message
 from services.monitor.alert_publisher import AlertPublisher
-from services.monitor.daily_summaries import DailySummaries
 from services.monitor.site_monitor import SiteMonitor
+from services.runtime.clock import Clock, Timer
 from services.runtime.loop import Service
 from services.runtime.schedule import Schedule
 from services.runtime.share import EVERY_SITE, Share
@@ -34,42 +31,33 @@ STUCK_REQUESTS = 90
 """Catch-ups, a second apart, after which no wait for an agent explains why a site gets no further."""
 
 
-@dataclass
-class _Watched:
-    monitor: SiteMonitor
-    summaries: DailySummaries
-    retained: dict[str, BaseModel] = field(default_factory=dict)
-    """What was last published on each retained topic."""
-
-
 class MonitorService(Service):
-    def __init__(self, bus: Bus, store: Store, share: Share = EVERY_SITE) -> None:
-        super().__init__("monitor", bus, share)
+    def __init__(self, bus: Bus, store: Store, clock: Clock, share: Share = EVERY_SITE) -> None:
+        super().__init__("monitor", bus, clock, share)
         self._store = store
-        self._sites: Directory[_Watched] = Directory(store, share.owns, self._open, self._close)
-        self._schedule = Schedule(REPORT_SECONDS)
+        self._sites: Directory[SiteMonitor] = Directory(store, share.owns, self._open, self._close)
+        self._schedule = Schedule(clock, REPORT_SECONDS)
         self._active: set[str] = set()
         """Sites with something new to judge, or still behind."""
         self._queue: dict[str, None] = {}
         """Sites that have more to judge than is quick, in turn."""
         self._live: set[str] = set()
         self._unstored: set[str] = set()
-        self._store_at = 0.0
-        self._publisher = AlertPublisher(bus)
+        self._storing = Timer(clock, STORE_SECONDS)
+        self._publisher = AlertPublisher(bus, clock)
         self._recovered = False
         bus.subscribe(topics.refresh(ANY))
 
     def connected(self) -> None:
         self._publisher.connected()
-        for watched in self._sites.held.values():
-            watched.retained.clear()
+        for monitor in self._sites.held.values():
+            monitor.retained.clear()
 
     def handle(self, message: Message) -> None:
         site, channel, rest = topics.split(message.topic)
         if channel == "refresh":
             self._sites.hint(site)
-        elif watched := self._sites.get(site):
-            monitor = watched.monitor
+        elif monitor := self._sites.get(site):
             if channel == "steps":
                 steps = Steps.model_validate_json(message.payload)
                 if steps.run == monitor.run:
@@ -91,26 +79,24 @@ class MonitorService(Service):
             self._recovered = True
         self._publisher.repeat_if_due()
         fresh, self._active = self._active, set()
-        self._judge([held[site].monitor for site in fresh if site in held and site not in self._queue], quickly=True)
+        self._judge([held[site] for site in fresh if site in held and site not in self._queue], quickly=True)
         if site := next(iter(self._queue), None):
             del self._queue[site]
-            self._judge([held[site].monitor], quickly=False)
-        if self._recovered and time.monotonic() >= self._store_at:
-            monitors = [held[site].monitor for site in self._unstored if site in held]
+            self._judge([held[site]], quickly=False)
+        if self._recovered and self._storing.due:
+            monitors = [held[site] for site in self._unstored if site in held]
             worthwhile = any(monitor.verdicts or monitor.activities for monitor in monitors)
             self._store_results(monitors)
-            self._store_at = time.monotonic() + STORE_SECONDS * worthwhile
+            self._storing.start(STORE_SECONDS * worthwhile)
         for site in self._schedule.due(held):
             self._report(held[site])
         self.busy = self._sites.behind or self._schedule.behind or bool(self._queue)
 
     def close(self) -> None:
-        self._store_results([watched.monitor for watched in self._sites.held.values()], closing=True)
+        self._store_results(list(self._sites.held.values()), closing=True)
 
     def stuck(self) -> tuple[str, ...]:
-        behind = (
-            site for site, watched in self._sites.held.items() if watched.monitor.sequencer.asked > STUCK_REQUESTS
-        )
+        behind = (site for site, monitor in self._sites.held.items() if monitor.sequencer.asked > STUCK_REQUESTS)
         return (*behind, *self._sites.broken)
 
     def _judge(self, monitors: list[SiteMonitor], *, quickly: bool) -> None:
@@ -127,7 +113,7 @@ class MonitorService(Service):
             self._unstored.add(monitor.id)
             if monitor.sequencer.behind and monitor.id not in self._queue:
                 self._active.add(monitor.id)
-                if monitor.sequencer.should_ask():
+                if monitor.sequencer.should_ask(self.clock.elapsed()):
                     stalled = Progress(run=monitor.run, seq=monitor.sequencer.seq, stalled=True)
                     self.bus.publish(topics.progress(monitor.id), stalled)
         urgent = [monitor for monitor in monitors if monitor.alerts or not (monitor.live or monitor.sequencer.behind)]
@@ -167,44 +153,41 @@ class MonitorService(Service):
         for *_, body in verdicts:
             self.bus.publish(topics.verdicts(monitor.id), body)
         if changed:
-            self._retain(self._sites.held[monitor.id], topics.activity(monitor.id), monitor.activity())
+            self._retain(monitor, topics.activity(monitor.id), monitor.activity())
         if not monitor.live:  # The replay's window moves on, and it may end, only now that all this is out.
-            self._summarise(self._sites.held[monitor.id])
+            self._summarise(monitor)
             self.bus.publish(topics.progress(monitor.id), Progress(run=monitor.run, seq=monitor.sequencer.seq))
 
-    def _report(self, watched: _Watched) -> None:
-        monitor = watched.monitor
+    def _report(self, monitor: SiteMonitor) -> None:
         if monitor.engine:
-            self._summarise(watched)
-            self._retain(watched, topics.situation(monitor.id), monitor.engine.situation())
-            self._retain(watched, topics.activity(monitor.id), monitor.activity())
-            self._retain(watched, topics.summary(monitor.id), watched.summaries.latest)
+            self._summarise(monitor)
+            self._retain(monitor, topics.situation(monitor.id), monitor.engine.situation())
+            self._retain(monitor, topics.activity(monitor.id), monitor.activity())
+            self._retain(monitor, topics.summary(monitor.id), monitor.summaries.latest)
 
-    def _summarise(self, watched: _Watched) -> None:
-        monitor = watched.monitor
+    def _summarise(self, monitor: SiteMonitor) -> None:
         try:
             while (
-                monitor.model and monitor.clock is not None and watched.summaries.is_due(monitor.model, monitor.clock)
+                monitor.model and monitor.clock is not None and monitor.summaries.is_due(monitor.model, monitor.clock)
             ):
-                self._retain(watched, topics.summary(monitor.id), watched.summaries.write(monitor.model, monitor.clock))
+                self._retain(monitor, topics.summary(monitor.id), monitor.summaries.write(monitor.model, monitor.clock))
         except Exception as error:  # A summary is never worth an alert.
             self.complain("failures", error)
 
-    def _retain(self, watched: _Watched, topic: str, payload: BaseModel | None) -> None:
-        if payload is not None and watched.retained.get(topic) != payload:
-            watched.retained[topic] = payload
+    def _retain(self, monitor: SiteMonitor, topic: str, payload: BaseModel | None) -> None:
+        if payload is not None and monitor.retained.get(topic) != payload:
+            monitor.retained[topic] = payload
             self.bus.publish(topic, payload, retain=True)
 
-    def _open(self, site: Site, watched: _Watched | None) -> _Watched:
-        if watched is None:
-            monitor = SiteMonitor(site, self._store, lambda error: self.complain("failures", error))
-            watched = _Watched(monitor, DailySummaries(self._store, site.id, site.run))
+    def _open(self, site: Site, monitor: SiteMonitor | None) -> SiteMonitor:
+        if monitor is None:
+            monitor = SiteMonitor(site, self._store, self.clock, lambda error: self.complain("failures", error))
             self.bus.subscribe(topics.steps(site.id), topics.answers(site.id, ANY))
         if site.live:
             self._live.add(site.id)
-        return watched
+        return monitor
 
-    def _close(self, site: str, _watched: _Watched) -> None:
+    def _close(self, site: str, _monitor: SiteMonitor) -> None:
         self._unstored.discard(site)
         self._queue.pop(site, None)
         self._live.discard(site)

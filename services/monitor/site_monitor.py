@@ -1,8 +1,9 @@
 """One site inside the monitor: its state machine, and what that has produced but not yet stored."""
 
-import time
 from collections.abc import Callable
 from datetime import UTC, datetime
+
+from pydantic import BaseModel
 
 from hallwatch.activity.recogniser import WARM_UP_EVENTS, Recogniser
 from hallwatch.alerts.monitor import Monitor
@@ -13,7 +14,9 @@ from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import ModelChange
 from hallwatch.model import Model
 from services.bus.payloads import CurrentActivity
+from services.monitor.daily_summaries import DailySummaries
 from services.monitor.sequencer import Sequencer
+from services.runtime.clock import Clock, Timer
 from services.store import checkpoints, journal, observations, sites
 from services.store.checkpoints import Checkpoint
 from services.store.database import Store
@@ -27,7 +30,7 @@ SNAPSHOT_SECONDS = 120.0
 class SiteMonitor:
     """Picks up from the site's last snapshot. `complain` is told of a step that could not be judged."""
 
-    def __init__(self, site: Site, store: Store, complain: Callable[[Exception], None]) -> None:
+    def __init__(self, site: Site, store: Store, clock: Clock, complain: Callable[[Exception], None]) -> None:
         self.id, self.run, self.live = site.id, site.run, site.live
         self._store, self._complain = store, complain
         with store.reading() as connection:
@@ -41,9 +44,13 @@ class SiteMonitor:
         self.model: Model | None = None
         self.engine: Monitor | None = None
         self.clock: float | None = None
+        self.summaries = DailySummaries(store, site.id, site.run)
+        self.retained: dict[str, BaseModel] = {}
+        """What was last published on each retained topic."""
         self._version = ""
         self._recogniser: Recogniser | None = None
-        self._snapshot = self.sequencer.seq, time.monotonic(), saved.version if saved else ""
+        self._snapshot = self.sequencer.seq, saved.version if saved else ""
+        self._snapshot_age = Timer(clock, SNAPSHOT_SECONDS, started=True)
         if saved:
             self._adopt(saved.version, saved.body)
 
@@ -112,9 +119,9 @@ class SiteMonitor:
         return CurrentActivity(activity=name, since=datetime.fromtimestamp(since, UTC).isoformat())
 
     def snapshot_is_due(self, *, closing: bool = False) -> bool:
-        seq, taken, version = self._snapshot
+        seq, version = self._snapshot
         steps = self.sequencer.seq - seq
-        old = closing or steps >= SNAPSHOT_STEPS or time.monotonic() - taken > SNAPSHOT_SECONDS
+        old = closing or steps >= SNAPSHOT_STEPS or self._snapshot_age.due
         return steps > 0 and (old or version != self._version)
 
     def checkpoint(self) -> Checkpoint:
@@ -122,4 +129,5 @@ class SiteMonitor:
         return Checkpoint(self.id, "monitor", self.sequencer.seq, self._version, self.engine.snapshot())
 
     def snapshot_stored(self) -> None:
-        self._snapshot = self.sequencer.seq, time.monotonic(), self._version
+        self._snapshot = self.sequencer.seq, self._version
+        self._snapshot_age.start()

@@ -5,7 +5,6 @@ Every connection goes outwards, and there is none while no alert is open.
 
 import json
 import logging
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,10 +14,12 @@ from sqlalchemy import Connection
 
 from hallwatch.errors import InputError
 from hallwatch.messages.controls import Feedback
+from hallwatch.units import HOUR
 from services.bus import topics
 from services.bus.wire import Bus
 from services.notifier import push, targets, transports
 from services.notifier.delivery_pool import DeliveryPool, Job, UndeliveredError
+from services.runtime.clock import Clock, Timer
 from services.runtime.share import Share
 from services.store import audit, commands, outbox, sites
 from services.store.database import Store
@@ -36,7 +37,7 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 15.0
 """ntfy allows an address one request every 5 s by default, and our alerts need their share of that."""
-EAGER_SECONDS = 3600.0
+EAGER_SECONDS = HOUR
 LAZY_ROUNDS = 8
 """A low battery can stay open for weeks, so after the first hour its button is looked at in one round of these."""
 TOPICS_PER_POLL = 50
@@ -49,10 +50,10 @@ Buttons = dict[tuple[str, str], Delivery]
 
 
 class AcknowledgementPoller:
-    def __init__(self, store: Store, bus: Bus, share: Share) -> None:
-        self._store, self._bus, self._share = store, bus, share
+    def __init__(self, store: Store, bus: Bus, clock: Clock, share: Share) -> None:
+        self._store, self._bus, self._clock, self._share = store, bus, clock, share
         self._pool: DeliveryPool[push.Ntfy] = DeliveryPool()
-        self._poll_at = 0.0
+        self._polling = Timer(clock, POLL_SECONDS)
         self._rounds = 0
         self._failures: dict[push.Ntfy, str] = {}
 
@@ -61,15 +62,14 @@ class AcknowledgementPoller:
             if failure and failure != self._failures.get(server):
                 log.warning("acknowledgements cannot be read from %s: %s", server.base, failure)
             self._failures[server] = failure
-        if time.monotonic() < self._poll_at:
+        if not self._polling.restart_if_due():
             return
-        self._poll_at = time.monotonic() + POLL_SECONDS
         for server, buttons in self._waiting().items():
             self._pool.send(server, server, Job(server.base, partial(self._poll, server, buttons)))
         self._rounds += 1
 
     def _waiting(self) -> dict[push.Ntfy, Buttons]:
-        since = time.time() - EAGER_SECONDS if self._rounds % LAZY_ROUNDS else 0.0
+        since = self._clock.wall() - EAGER_SECONDS if self._rounds % LAZY_ROUNDS else 0.0
         servers: dict[push.Ntfy, Buttons] = defaultdict(dict)
         with self._store.reading() as connection:
             for row in outbox.unanswered(connection):

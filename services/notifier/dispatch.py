@@ -11,10 +11,11 @@ from hallwatch.errors import InputError
 from hallwatch.floorplan.contacts import Response
 from hallwatch.messages.alert import Alert
 from hallwatch.routines.summary import DailySummary
+from hallwatch.units import DAY, HOUR
 from services.bus.wire import Bus
 from services.notifier import home_assistant, notice, targets, transports
 from services.notifier.delivery_pool import DeliveryPool, Job, retry_wait
-from services.notifier.lookout import Lookout
+from services.runtime.health import MeshHealth
 from services.runtime.share import Share
 from services.store import alerts, outbox, sites
 from services.store.database import Store
@@ -23,9 +24,9 @@ from services.store.sites import Site
 
 log = logging.getLogger(__name__)
 
-STALE_SECONDS = 6 * 3600
+STALE_SECONDS = 6 * HOUR
 """An alert that ended before it could be sent is told, quietly and as over, for this long: about a night's outage."""
-GIVE_UP_SECONDS = 86_400
+GIVE_UP_SECONDS = DAY
 """Retries end after this, except for an alert that is still open."""
 ENDS_BY_THE_CLOCK = ("drill", "downtime")
 """That these have ended is no news."""
@@ -44,8 +45,8 @@ class _NotNeededError(Exception):
 
 
 class Dispatcher:
-    def __init__(self, store: Store, mesh: Bus, share: Share, lookout: Lookout, counts: Counter[str]) -> None:
-        self._store, self._mesh, self._share, self._lookout, self._counts = store, mesh, share, lookout, counts
+    def __init__(self, store: Store, mesh: Bus, share: Share, health: MeshHealth, counts: Counter[str]) -> None:
+        self._store, self._mesh, self._share, self._health, self._counts = store, mesh, share, health, counts
         self._pool: DeliveryPool[_Attempt] = DeliveryPool()
         self._in_flight: set[int] = set()
         self._unrecorded: dict[int, dict[str, object]] = {}
@@ -143,7 +144,7 @@ class Dispatcher:
         if why := _why_not(connection, site, row, alert, now):
             raise _NotNeededError(why)
         told = planned if row.purpose in ("response", "event") else alert
-        words = notice.about_alert(site, row.key, row.purpose, told, self._lookout.situation(site.id))
+        words = notice.about_alert(site, row.key, row.purpose, told, self._health.situation.get(site.id))
         attempt = _Attempt(row._replace(body=told.model_dump_json()), needed=site.live and current.status == "open")
         if row.purpose == "response":
             return attempt, transports.respond(_response(site, row, planned), site.floorplan, words, self._mesh)

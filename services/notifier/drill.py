@@ -1,6 +1,5 @@
 """Follows a test alert down the whole path. It only looks in the store, so it needs no broker of its own."""
 
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Literal, NamedTuple, TypeVar
@@ -13,7 +12,8 @@ from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Drill
 from hallwatch.wording import duration
 from services.notifier import targets, transports
-from services.store import alerts, audit, commands, journal, outbox
+from services.runtime.clock import Timer
+from services.store import alerts, audit, commands, database, journal, outbox
 from services.store.accounts import OWNER
 from services.store.database import Store
 from services.store.outbox import Delivery
@@ -57,25 +57,25 @@ def run_drill(store: Store, site: Site, patience: float, *, everyone: bool) -> I
     if everyone:
         with store.writing() as connection:
             for row in outbox.about(connection, site.id, alert.id):
-                outbox.change(connection, row.number, due=min(row.due, time.time()))
-    _wait(store, patience, lambda connection: all(map(_is_settled, outbox.about(connection, site.id, alert.id))))
+                outbox.change(connection, row.number, due=min(row.due, store.clock.wall()))
+    _wait(store, patience, partial(_settled, alert))
     with store.reading() as connection:
         rows = [row for row in outbox.about(connection, site.id, alert.id) if row.purpose != "update"]
     faults = transports.unusable(site.floorplan)
-    yield from (_leg(row, faults.pop(row.target, "")) for row in rows)
+    yield from (_leg(row, faults.pop(row.target, ""), store.clock.wall()) for row in rows)
     yield from (Leg("FAILED", label, cause) for label, cause in faults.items())
     if not (targets.contacts(site.floorplan) or targets.home_assistant(site)):
         yield Leg("FAILED", "contacts", "nobody is told: the floorplan has no contact under `notify`")
 
 
 def _wait(store: Store, patience: float, look: Callable[[Connection], Found]) -> Found:
-    deadline = time.monotonic() + patience
+    deadline = Timer(store.clock, patience, started=True)
     while True:
         with store.reading() as connection:
             found = look(connection)
-        if found or time.monotonic() > deadline:
+        if found or deadline.due:
             return found
-        time.sleep(LOOK_SECONDS)
+        store.clock.sleep(LOOK_SECONDS)
 
 
 def _entry(site: str, after: int, connection: Connection) -> Step | None:
@@ -98,20 +98,21 @@ def _withdraw(store: Store, site: str) -> None:
         commands.done(connection, [number for number, *command in waiting if command == [site, Drill()]])
 
 
-def _is_for_later(row: Delivery) -> bool:
-    return row.state == "pending" and not row.attempts and row.due > max(row.created, time.time())
+def _is_for_later(row: Delivery, now: float) -> bool:
+    return row.state == "pending" and not row.attempts and row.due > max(row.created, now)
 
 
-def _is_settled(row: Delivery) -> bool:
-    return row.state != "pending" or row.attempts >= ATTEMPTS or _is_for_later(row)
+def _settled(alert: Alert, connection: Connection) -> bool:
+    pending = (row for row in outbox.about(connection, alert.site, alert.id) if row.state == "pending")
+    return all(row.attempts >= ATTEMPTS or _is_for_later(row, database.now(connection)) for row in pending)
 
 
-def _leg(row: Delivery, fault: str) -> Leg:
+def _leg(row: Delivery, fault: str, now: float) -> Leg:
     if row.state in ("sent", "answered"):
         return Leg("ok", row.target, "delivered" + (f" at attempt {row.attempts}" if row.attempts > 1 else ""))
     if fault:
         return Leg("FAILED", row.target, fault)
-    if _is_for_later(row):
+    if _is_for_later(row, now):
         wait = duration(row.due - row.created)
         return Leg("waiting", row.target, f"is told after {wait}, unless the test alert is acknowledged")
     if row.state == "dropped":

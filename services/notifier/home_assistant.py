@@ -3,7 +3,6 @@
 import json
 import logging
 import threading
-import time
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from typing import Any, get_args
@@ -13,12 +12,15 @@ from hallwatch.floorplan.contacts import HOME_ASSISTANT, HomeAssistant
 from hallwatch.home.state import ModeName
 from hallwatch.messages.alert import SEVERITIES, Alert, Category
 from hallwatch.messages.controls import Mode
+from hallwatch.units import HOUR
 from services.bus import topics
 from services.bus.mqtt import MqttBus
 from services.bus.wire import Bus, Message
 from services.notifier import acknowledgements, targets
-from services.notifier.lookout import FAULTS, FRESH_SECONDS, Lookout
 from services.notifier.notice import Notice
+from services.notifier.watchdog import WatchedSite
+from services.runtime.clock import Timer
+from services.runtime.health import FAULTS, SILENT_SECONDS, MeshHealth
 from services.store import alerts, audit, browsing, commands
 from services.store.database import Store
 from services.store.sites import Site
@@ -110,15 +112,16 @@ log = logging.getLogger(__name__)
 
 TURN_SECONDS = 1.0
 """The longest that a change takes to show. A command is taken at once."""
-REVIEW_SECONDS = 30.0
+REVIEW_SECONDS = 10.0
 """The state is worked out this often even if nothing is heard, since silence changes it too."""
 
 
 class Device:
     """It has a connection of its own, for its will, and a thread, since the user's broker may be slow or away."""
 
-    def __init__(self, site: Site, section: HomeAssistant, store: Store, mesh: Bus, lookout: Lookout) -> None:
-        self._site, self._section, self._store, self._mesh, self._lookout = site, section, store, mesh, lookout
+    def __init__(self, watched: WatchedSite, section: HomeAssistant, store: Store, mesh: Bus, health: MeshHealth):
+        self._site = site = watched.site
+        self._watched, self._section, self._store, self._mesh, self._health = watched, section, store, mesh, health
         self._availability = topic(site.id, "availability")
         self._address = targets.own_broker(site.floorplan, section.broker)
         self._bus = MqttBus(self._address, protocol="3.1.1", will=(self._availability, "offline"))
@@ -128,11 +131,12 @@ class Device:
             topic(site.id, "acknowledge"): self._acknowledge,
         }
         self._config = config_topic(section.discovery_prefix, site.id), config(site)
-        self._added = time.monotonic()
+        self._settling = Timer(store.clock, SILENT_SECONDS, started=True)
+        """Until then, a service may only not have been heard yet."""
         self._announced = 0
         """The connection on which the device was announced."""
         self._shown = self._failure = ""
-        self._review_at = 0.0
+        self.review = Timer(store.clock, REVIEW_SECONDS)
         self._stop, self._remove = threading.Event(), False
         self._after: Device | None = None
         self._thread = threading.Thread(target=self._run, name="home assistant", daemon=True)
@@ -147,9 +151,6 @@ class Device:
         """It waits for the one that it replaces, whose `offline` would otherwise be the last word."""
         self._after = after
         self._thread.start()
-
-    def nudge(self) -> None:
-        self._review_at = 0.0
 
     def stop(self, *, remove: bool = False) -> None:
         """Leave the device unavailable, or take it out of Home Assistant."""
@@ -189,20 +190,20 @@ class Device:
 
     def _show(self) -> None:
         if self._announced != self._bus.connections:
-            self._announced, self._shown, self._review_at = self._bus.connections, "", 0.0
+            self._announced, self._shown = self._bus.connections, ""
+            self.review.start(0)
             self._bus.publish(*self._config, qos=1, retain=True)
-        if time.monotonic() < self._review_at:
+        if not self.review.restart_if_due():
             return
-        self._review_at = time.monotonic() + REVIEW_SECONDS
-        site, lookout = self._site.id, self._lookout
-        fault = lookout.fault(site, self._added)
-        blind = FAULTS[fault.part] if fault and fault.seconds >= FRESH_SECONDS else ""
+        site, health, fault = self._site.id, self._health, self._watched.fault(self._health)
+        blind = FAULTS[fault] if fault and self._settling.due else ""
         standing = []
-        if not (blind and fault and fault.part == "store"):
+        if blind != FAULTS["store"]:
             with self._store.reading() as connection:
                 found = (alerts.find(connection, site, one.id) for one in browsing.standing(connection, site)[site])
                 standing = [alert for alert in found if alert]
-        state = _state(standing, lookout.situation(site), lookout.activity(site), blind)
+        doing = health.activity.get(site)
+        state = _state(standing, health.situation.get(site), doing.activity if doing else None, blind)
         if state != self._shown:
             self._bus.publish(topic(site, "state"), state, qos=1, retain=True)
             self._bus.publish(self._availability, "online", qos=1, retain=True)
@@ -217,7 +218,7 @@ class Device:
         hours = {"home": 0, "away": section.away_hours, "guests": section.guests_hours, "snooze": section.snooze_hours}
         if mode not in hours:
             return
-        until = time.time() + hours[mode] * 3600 if hours[mode] else None
+        until = self._store.clock.wall() + hours[mode] * HOUR if hours[mode] else None
         with self._store.writing() as connection:
             control = Mode.model_validate({"mode": mode, "until": until, "by": HOME_ASSISTANT})
             commands.submit(connection, self._site.id, control)

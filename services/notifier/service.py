@@ -2,9 +2,10 @@
 
 import logging
 import threading
-import time
+from math import inf
 
 from hallwatch.floorplan.contacts import HOME_ASSISTANT
+from hallwatch.units import DAY, HOUR
 from services.bus import topics
 from services.bus.topics import ANY
 from services.bus.wire import Bus, Message
@@ -13,8 +14,9 @@ from services.notifier.acknowledgements import AcknowledgementPoller
 from services.notifier.dispatch import Dispatcher
 from services.notifier.fanout import fan_out
 from services.notifier.home_assistant import Device
-from services.notifier.lookout import Lookout
 from services.notifier.watchdog import Watchdog, WatchedSite
+from services.runtime.clock import Clock, Timer
+from services.runtime.health import REPORTS, SILENT_SECONDS, MeshHealth
 from services.runtime.loop import Service
 from services.runtime.share import EVERY_SITE, Share
 from services.store import outbox
@@ -25,7 +27,7 @@ from services.store.sites import Site
 log = logging.getLogger(__name__)
 
 LOOK_SECONDS = 1.0
-PULSE_SECONDS = 15.0
+PULSE_SECONDS = SILENT_SECONDS / 3
 """Between the writes that prove the store to be working."""
 WATCHDOG_SECONDS = 5.0
 """Between the watchdog's rounds, while it has nothing under way."""
@@ -34,9 +36,8 @@ CROWDED_SECONDS = 0.02
 """Between turns while deliveries queue: at the loop's own pace, one server would get only 16 a second."""
 UNREACHABLE_ATTEMPTS = 5
 """About a minute of retries."""
-KEEP_SECONDS = 30 * 86_400
+KEEP_SECONDS = 30 * DAY
 """How long a finished delivery is kept."""
-PRUNE_SECONDS = 3600.0
 LEAVING_SECONDS = 1.0
 """Spent on deliveries under way when told to stop. Whatever is left is sent after the restart."""
 LEAVING_REPLAY_SECONDS = 20.0
@@ -44,41 +45,41 @@ LEAVING_REPLAY_SECONDS = 20.0
 
 
 class NotifierService(Service):
-    def __init__(self, bus: Bus, store: Store, share: Share = EVERY_SITE) -> None:
-        super().__init__("notifier", bus, share)
+    def __init__(self, bus: Bus, store: Store, clock: Clock, share: Share = EVERY_SITE) -> None:
+        super().__init__("notifier", bus, clock, share)
         delivery_pool.keep_urls_out_of_logs()
         self._store = store
-        self._lookout = Lookout()
+        self._health = MeshHealth(clock, connected=bus.ready)
+        self._health.store_written = -inf
         self._sites: Directory[WatchedSite] = Directory(store, share.owns, self._open, self._close)
         self._watched: dict[str, WatchedSite] = {}
         self._devices: dict[str, Device] = {}
-        self._dispatcher = Dispatcher(store, bus, share, self._lookout, self.counts)
-        self._acknowledgements = AcknowledgementPoller(store, bus, share)
-        self.watchdog = Watchdog(self._lookout, self._watched)
+        self._dispatcher = Dispatcher(store, bus, share, self._health, self.counts)
+        self._acknowledgements = AcknowledgementPoller(store, bus, clock, share)
+        self.watchdog = Watchdog(clock, self._health, self._watched)
         self._told: dict[str, set[str]] | None = None
         """Who was told of an outage before we started, at the sites that are not open yet."""
-        self._look_at = self._pulse_at = self._prune_at = 0.0
-        views = topics.refresh, topics.status, topics.situation, topics.activity, topics.health
-        bus.subscribe(topics.alerts(ANY, ANY), *(view(ANY) for view in views))
+        self._looking, self._pulsing = Timer(clock, LOOK_SECONDS), Timer(clock, PULSE_SECONDS)
+        self._pruning = Timer(clock, HOUR)
+        bus.subscribe(topics.alerts(ANY, ANY), topics.refresh(ANY), *REPORTS)
 
     def run(self, stop: threading.Event) -> None:
         threading.Thread(target=self._run_watchdog, args=(stop,), name="watchdog", daemon=True).start()
         super().run(stop)
 
     def handle(self, message: Message) -> None:
-        site, channel, rest = topics.split(message.topic)
+        site, channel, _ = topics.split(message.topic)
         if channel == "refresh":
             self._sites.hint(site)
         elif channel == "alerts":
-            self._look_at = 0.0
+            self._looking.start(0)
         else:
-            self._lookout.hear(site, channel, rest, message)
+            self._health.hear(message)
         if channel != "status" and (device := self._devices.get(site)):
-            device.nudge()
+            device.review.start(0)
 
     def work(self) -> None:
-        if self.bus.ready:
-            self._lookout.saw("broker")
+        self._health.note_broker(self.bus.ready)
         if self._told is None:
             with self._store.reading() as connection:
                 self._told = outbox.load_outages(connection, self.name)
@@ -86,58 +87,59 @@ class NotifierService(Service):
         self.busy = self._deliver() or self._sites.behind
         if self._dispatcher.crowded and not self.busy:
             self.busy = True
-            time.sleep(CROWDED_SECONDS)
+            self.clock.sleep(CROWDED_SECONDS)
         self._acknowledgements.turn()
-        if time.monotonic() >= self._pulse_at:
+        if self._pulsing.due:
             self._pulse()
 
     def close(self) -> None:
-        began = time.monotonic()
+        began = self.clock.elapsed()
         for device in self._devices.values():
             device.stop()
-        self._look_at = 0.0
+        self._looking.start(0)
         while self._deliver() or self._dispatcher.under_way:
-            if time.monotonic() > began + (LEAVING_REPLAY_SECONDS if self._dispatcher.replaying else LEAVING_SECONDS):
+            if self.clock.elapsed() > began + (
+                LEAVING_REPLAY_SECONDS if self._dispatcher.replaying else LEAVING_SECONDS
+            ):
                 break
-            self.bus.receive(0.02)
+            self.bus.receive(0)
+            self.clock.sleep(CROWDED_SECONDS)
         self._pulse()
         for device in self._devices.values():
-            device.join(max(0.0, began + LEAVING_SECONDS - time.monotonic()))
+            device.join(max(0.0, began + LEAVING_SECONDS - self.clock.elapsed()))
 
     def _deliver(self) -> bool:
         """Returns whether anything moved, since more may then be ready."""
-        if not self._dispatcher.collect(time.time()) and time.monotonic() < self._look_at:
+        if not self._dispatcher.collect(self.clock.wall()) and not self._looking.due:
             return False
         try:
-            moved = self._dispatcher.record() | fan_out(self._store, self.share.owns, time.time())
+            moved = self._dispatcher.record() | fan_out(self._store, self.share.owns, self.clock.wall())
         finally:  # What is already in the outbox goes out even if the store can't be written.
-            self._dispatcher.send_due(time.time())
-        self._look_at = 0.0 if moved else time.monotonic() + LOOK_SECONDS
+            self._dispatcher.send_due(self.clock.wall())
+        self._looking.start(0 if moved else None)
         return moved
 
     def _pulse(self) -> None:
-        now = time.monotonic()
         told = {site: watched.told for site, watched in self._watched.items() if watched.told}
         with self._store.writing() as connection:
             unopened = self._told if self._told and self._sites.behind else {}
-            outbox.save_outages(connection, self.name, time.time(), {**unopened, **told})
+            outbox.save_outages(connection, self.name, self.clock.wall(), {**unopened, **told})
             self.watchdog.unreachable = outbox.failing_sites(connection, UNREACHABLE_ATTEMPTS)
-            if now >= self._prune_at:
-                outbox.prune(connection, time.time() - KEEP_SECONDS)
-                self._prune_at = now + PRUNE_SECONDS
-        self._pulse_at = now + PULSE_SECONDS
-        self._lookout.saw("store")
+            if self._pruning.restart_if_due():
+                outbox.prune(connection, self.clock.wall() - KEEP_SECONDS)
+        self._pulsing.start()
+        self._health.store_written = self.clock.elapsed()
 
     def _run_watchdog(self, stop: threading.Event) -> None:
         busy = False
-        while not stop.wait(BUSY_SECONDS if busy else WATCHDOG_SECONDS):
+        while not self.clock.sleep(BUSY_SECONDS if busy else WATCHDOG_SECONDS, unless=stop):
             try:
                 busy = self.watchdog.check()
             except Exception:
                 log.exception("the watchdog's round failed")
 
     def _open(self, site: Site, watched: WatchedSite | None) -> WatchedSite:
-        watched = watched or WatchedSite(site, told=frozenset((self._told or {}).pop(site.id, ())))
+        watched = watched or WatchedSite(site, self.clock.elapsed(), frozenset((self._told or {}).pop(site.id, ())))
         watched.site = site
         if site.live and site.notify and site.floorplan.notify:
             self._watched[site.id] = watched
@@ -147,7 +149,7 @@ class NotifierService(Service):
         for label, cause in faults.items():
             log.error("%s: nothing can be sent to %s: %s", site.id, label, cause)
         section = None if HOME_ASSISTANT in faults else targets.home_assistant(site)
-        device = Device(site, section, self._store, self.bus, self._lookout) if section else None
+        device = Device(watched, section, self._store, self.bus, self._health) if section else None
         self._replace_device(site.id, device)
         return watched
 

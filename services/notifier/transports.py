@@ -2,7 +2,6 @@
 
 import re
 import ssl
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache, partial
@@ -20,6 +19,7 @@ from services.bus.wire import Bus
 from services.notifier import delivery_pool, push, targets
 from services.notifier.delivery_pool import Job, UndeliveredError
 from services.notifier.notice import Notice
+from services.runtime.clock import SYSTEM_CLOCK, Timer
 
 LOOK_SECONDS = 0.02
 
@@ -87,13 +87,13 @@ def _command(mesh: Bus, topic: str, payload: str) -> None:
     if not mesh.ready:
         raise UndeliveredError("the mesh's broker is not answering")
     mesh.publish(topic, payload, qos=1)
-    _confirm(mesh, time.sleep)
+    _confirm(mesh, SYSTEM_CLOCK.sleep)
 
 
 def _confirm(bus: Bus, wait: Callable[[float], object]) -> None:
-    deadline = time.monotonic() + delivery_pool.TIMEOUT_SECONDS
+    deadline = Timer(SYSTEM_CLOCK, delivery_pool.TIMEOUT_SECONDS, started=True)
     while bus.unconfirmed:
-        if time.monotonic() > deadline:
+        if deadline.due:
             raise UndeliveredError("the broker did not confirm it")
         wait(LOOK_SECONDS)
 

@@ -5,23 +5,23 @@ It works from memory alone, on a thread of its own, since the store may be what 
 
 import logging
 import secrets
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import partial
 
 from hallwatch.floorplan.contacts import Contact
 from services.notifier import notice, targets, transports
 from services.notifier.delivery_pool import DeliveryPool, Job, retry_wait
-from services.notifier.lookout import FAULTS, Fault, Lookout
 from services.notifier.notice import Notice
+from services.runtime.clock import Clock
+from services.runtime.health import FAULTS, SILENT_SECONDS, Fault, MeshHealth
 from services.store.sites import Site
 
 log = logging.getLogger(__name__)
 
-OUTAGE_SECONDS = 180.0
-"""Longer than a restart or an upgrade takes, and short beside the time that a fall takes to be noticed."""
+OUTAGE_SECONDS = 180.0 - SILENT_SECONDS
+"""With the silence that makes it a fault, longer than a restart or an upgrade, and short beside the wait for a fall."""
 HEARTBEAT_SECONDS = 60.0
 
 
@@ -39,17 +39,21 @@ class WatchedSite:
     """A live site that has a `notify` section."""
 
     site: Site
-    added: float = field(default_factory=time.monotonic)
+    well_at: float
+    """When, in elapsed time, it was last known to be watched, or else was first seen."""
     told: frozenset[str] = frozenset()
     """The contacts who believe that it is not being watched."""
     outgoing: dict[str, _Outgoing] = field(default_factory=dict)
     ping_at: float = 0.0
     ping_failure: str = ""
 
+    def fault(self, health: MeshHealth) -> Fault | None:
+        return health.fault(self.site.id, self.site.run, self.site.model)
+
 
 class Watchdog:
-    def __init__(self, lookout: Lookout, watched: Mapping[str, WatchedSite]) -> None:
-        self._lookout, self._watched = lookout, watched
+    def __init__(self, clock: Clock, health: MeshHealth, watched: Mapping[str, WatchedSite]) -> None:
+        self._clock, self._health, self._watched = clock, health, watched
         self._pool: DeliveryPool[tuple[WatchedSite, str, _Outgoing]] = DeliveryPool()
         self._pings: DeliveryPool[WatchedSite] = DeliveryPool()
         self.unreachable: set[str] = set()
@@ -57,13 +61,14 @@ class Watchdog:
 
     def check(self) -> bool:
         """One round of all the sites. Returns whether anything is under way or waiting its turn."""
-        now = time.monotonic()
+        now = self._clock.elapsed()
         self._collect(now)
         for watched in list(self._watched.values()):
-            fault = self._lookout.fault(watched.site.id, watched.added)
+            if (fault := watched.fault(self._health)) is None:
+                watched.well_at = now
             if fault is None and watched.site.id not in self.unreachable:
                 self._ping(watched, now)
-            if fault.seconds >= OUTAGE_SECONDS if fault else watched.told or watched.outgoing:
+            if now - watched.well_at >= OUTAGE_SECONDS if fault else watched.told or watched.outgoing:
                 self._tell(watched, fault, now)
         return bool(self._pool or self._pings)
 
@@ -98,26 +103,24 @@ class Watchdog:
         watched.outgoing = {k: v for k, v in watched.outgoing.items() if k in behind and v.notice.event == event}
         for label in behind:
             if label not in watched.outgoing:
-                watched.outgoing[label] = _Outgoing(self._notice(watched.site, fault))
+                watched.outgoing[label] = _Outgoing(self._notice(watched, fault, now))
             if now >= (message := watched.outgoing[label]).due:
                 job = transports.tell(contacts[label], message.notice)
                 self._pool.send((watched.site.id, label), (watched, label, message), job)
 
-    def _notice(self, site: Site, fault: Fault | None) -> Notice:
-        now = datetime.now(UTC)
+    def _notice(self, watched: WatchedSite, fault: Fault | None, now: float) -> Notice:
+        site, ago = watched.site, now - watched.well_at if fault else 0.0
+        since = notice.local_time(site, datetime.fromtimestamp(self._clock.wall() - ago, UTC))
         if fault:
-            since = notice.local_time(site, now - timedelta(seconds=fault.seconds))
-            unlearned = fault.part == "ingest" and site.model is None
-            cause = "Hallwatch has not finished setting this home up" if unlearned else FAULTS[fault.part]
-            text = f"{cause}. Since {since}, an emergency would raise no alert."
+            text = f"{FAULTS[fault]} Since {since}, an emergency would raise no alert."
         else:
-            text = f"Hallwatch has been working again since {notice.local_time(site, now)}."
+            text = f"Hallwatch has been working again since {since}."
         return Notice(
             key=secrets.token_hex(16),
             event="blind" if fault else "watching",
             site=site.id,
             title=notice.title(site, "not being watched" if fault else "watched again"),
-            text=f"{text}\n{notice.last_movement(site, self._lookout.situation(site.id))}",
+            text=f"{text}\n{notice.last_movement(site, self._health.situation.get(site.id))}",
             urgency="high" if fault else "low",
         )
 

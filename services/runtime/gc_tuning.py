@@ -1,33 +1,26 @@
 """Keeps Python's garbage collector from stopping a service.
 
 A full collection walks every object: half a second with a thousand sites' models in memory. So whatever has survived
-for a moment is set aside, and only looked at again once in a long while.
+for a moment is set aside, and only looked at again once an hour.
 """
 
 import gc
-import time
+
+from hallwatch.units import HOUR
+from services.runtime.clock import SYSTEM_CLOCK, Timer
 
 SET_ASIDE_SECONDS = 3.0
 CROWDED_SECONDS = 0.3
 """The same for a service with many messages, which leave more to look at."""
-FULL_SECONDS = 3600.0
+
+_set_aside, _in_full = Timer(SYSTEM_CLOCK, SET_ASIDE_SECONDS), Timer(SYSTEM_CLOCK, HOUR, started=True)
 
 
-class GcTuner:
-    def __init__(self) -> None:
-        self._tended = 0.0
-        self._full_due = time.monotonic() + FULL_SECONDS
-
-    def tend(self, now: float, *, crowded: bool) -> None:
-        if now < self._tended + (CROWDED_SECONDS if crowded else SET_ASIDE_SECONDS):
-            return
-        self._tended = now
-        if now >= self._full_due:
-            self._full_due = now + FULL_SECONDS
+def tend_collector(*, crowded: bool) -> None:
+    """Its timers are the process's, however many services call it."""
+    if _set_aside.due:
+        _set_aside.start(CROWDED_SECONDS if crowded else None)
+        if _in_full.restart_if_due():
             gc.unfreeze()
         gc.collect()
         gc.freeze()
-
-
-GC_TUNER = GcTuner()
-"""One for the process, however many services it runs."""

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -12,7 +11,8 @@ from hallwatch.errors import InputError, explain
 from services.bus import topics
 from services.bus.payloads import Health
 from services.bus.wire import Bus, Message
-from services.runtime.gc_tuning import GC_TUNER
+from services.runtime.clock import Clock, Timer
+from services.runtime.gc_tuning import tend_collector
 from services.runtime.share import EVERY_SITE, Share
 
 log = logging.getLogger(__name__)
@@ -28,10 +28,9 @@ GATHER_SECONDS = 0.008
 class Service:
     """Subclasses fill in the four steps. One bad message, or one failed round of work, never stops the loop."""
 
-    def __init__(self, name: str, bus: Bus, share: Share = EVERY_SITE) -> None:
+    def __init__(self, name: str, bus: Bus, clock: Clock, share: Share = EVERY_SITE) -> None:
         self.name = share.name(name)
-        self.share = share
-        self.bus = bus
+        self.bus, self.clock, self.share = bus, clock, share
         self.counts: Counter[str] = Counter()
         self.health_topic = topics.health(self.name)
         self.health_file: Path | None = None
@@ -39,8 +38,8 @@ class Service:
         self.busy = False
         """Set by `work` when it left something undone, so that the loop doesn't wait."""
         self._connections = 0
-        self._health_due = 0.0
-        self._tally, self._crowded = (time.monotonic(), 0), False
+        self._health_report = Timer(clock, HEALTH_SECONDS)
+        self._tally, self._crowded = (clock.elapsed(), 0), False
         self._unacknowledged: list[Message] = []
 
     def connected(self) -> None:
@@ -62,12 +61,12 @@ class Service:
     def run(self, stop: threading.Event) -> None:
         try:
             while not stop.is_set():
-                began = time.monotonic()
+                began = self.clock.elapsed()
                 self.turn(0 if self.busy else IDLE_SECONDS)
                 crowded = self._is_crowded(began)
-                GC_TUNER.tend(began, crowded=crowded)
+                tend_collector(crowded=crowded)
                 if crowded and not self.busy:
-                    time.sleep(max(0.0, began + GATHER_SECONDS - time.monotonic()))
+                    self.clock.sleep(began + GATHER_SECONDS - self.clock.elapsed())
             self.close()
         finally:
             self.bus.close()
@@ -90,7 +89,7 @@ class Service:
             self._prove_alive()
         except Exception as error:
             self.complain("failures", error)
-            time.sleep(IDLE_SECONDS)
+            self.clock.sleep(IDLE_SECONDS)
 
     def complain(self, cause: str, error: Exception | str) -> None:
         """Count a problem. It is logged the 1st, 2nd, 4th, 8th time and so on, so a flood can't fill the log."""
@@ -122,9 +121,7 @@ class Service:
             self.complain("failures", error)
 
     def _prove_alive(self) -> None:
-        if self.bus.ready and time.monotonic() >= self._health_due:
-            self._health_due = time.monotonic() + HEALTH_SECONDS
-            health = Health(
-                service=self.name, time=time.time(), counts=self.counts, workers=self.share.workers, stuck=self.stuck()
-            )
+        if self.bus.ready and self._health_report.restart_if_due():
+            now, workers = self.clock.wall(), self.share.workers
+            health = Health(service=self.name, time=now, counts=self.counts, workers=workers, stuck=self.stuck())
             self.bus.publish(self.health_topic, health, retain=True)

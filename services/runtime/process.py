@@ -1,7 +1,8 @@
-"""What a service's process does before it starts: logs that a machine can read, and a way to be stopped."""
+"""A service's process: logs that a machine can read, a way to be stopped, and children for heavy work."""
 
 import json
 import logging
+import multiprocessing
 import os
 import signal
 import threading
@@ -46,3 +47,9 @@ def stop_when_input_ends(stop: threading.Event) -> None:
         stop.set()
 
     threading.Thread(target=wait, daemon=True).start()
+
+
+def child_context() -> "multiprocessing.context.SpawnContext":
+    """For Pebble. A child starts afresh, uses one core, and as with `python -P` imports nothing from the folder."""
+    os.environ.update(PYTHONSAFEPATH="1", OMP_NUM_THREADS="1")
+    return multiprocessing.get_context("spawn")

@@ -1,8 +1,9 @@
 """Something to do for each site, again and again, without doing them all at once."""
 
-import time
 from collections import deque
 from collections.abc import Collection, Iterator
+
+from services.runtime.clock import Clock
 
 SITES_PER_SECOND = 100
 """A round slows down to keep to this, so that a thousand idle sites cost little."""
@@ -17,8 +18,8 @@ SLICE_SECONDS = 0.005
 class Schedule:
     """Hands out each site once a round, evenly spread. A round takes `seconds`, or longer when there are many."""
 
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
+    def __init__(self, clock: Clock, seconds: float) -> None:
+        self._clock, self._seconds = clock, seconds
         self._waiting: deque[str] = deque()
         self._next = 0.0
         self._gap = self._owed = 0.0
@@ -26,12 +27,12 @@ class Schedule:
         """The last call left some sites that were due."""
 
     def due(self, sites: Collection[str]) -> Iterator[str]:
-        now = time.monotonic()
+        now = self._clock.elapsed()
         if not self._waiting and sites and now >= self._next:
             self._waiting.extend(sites)
             self._gap = max(self._seconds, min(len(sites) / SITES_PER_SECOND, SLOWEST_SECONDS)) / len(sites)
             self._next = now
-        while self._waiting and now >= self._next and time.monotonic() < now + SLICE_SECONDS:
+        while self._waiting and now >= self._next and self._clock.elapsed() < now + SLICE_SECONDS:
             site = self._waiting.popleft()
             self._owed += self._gap
             if len(self._waiting) % GROUP == 0:

@@ -6,7 +6,6 @@ The last line counts the rows. gzip's checksum covers it all.
 
 import gzip
 import json
-import time
 import zlib
 from collections.abc import Iterator, Mapping
 from typing import IO, Any, Literal
@@ -58,7 +57,9 @@ def write(store: Store, stream: IO[bytes], secrets: Mapping[str, str]) -> int:
         if revision not in revisions.known():
             cause = "was written by a later release of Hallwatch" if revision else "holds no Hallwatch data"
             raise InputError(f"{store.engine.url} {cause}")
-        header = Header(hallwatch="backup", format=FORMAT, revision=revision, created=time.time(), secrets=secrets)
+        header = Header(
+            hallwatch="backup", format=FORMAT, revision=revision, created=store.clock.wall(), secrets=secrets
+        )
         file.write(_line(header.model_dump()))
         for table in revisions.found_tables(connection):
             file.write(_line({"table": table.name, "columns": table.columns.keys()}))

@@ -1,10 +1,10 @@
 """Who saw to what. It holds no readings, and outlives what it names unless that is erased."""
 
-import time
 from typing import NamedTuple
 
 from sqlalchemy import Column, Connection, Double, Index, Table, Text, select
 
+from services.store.database import now
 from services.store.schema import Serial, metadata
 
 audit = Table(
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
 
 def record(connection: Connection, account: str, action: str, site: str | None = None, detail: str = "") -> None:
     """Call it in the transaction that makes the change, so that neither is stored without the other."""
-    row = {"time": time.time(), "account": account, "action": action, "site_id": site, "detail": detail}
+    row = {"time": now(connection), "account": account, "action": action, "site_id": site, "detail": detail}
     connection.execute(audit.insert().values(row))
 
 

@@ -13,6 +13,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from hallwatch.errors import InputError
+from services.runtime.clock import SYSTEM_CLOCK, Clock
 
 BUSY_SECONDS = 8
 """How long SQLite waits for a lock that another program holds. Our own writers take turns, without a limit."""
@@ -28,7 +29,8 @@ _INSERTS: dict[str, Callable[[Table], sqlite.Insert | postgresql.Insert]] = {
 class Store:
     """A database, named by a SQLAlchemy URL or by the path of a SQLite file. Threads may share it."""
 
-    def __init__(self, where: str | Path) -> None:
+    def __init__(self, where: str | Path, clock: Clock = SYSTEM_CLOCK) -> None:
+        self.clock = clock
         try:
             url = make_url(where) if "://" in str(where) else make_url("sqlite://").set(database=str(where))  # type: ignore[arg-type]
             self._sqlite = url.get_backend_name() == "sqlite"
@@ -38,6 +40,7 @@ class Store:
         except ModuleNotFoundError:
             raise InputError("PostgreSQL needs its driver: pip install 'hallwatch[postgres]'") from None
         self.url = url.render_as_string(hide_password=False)
+        self.engine.update_execution_options(clock=clock)
         if self._sqlite:
             event.listen(self.engine, "connect", _prepare_sqlite)
 
@@ -102,6 +105,11 @@ class Store:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def now(connection: Connection) -> float:
+    """The time to put on a row: the wall's, by the store's clock."""
+    return float(connection.get_execution_options()["clock"].wall())
 
 
 def insert_new(connection: Connection, table: Table) -> Insert:

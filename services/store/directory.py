@@ -1,13 +1,13 @@
 """Keeps a worker's objects, one per site, in step with the sites in the store."""
 
 import logging
-import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from pydantic import ValidationError
 
 from hallwatch.errors import InputError
+from services.runtime.clock import Timer
 from services.store import sites
 from services.store.database import Store
 from services.store.sites import Site
@@ -40,7 +40,7 @@ class Directory(Generic[Held]):
         self._store, self._owns, self._open, self._close = store, owns, open_site, close_site
         self._seen: dict[str, tuple[str, int]] = {}
         self._stale: set[str] = set()
-        self._poll_at = 0.0
+        self._polled, self._polling = False, Timer(store.clock, POLL_SECONDS)
 
     @property
     def behind(self) -> bool:
@@ -54,7 +54,7 @@ class Directory(Generic[Held]):
 
     def get(self, site: str) -> Held | None:
         """A site's object, opened now if it was still waiting its turn."""
-        if not self._poll_at:
+        if not self._polled:
             self._poll()
         if site in self._stale:
             self._load(site)
@@ -62,18 +62,18 @@ class Directory(Generic[Held]):
 
     def refresh(self) -> bool:
         """Catch up with the store. Returns whether it polled."""
-        polling = time.monotonic() >= self._poll_at
-        if polling:
+        if polling := self._polling.due:
             self._poll()
-        enough = time.monotonic() + OPENING_SECONDS
-        while self._stale and time.monotonic() < enough:
+        enough = Timer(self._store.clock, OPENING_SECONDS, started=True)
+        while self._stale and not enough.due:
             self._load(next(iter(self._stale)))
         return polling
 
     def _poll(self) -> None:
         with self._store.reading() as connection:
             current = sites.revisions(connection)
-        self._poll_at = time.monotonic() + POLL_SECONDS
+        self._polled = True
+        self._polling.start()
         self._stale.update(site for site, _ in current.items() ^ self._seen.items() if self._owns(site))
 
     def _load(self, name: str) -> None:

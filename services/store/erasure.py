@@ -1,11 +1,11 @@
 """Forgetting: a site's old readings, or all of a site so that nothing of it can be read back."""
 
-import time
 from collections.abc import Collection
 from datetime import UTC, datetime
 
 from sqlalchemy import delete, func, select, update
 
+from hallwatch.units import DAY
 from services.store import accounts, audit, checkpoints, schema, sites
 from services.store.database import Store
 from services.store.schema import activities, alert_changes, alerts, history, journal, summaries, verdicts
@@ -38,7 +38,7 @@ def erase(store: Store, names: Collection[str], by: str = accounts.OWNER.name) -
 
 REBUILD_ENTRIES = 1000
 """Kept before the monitor's snapshot, for the agents to rebuild the trajectory that was open then."""
-HISTORY_SECONDS = 60 * 86_400
+HISTORY_SECONDS = 60 * DAY
 """A site's history is kept, however old, until its journal is this long: it is what the site learns from."""
 
 
@@ -48,7 +48,7 @@ def prune(store: Store, site: str, *, before: float) -> None:
         if not connection.scalar(select(schema.sites.c.live).where(schema.sites.c.id == site)):
             return
         began = connection.scalar(select(func.min(journal.c.time)).where(journal.c.site == site))
-        outgrown = began is not None and began < max(before, time.time() - HISTORY_SECONDS)
+        outgrown = began is not None and began < max(before, store.clock.wall() - HISTORY_SECONDS)
         snapshot = checkpoints.load(connection, site, "monitor")
         judged = (snapshot.seq if snapshot else 0) - REBUILD_ENTRIES
         connection.execute(

@@ -14,6 +14,7 @@ from hallwatch.events import Event
 from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.file import dump_floorplan
 from hallwatch.logs.writing import write_events
+from services.runtime.clock import SYSTEM_CLOCK
 from services.store import revisions, schema, sites
 from services.store.archive import BATCH_ROWS, snapshot
 from services.store.audit import audit
@@ -35,7 +36,9 @@ def export_site(store: Store, name: str, stream: IO[bytes], *, secrets: bool) ->
         snapshot(connection)
         site = sites.get(connection, name)
         about = {"format": FORMAT, "site": site.id, "live": site.live, "alerts_per_week": site.alerts_per_week}
-        archive.writestr("site.json", json.dumps({**about, "exported": datetime.now(UTC).isoformat()}))
+        archive.writestr(
+            "site.json", json.dumps({**about, "exported": datetime.fromtimestamp(SYSTEM_CLOCK.wall(), UTC).isoformat()})
+        )
         archive.writestr(
             "floorplan.yaml", dump_floorplan(site.floorplan if secrets else without_secrets(site.floorplan))
         )
@@ -52,7 +55,7 @@ def export_site(store: Store, name: str, stream: IO[bytes], *, secrets: bool) ->
 
 @contextmanager
 def _member(archive: zipfile.ZipFile, name: str) -> Iterator[TextIO]:
-    member = zipfile.ZipInfo(name, datetime.now(UTC).timetuple()[:6])
+    member = zipfile.ZipInfo(name, datetime.fromtimestamp(SYSTEM_CLOCK.wall(), UTC).timetuple()[:6])
     member.compress_type = archive.compression
     with io.TextIOWrapper(archive.open(member, "w", force_zip64=True), encoding="utf-8", newline="") as text:
         yield text

@@ -1,7 +1,6 @@
 """The sites of a deployment, and their models."""
 
 import secrets
-import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from hallwatch.errors import InputError
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.model import Model
 from services.store import schema
-from services.store.database import insert_new
+from services.store.database import insert_new, now
 from services.store.schema import models, sites
 
 _REVISIONS = select(sites.c.id, sites.c.run, sites.c.revision).order_by(sites.c.id)
@@ -131,10 +130,9 @@ def remove(connection: Connection, site: str) -> None:
 
 def install_model(connection: Connection, site: str, model: Model) -> None:
     """Store a model and ask for it to take over."""
-    now = time.time()
-    row = {"site": site, "version": model.version, "created": now, "body": model.model_dump_json()}
+    row = {"site": site, "version": model.version, "created": now(connection), "body": model.model_dump_json()}
     connection.execute(insert_new(connection, models), row)
-    change(connection, site, model=model.version, trained=now)
+    change(connection, site, model=model.version, trained=now(connection))
 
 
 def model(connection: Connection, site: str, version: str) -> Model:

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.training import train
-from services.gateway.listener import SILENT_SECONDS
+from services.runtime.health import SILENT_SECONDS
 from services.store import credentials
 from tests.browser.chromium import headline, open_tab, sign_in
 from tests.mesh import until

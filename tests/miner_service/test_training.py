@@ -3,7 +3,7 @@ import time
 from hallwatch.messages.controls import Mode, ModelChange
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.training import train
-from miner_service.training_data import train_site
+from miner_service.training import train_site
 from services.bus import topics
 from services.sites.changes import enrol
 from services.store import checkpoints, journal, sites

@@ -20,8 +20,8 @@ def stored_verdicts(store, site="home"):
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_lost_and_repeated_messages_and_restarts_change_nothing(workbench, home, seed, monkeypatch):
-    monkeypatch.setattr("services.bus.replay.BATCH", 300)
-    monkeypatch.setattr("services.bus.replay.WINDOW", 900)
+    monkeypatch.setattr("services.runtime.replay.BATCH", 300)
+    monkeypatch.setattr("services.runtime.replay.WINDOW", 900)
     site = enrol(workbench.store, None, home.model, live=False)
     workbench.random.seed(seed)
     workbench.loss = 0.01
@@ -51,7 +51,7 @@ def test_a_paced_replay_raises_an_alert_while_nothing_moves(workbench, home):
 
     def meanwhile(_):
         if workbench.alerts():
-            clocks.append(workbench.services["monitor"]._sites.held["home"].monitor.clock)
+            clocks.append(workbench.services["monitor"]._sites.held["home"].clock)
 
     workbench.replay(site, evening, meanwhile, speed=40_000, until=end)
 
@@ -72,8 +72,6 @@ def test_a_second_replay_starts_from_an_empty_site_and_leaves_the_live_one_alone
 
 
 def test_dead_agents_are_reported_and_their_places_still_watched(workbench, home):
-    workbench.settings = workbench.settings.model_copy(update={"agent_wait_seconds": 1.0})
-    workbench.restart("ingest")
     site = enrol(workbench.store, None, home.model, live=False)
 
     def meanwhile(taken):
@@ -91,8 +89,6 @@ def test_dead_agents_are_reported_and_their_places_still_watched(workbench, home
 
 
 def test_an_agent_that_lives_but_never_answers_holds_alerts_up_only_for_the_bounded_wait(workbench, home, monkeypatch):
-    workbench.settings = workbench.settings.model_copy(update={"agent_wait_seconds": 1.0})
-    workbench.restart("ingest")
     monkeypatch.setattr("node_agent.agent_group.AgentGroup.deliver", lambda *_: None)
     enrol(workbench.store, None, home.model)
     listener = Listener(workbench.bus(), topics.status("home"))

@@ -4,7 +4,6 @@ from contextlib import closing
 
 from hallwatch.errors import InputError
 from hallwatch.events import require_events_before
-from services.bus.replay import Replay
 from services.bus.topics import alerts, replay_site
 from services.cli.options import (
     AsJson,
@@ -24,6 +23,7 @@ from services.cli.watching import AlertFeed, Notify, Speed, parse_speed, play
 from services.deploy.data_folder import choose_site, open_store, operator_bus
 from services.deploy.settings import Settings
 from services.runtime.process import stop_on_signal
+from services.runtime.replay import Replay
 
 
 def command(

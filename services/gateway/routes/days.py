@@ -58,7 +58,7 @@ def show_timeline(
 def list_activities(here: Here, found: SeenSite) -> Activities:
     """What the person is doing, and every activity that can be recognised."""
     model = here.model(found)
-    current = here.listener.activity.get(found.id) if here.listener.status_of(found.id, found.run) else None
+    current = here.health.activity.get(found.id) if here.health.status_of(found.id, found.run) else None
     return Activities(current=current, names=model.activity.names if model and model.activity else ())
 
 

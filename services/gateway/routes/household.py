@@ -7,6 +7,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
 from hallwatch.messages.controls import MAX_MODE_HOURS, Drill, Mode
+from hallwatch.units import HOUR
 from services.gateway.access import Person, TendedSite
 from services.gateway.deployment import Here
 from services.gateway.shapes import Body
@@ -31,7 +32,7 @@ def set_mode(here: Here, found: TendedSite, person: Person, change: ModeChange) 
     if change.mode != "home":
         if change.hours is None or change.hours > MAX_MODE_HOURS[change.mode]:
             raise HTTPException(422, f"{change.mode} must end: give `hours`, up to {MAX_MODE_HOURS[change.mode]}")
-        until, detail = here.now(found) + change.hours * 3600, f"{change.mode} for {change.hours:g} h"
+        until, detail = here.now(found) + change.hours * HOUR, f"{change.mode} for {change.hours:g} h"
     here.submit(found.id, Mode(mode=change.mode, until=until, by=person.name), person.name, "set mode", detail)
     return ModeAsked(mode=change.mode, until=datetime.fromtimestamp(until, UTC) if until else None)
 

@@ -1,6 +1,5 @@
 """What is happening now, as server-sent events."""
 
-import time
 from collections.abc import AsyncIterator, Callable
 
 from fastapi import APIRouter, HTTPException, Request
@@ -74,7 +73,7 @@ async def _events(here: Deployment, account: str, site: str | None, permit: Perm
             except (HTTPException, SQLAlchemyError):
                 return
             yield format_sse_event(comment="listening")
-            recheck = time.monotonic() + RECHECK_SECONDS
-            while not stream.ended and (left := recheck - time.monotonic()) > 0:
+            recheck = here.clock.elapsed() + RECHECK_SECONDS
+            while not stream.ended and (left := recheck - here.clock.elapsed()) > 0:
                 if events := [event for owner, event in await stream.take(left) if allowed(owner)]:
                     yield b"".join(events)

@@ -1,11 +1,11 @@
 """Signing in and out of the page."""
 
 import re
-import time
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel, Field
 
+from hallwatch.units import DAY
 from services.gateway.access import COOKIE, Person, csrf_token, session_digest, token_holder
 from services.gateway.deployment import Deployment, Here
 from services.gateway.shapes import Body
@@ -14,7 +14,7 @@ from services.store.accounts import NAME_PATTERN, OWNER, Account, Role
 
 router = APIRouter(prefix="/api/session", tags=["session"])
 
-SESSION_SECONDS = 30 * 86_400
+SESSION_SECONDS = 30 * int(DAY)
 """Long, because someone woken by an alert should not first have to find a password."""
 
 
@@ -35,7 +35,7 @@ def sign_in(here: Here, login: Login, request: Request, response: Response) -> S
     if request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
         raise HTTPException(403, "sign in from Hallwatch's own page")
     account = _check(here, login.name.strip().lower(), login.password, request.client.host if request.client else "")
-    cookie, now = credentials.new_token(), time.time()
+    cookie, now = credentials.new_token(), here.clock.wall()
     with here.store.writing() as connection:
         accounts.open_session(connection, session_digest(here, cookie), account, now=now, expires=now + SESSION_SECONDS)
         audit.record(connection, account.name, "sign in")
@@ -70,8 +70,8 @@ def _check(here: Deployment, name: str, secret: str, address: str) -> Account:
     with here.hashing:
         matches = bool(name) and credentials.password_matches(secret, stored)
     if known and matches:
-        here.guesses_by_address.give_back(address)
-        here.guesses_by_name.give_back(name)
+        here.guesses_by_address.take(address, -1)
+        here.guesses_by_name.take(name, -1)
         return known
     if known or name == OWNER.name:
         with here.store.writing() as connection:

@@ -32,7 +32,7 @@ def health(here: Here) -> Alive:
     """Open to anyone. 503 while the gateway cannot reach the broker or the database."""
     with here.store.reading() as connection:
         connection.execute(select(1))
-    if not here.listener.broker_is_up:
+    if not here.health.broker_is_up:
         raise HTTPException(503, "the broker is not answering")
     return Alive()
 
@@ -40,13 +40,10 @@ def health(here: Here) -> Alive:
 @router.get("/api/services")
 def services(here: Here, _: Person) -> list[ServiceHealth]:
     """The broker, and each service that has ever reported to it."""
-    listener = here.listener
-    return [
-        ServiceHealth(name="broker", up=listener.broker_is_up),
-        *(
-            ServiceHealth(name=name, up=listener.service_is_up(name), reported=datetime.fromtimestamp(last.time, UTC))
-            for name, last in sorted(listener.services.copy().items())
-        ),
+    reports = sorted(here.health.services.copy().items())
+    return [ServiceHealth(name="broker", up=here.health.broker_is_up)] + [
+        ServiceHealth(name=name, up=here.health.is_up(name), reported=datetime.fromtimestamp(last.time, UTC))
+        for name, last in reports
     ]
 
 
@@ -56,7 +53,7 @@ def metrics(here: Here, person: Person) -> Response:
     with here.store.reading() as connection:
         visible = [site for site in browsing.listings(connection) if may_see(person, site)]
         standing = browsing.standing(connection)
-    text = generate_latest(SiteMetrics(here.listener, visible, standing))
+    text = generate_latest(SiteMetrics(here.health, visible, standing))
     if person.role == "admin":
         text += generate_latest(ServiceMetrics(here.listener))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

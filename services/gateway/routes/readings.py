@@ -39,7 +39,7 @@ def post_reading(here: Here, caller: Caller, site: SitePath, posted: PostedReadi
     if reading_state(posted.state, switch=posted.sensor in here.plan(found).movement_sensors()) is None:
         raise HTTPException(422, f"{posted.state!r} is not a state of this sensor")
     here.readings.take(f"{site}/{posted.sensor}")
-    if here.listener.status_of(found.id, found.run) is None:  # The broker would drop what nobody has subscribed to.
+    if here.health.status_of(found.id, found.run) is None:  # The broker would drop what nobody has subscribed to.
         raise HTTPException(503, "ingest has not taken this site up yet", {"Retry-After": "1"})
     if not here.listener.post(site, posted.sensor, Reading(state=posted.state, id=posted.id, time=posted.time)):
         raise HTTPException(503, "the broker is not answering", {"Retry-After": "1"})

@@ -40,15 +40,15 @@ class SensorView(BaseModel):
 @router.get("/sensors")
 def list_sensors(here: Here, found: SeenSite) -> list[SensorView]:
     """The floorplan, with its blanks filled in, and how each sensor is."""
-    plan, listener = here.plan(found), here.listener
-    status = listener.status_of(found.id, found.run)
-    situation = listener.situation.get(found.id) if status else None
-    current = status if listener.broker_is_up and listener.site_is_reported(found.id) else None
+    plan = here.plan(found)
+    status = here.health.status_of(found.id, found.run)
+    situation = here.health.situation.get(found.id) if status else None
+    current = status if here.health.fault(found.id, found.run, found.model) not in ("broker", "ingest") else None
     agents = {
         name: Agent(
             state=_agent_state(name, current),
             versions=status.agents.get(name, ()) if status else (),
-            counts=health.counts if (health := listener.agents.get((found.id, name))) else {},
+            counts=health.counts if (health := here.listener.agents.get((found.id, name))) else {},
         )
         for name in (plan.movement_sensors() if found.model else ())
     }

@@ -69,7 +69,7 @@ def show_site(here: Here, found: SeenSite) -> Overview:
         **{**dict(card), "timezone": here.plan(found).zone.key},
         run=found.run,
         clock=datetime.fromtimestamp(here.now(found), UTC),
-        activity=here.listener.activity.get(found.id) if card.situation else None,
+        activity=here.health.activity.get(found.id) if card.situation else None,
         learning=_learning(here, found),
         pets=found.floorplan.pets,
     )

@@ -13,7 +13,7 @@ from hallwatch.logs.log import DateOrder
 from hallwatch.model import load_model
 from services.bus import topics
 from services.gateway.access import Person, SeenSite, TendedSite
-from services.gateway.backtest_job import EVENTS, LOG, MODEL, REQUEST, BacktestRequest
+from services.gateway.backtest_job import EVENTS, LOG, MODEL, BacktestRequest
 from services.gateway.deployment import Deployment, Here
 from services.gateway.shapes import Body
 from services.gateway.uploads import Upload, UploadView
@@ -52,12 +52,12 @@ async def upload_log(
     )
     upload = await run_in_threadpool(here.uploads.begin, found, _file_name(name))
     try:
-        await _receive(request, upload, wanted)
+        await _receive(request, upload)
         await run_in_threadpool(_record, here, person.name, found, upload)
     except BaseException:
         here.uploads.abandon(upload)
         raise
-    here.uploads.examine(upload)
+    here.uploads.examine(upload, wanted)
     return upload.view
 
 
@@ -107,9 +107,8 @@ def _file_name(given: str) -> str:
     return re.sub(r"[^A-Za-z0-9._-]", "_", given)[-100:].lstrip(".") or "log"
 
 
-async def _receive(request: Request, upload: Upload, wanted: BacktestRequest) -> None:
+async def _receive(request: Request, upload: Upload) -> None:
     try:
-        (upload.folder / REQUEST).write_text(wanted.model_dump_json(), encoding="utf-8")
         with (upload.folder / LOG / upload.view.name).open("wb") as file:
             async for chunk in request.stream():
                 file.write(chunk)

@@ -7,9 +7,7 @@ import logging
 import queue
 import secrets
 import threading
-import time
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -25,12 +23,15 @@ from services.bus.payloads import Reading
 from services.bus.wire import Bus
 from services.ingest.sources.changes import Change, ChangeFilter, News, Part
 from services.ingest.sources.presets import Broker, SensorTopics, topics_by_broker, unheard
+from services.runtime.clock import Clock, Timer
 from services.runtime.share import Share
 from services.store import checkpoints, commands, journal, sites
 from services.store.checkpoints import Checkpoint
 from services.store.database import Store
 from services.store.directory import Directory
 from services.store.sites import Site
+
+log = logging.getLogger(__name__)
 
 WAIT_SECONDS = 0.5
 """The longest that a link takes to notice that it is stopped."""
@@ -53,47 +54,59 @@ def open_bus(broker: Broker) -> MqttBus:
         raise InputError(f"{broker.address.ca_file}: no certificate authority there ({error.strerror})") from None
 
 
-def listen(
-    broker: Broker, changes: ChangeFilter, tell: Callable[[News | Trouble], None], stop: threading.Event
-) -> None:
-    """Pass on the news of a broker until stopped, whatever goes wrong."""
-    while not stop.is_set():
+class Link:
+    """One connection to a home's broker. `tell` is given its news."""
+
+    def __init__(self, broker: Broker, changes: ChangeFilter, tell: Callable[[News | Trouble], None], clock: Clock):
+        self._broker, self._changes, self._tell, self._clock = broker, changes, tell, clock
+        self._bus: MqttBus | None = None
+        self._connections, self._failure = 0, ""
+        self._connecting = Timer(clock, CONNECT_SECONDS, started=True)
+
+    def run(self, stop: threading.Event) -> None:
+        while not self._clock.sleep(self.turn(WAIT_SECONDS), unless=stop):
+            pass
+        self._close()
+
+    def turn(self, timeout: float) -> float:
+        """Pass on what has come, whatever goes wrong. Returns how long to wait before the next turn."""
         try:
-            with closing(open_bus(broker)) as bus:
-                _follow(bus, changes, tell, stop)
+            failure = self._listen(timeout)
         except Exception as error:
-            tell(Trouble("source_failures", f"{broker.name}: {error}"))
-            changes.connection(False)
-            for news in changes.news():
-                tell(news)
-            stop.wait(RETRY_SECONDS)
+            failure = f"{self._broker.name}: {error}"
+            self._close()
+            self._changes.connection(False)
+        for news in self._changes.news():
+            self._tell(news)
+        if failure and failure != self._failure:
+            self._tell(Trouble("source_failures", failure))
+        self._failure = failure
+        return RETRY_SECONDS if failure and not (self._bus and self._bus.connected) else 0.0
 
-
-def _follow(bus: MqttBus, changes: ChangeFilter, tell: Callable[[News | Trouble], None], stop: threading.Event) -> None:
-    bus.subscribe(*changes.topics, qos=1)
-    connections, failure, patience = 0, "", time.monotonic() + CONNECT_SECONDS
-    while not stop.is_set():
-        messages = bus.receive(WAIT_SECONDS)
-        if bus.connections != connections:
-            connections = bus.connections
-            changes.interrupt()
+    def _listen(self, timeout: float) -> str:
+        if (bus := self._bus) is None:
+            bus, self._connections = open_bus(self._broker), 0
+            bus.subscribe(*self._changes.topics, qos=1)
+            self._bus = bus
+        messages = bus.receive(timeout)
+        if bus.connections != self._connections:
+            self._connections = bus.connections
+            self._changes.interrupt()
         for message in messages:
             try:
-                changes.handle(message)
+                self._changes.handle(message)
             except InputError as error:
-                tell(Trouble("source_refused", f"{message.topic[:200]!r}: {error}"))
-        if bus.ready or bus.failure or time.monotonic() > patience:
-            changes.connection(bus.ready)
-            patience = 0
-        for news in changes.news():
-            tell(news)
-        if bus.failure and bus.failure != failure:
-            tell(Trouble("source_failures", f"cannot use the broker at {bus.address}: {bus.failure}"))
-        if (failure := bus.failure) and not messages:
-            stop.wait(RETRY_SECONDS)
+                self._tell(Trouble("source_refused", f"{message.topic[:200]!r}: {error}"))
+        if bus.ready or bus.failure or self._connecting.due:
+            self._changes.connection(bus.ready)
+            self._connecting.start(0)
+        return bus.failure and f"cannot use the broker at {self._broker.address}: {bus.failure}"
 
+    def _close(self) -> None:
+        if self._bus:
+            self._bus.close()
+        self._bus = None
 
-log = logging.getLogger(__name__)
 
 LOOK_BACK = 1000
 """Readings searched at a start for sensors that were left on: some hours of a busy home."""
@@ -116,8 +129,10 @@ class _SiteLinks:
 class SourceLinks:
     """Ingest's loop calls these methods. The links' threads publish readings themselves, and queue all else."""
 
-    def __init__(self, bus: Bus, store: Store, share: Share, complain: Callable[[str, str], None]) -> None:
-        self._bus, self._store, self._complain = bus, store, complain
+    def __init__(
+        self, bus: Bus, store: Store, clock: Clock, share: Share, complain: Callable[[str, str], None]
+    ) -> None:
+        self._bus, self._store, self._clock, self._complain = bus, store, clock, complain
         self._sites: Directory[_SiteLinks] = Directory(store, share.owns, self._open, lambda _, links: links.stop.set())
         self._queue: queue.SimpleQueue[tuple[_SiteLinks, Availability | Trouble]] = queue.SimpleQueue()
         self._unsaved: dict[_SiteLinks, list[Availability]] = {}
@@ -174,13 +189,9 @@ class SourceLinks:
             old.stop.set()
         left_on = [sensor for sensor, state in states.items() if state == ON]
         for broker, theirs in sensors.items():
-            arguments = (
-                broker,
-                ChangeFilter(broker.name, theirs, links.down, left_on),
-                partial(self._tell, links),
-                links.stop,
-            )
-            threading.Thread(target=listen, args=arguments, name=f"source of {site.id}", daemon=True).start()
+            changes = ChangeFilter(broker.name, theirs, links.down, left_on)
+            link = Link(broker, changes, partial(self._tell, links), self._clock)
+            threading.Thread(target=link.run, args=(links.stop,), name=f"source of {site.id}", daemon=True).start()
         for part, name in sorted(links.down - _parts(sensors)):
             self._queue.put((links, Availability(part=part, name=name, ok=True)))
         return links

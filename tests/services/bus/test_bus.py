@@ -8,7 +8,6 @@ from hallwatch.errors import InputError
 from services.bus import topics
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
-from services.runtime.schedule import Schedule
 from services.runtime.share import Share
 
 
@@ -56,28 +55,3 @@ def test_a_site_and_its_replay_site_belong_to_exactly_one_worker(site, workers):
 def test_an_impossible_share_is_refused(text):
     with pytest.raises(InputError, match="2/3"):
         Share.parse(text)
-
-
-def test_a_rota_of_slow_work_gives_way_and_leaves_no_site_out(monkeypatch):
-    clock, schedule, sites, calls = [100.0], Schedule(1.0), {f"site{number}" for number in range(50)}, []
-    monkeypatch.setattr("services.runtime.schedule.time.monotonic", lambda: clock[0])
-    first = list(schedule.due(sites))
-    clock[0] += 1
-    while schedule.behind or not calls:
-        calls.append([])
-        for site in schedule.due(sites):
-            calls[-1].append(site)
-            clock[0] += 0.003
-    assert max(map(len, calls)) == 2
-    assert sorted(first + [site for call in calls for site in call]) == sorted(sites)
-
-
-def test_a_rota_spreads_a_thousand_sites_evenly_over_ten_seconds(monkeypatch):
-    schedule, sites, seconds = Schedule(1.0), {f"site{number}" for number in range(1000)}, []
-    for second in range(10):
-        monkeypatch.setattr(
-            "services.runtime.schedule.time.monotonic", lambda second=second: 100 + second + 0.995 * bool(second)
-        )
-        seconds.append(list(schedule.due(sites)))
-    assert sorted(site for due in seconds for site in due) == sorted(sites)
-    assert max(map(len, seconds)) <= 200

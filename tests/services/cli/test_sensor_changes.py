@@ -5,7 +5,7 @@ from hallwatch.floorplan.editing import add_sensors, remove_sensors
 from hallwatch.floorplan.schema import Floorplan, Sensor
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.training import train
-from miner_service.training_data import train_site
+from miner_service.training import train_site
 from services.bus import topics
 from services.cli.commands.site import command
 from services.sites.changes import enrol

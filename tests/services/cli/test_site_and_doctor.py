@@ -22,11 +22,14 @@ from hallwatch.training import train
 from services.bus import topics
 from services.bus.mqtt import MqttBus
 from services.bus.payloads import Health, SiteStatus
+from services.bus.wire import Message, encode
 from services.cli.commands import doctor as doctor_module
 from services.cli.commands.site import command
 from services.deploy import wiring
 from services.deploy.doctor import check_services, check_site
 from services.deploy.settings import Settings
+from services.runtime.clock import SYSTEM_CLOCK
+from services.runtime.health import MeshHealth
 from services.sites.broker_cleanup import retained
 from services.sites.changes import enrol
 from services.store import accounts, journal, sites
@@ -160,13 +163,22 @@ def test_the_doctor_reports_what_is_broken_and_changes_nothing(tmp_path):
     assert "cannot read" in doctor(tmp_path)[1]["store"]
 
 
-def test_a_silent_worker_fails_but_one_that_was_replaced_by_shares_does_not():
-    ages = {"ingest": 900, "ingest-1": 1, "ingest-2": 100, "monitor": 1, "miner": 1, "gateway": 1}
-    reports = {
-        topics.health(name): Health(service=name, time=time.time() - age, counts={}).model_dump_json()
-        for name, age in ages.items()
-    }
-    assert [result.check for result in check_services(reports) if result.status == "fail"] == ["ingest-2", "notifier"]
+def heard(reports):
+    health = MeshHealth(SYSTEM_CLOCK, connected=True)
+    for topic, report in reports.items():
+        health.hear(Message(topic, encode(report), retained=True))
+    return health
+
+
+def alive(name, age=1, **fields):
+    return {topics.health(name): Health(service=name, time=time.time() - age, counts={}, **fields)}
+
+
+def test_a_silent_or_stuck_worker_fails_but_one_that_was_replaced_by_shares_does_not():
+    reports = alive("ingest", 900) | alive("ingest-1", workers=2) | alive("ingest-2", 100, workers=2)
+    reports |= alive("monitor", stuck=["home"]) | alive("miner") | alive("gateway")
+    failing = [result.check for result in check_services(heard(reports)) if result.status == "fail"]
+    assert failing == ["ingest-2", "monitor", "notifier"]
 
 
 @pytest.mark.parametrize(
@@ -175,17 +187,18 @@ def test_a_silent_worker_fails_but_one_that_was_replaced_by_shares_does_not():
         ({}, {}, set()),
         ({"away": ("parlour",)}, {}, {"agents"}),
         ({"agents": {"parlour": ("old",)}}, {}, {"tables"}),
-        ({"clock": 1.0}, {}, {"watch"}),
+        ({"time": 1.0}, {}, {"watch"}),
         ({}, {"parlour": "silent"}, {"sensors"}),
     ],
 )
 def test_each_fault_of_a_site_fails_its_own_check(tmp_path, change, faulty, failing):
     with closing(Store(tmp_path / "hallwatch.db").migrate()) as store:
         stored = enrol(store, parse_floorplan(PLAN), UNTRAINED)
-    sound = {"run": stored.run, "live": True, "version": stored.model, "ready": True, "seq": 1, "clock": time.time()}
-    sound |= {"received": 0, "finished": False, "agents": {"parlour": (stored.model,)}, "away": ()}
+    sound = {"run": stored.run, "live": True, "version": stored.model, "ready": True, "seq": 1, "clock": None}
+    sound |= {"time": time.time(), "received": 0, "finished": False, "agents": {"parlour": (stored.model,)}, "away": ()}
     reports = {
-        topics.status(stored.id): SiteStatus(**sound | change, heard={}, refused={}).model_dump_json(),
-        topics.situation(stored.id): Situation(faulty=faulty).model_dump_json(),
+        topics.status(stored.id): SiteStatus(**sound | change, heard={}, refused={}),
+        topics.situation(stored.id): Situation(faulty=faulty),
     }
-    assert {result.check for result in check_site(stored, reports, False) if result.status == "fail"} == failing
+    health = heard(reports | alive("monitor"))
+    assert {result.check for result in check_site(stored, health, False) if result.status == "fail"} == failing

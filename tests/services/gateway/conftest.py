@@ -3,12 +3,13 @@ from contextlib import closing
 import pytest
 
 from services.store.database import Store
+from tests.clock import SkippingClock
 from tests.services.gateway.rig import running_gateway
 
 
 @pytest.fixture
 def store(tmp_path):
-    with closing(Store(tmp_path / "hallwatch.db").migrate()) as opened:
+    with closing(Store(tmp_path / "hallwatch.db", SkippingClock()).migrate()) as opened:
         yield opened
 
 

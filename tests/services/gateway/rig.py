@@ -36,7 +36,15 @@ def an_alert(site="home", id="a1", **changes):
 
 
 def a_status(run, **changes):
-    usual = {"live": True, "version": "v", "ready": True, "seq": 5, "clock": time.time(), "received": 0}
+    usual = {
+        "time": time.time(),
+        "live": True,
+        "version": "v",
+        "ready": True,
+        "seq": 5,
+        "clock": time.time(),
+        "received": 0,
+    }
     return SiteStatus(
         run=run, **usual | {"finished": False, "agents": {}, "away": (), "heard": {}, "refused": {}} | changes
     )
@@ -81,7 +89,7 @@ class Rig:
         until(lambda: self.listener.agents.get(("mark", "mark")) == mark)
 
     def alive(self, service):
-        self.tell(topics.health(service), Health(service=service, time=time.time(), counts={"messages": 7}))
+        self.tell(topics.health(service), Health(service=service, time=self.store.clock.wall(), counts={"messages": 7}))
 
     def report(self, site="home", **changes):
         """As ingest and the monitor do every few seconds."""
@@ -98,8 +106,7 @@ class Rig:
         self.tell(topics.situation(site), Situation(**{**usual, **changes}))
 
     def let_pass(self, seconds):
-        earlier = self.listener.clock
-        self.listener.clock = lambda: earlier() + seconds
+        self.store.clock.ahead += seconds
 
     def controls(self):
         with self.store.reading() as connection:

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from services.bus import topics
 from services.bus.local import LocalBroker
-from services.bus.payloads import Health, Progress
-from services.gateway.listener import SILENT_SECONDS
+from services.bus.payloads import Health
+from services.runtime.health import SILENT_SECONDS
 from services.runtime.share import Share
 from tests.mesh import until
 from tests.services.gateway.rig import NOON, an_alert, running_gateway
@@ -30,14 +30,13 @@ def test_all_is_well_only_while_ingest_and_the_monitor_keep_reporting(rig):
     rig.report()
     assert first_line(rig)[0] == "well"
     rig.let_pass(SILENT_SECONDS)
-    rig.tell(topics.status("home"), rig.listener.status["home"])
+    rig.tell(topics.status("home"), rig.listener.health.status["home"])
     assert is_blind(rig, "monitor")
 
 
 def test_a_lost_broker_is_said_at_once_and_fails_the_health_check(rig):
     rig.listener.bus.ready = False
-    rig.tell(topics.health("miner"), "")
-    rig.let_pass(5)
+    until(lambda: rig.let_pass(1) or not rig.listener.health.broker_is_up)
     assert is_blind(rig, "broker")
     assert rig.client().get("/health").status_code == 503
 
@@ -50,7 +49,7 @@ def test_old_retained_reports_are_no_sign_of_life(store):
     with running_gateway(store, broker.connect) as rig:
         rig.tell(topics.health("miner"), "")
         assert is_blind(rig, "monitor")
-        rig.report(clock=time.time() - 3600)
+        rig.report(time=time.time() - 3600)
     with running_gateway(store, broker.connect) as rig:
         rig.tell(topics.health("miner"), "")
         assert is_blind(rig, "ingest")
@@ -61,7 +60,7 @@ def test_a_silent_worker_blinds_only_its_own_share(rig):
         rig.let_pass(SILENT_SECONDS)
         health = Health(service=share.name("monitor"), time=time.time(), counts={}, workers=share.workers)
         rig.tell(topics.health(health.service), health)
-        rig.tell(topics.status("home"), rig.listener.status["home"])
+        rig.tell(topics.status("home"), rig.listener.health.status["home"])
         return first_line(rig)[0]
 
     ours = Share.of("home", 2)
@@ -70,13 +69,11 @@ def test_a_silent_worker_blinds_only_its_own_share(rig):
 
 
 def test_a_monitor_that_is_alive_but_stuck_on_the_site_is_not_watching(rig):
-    def stall(seq):
-        rig.let_pass(SILENT_SECONDS * 0.6)
-        rig.tell(topics.progress("home"), Progress(run="r", seq=seq, stalled=True), retain=False)
-        rig.report()
-        return is_blind(rig, "stuck")
-
-    assert [stall(seq) for seq in (3, 3, 3, 4)] == [False, False, True, False]
+    rig.tell(topics.health("monitor"), Health(service="monitor", time=time.time(), counts={}, stuck=["home"]))
+    assert is_blind(rig, "stuck")
+    assert 'hallwatch_site_watched{site="home"} 0' in rig.owner.get("/metrics").text
+    rig.alive("monitor")
+    assert first_line(rig)[0] == "well"
 
 
 def test_reports_about_an_earlier_site_of_the_same_name_count_for_nothing(rig):

@@ -110,8 +110,7 @@ def test_a_device_posts_readings_to_its_own_site_only(rig):
 def test_a_reading_is_refused_and_not_kept_for_later_while_the_broker_is_away(rig):
     heard = Listener(rig.bus, topics.readings("home", topics.ANY))
     rig.listener.bus.ready = False
-    rig.tell(topics.health("miner"), "")
-    rig.let_pass(5)
+    until(lambda: rig.let_pass(1) or not rig.listener.health.broker_is_up)
     refused = rig.owner.post(READINGS, json=MOVEMENT)
     assert (refused.status_code, refused.headers["Retry-After"], heard.poll()) == (503, "1", [])
 

@@ -1,5 +1,6 @@
 import tempfile
 
+import psutil
 import pytest
 
 from services.gateway.routes.uploads import MAX_UPLOAD_BYTES
@@ -39,7 +40,9 @@ def test_an_upload_past_the_limit_is_refused_and_leaves_nothing(rig, scratch):
 
 def test_stopping_the_gateway_ends_a_backtest_and_deletes_the_upload(rig, scratch):
     rig.owner.put(UPLOAD, content=SHORT_LOG)
-    process = until(lambda: rig.gateway.deployment.uploads._held["home"].process)
+    (process,) = until(lambda: [child for child in psutil.Process().children() if "spawn_main" in str(child.cmdline())])
+    job = until(lambda: rig.gateway.deployment.uploads._held["home"].job)
     rig.stop.set()
     rig.thread.join()
-    assert (process.wait() < 0, list(scratch.iterdir())) == (True, [])
+    until(lambda: not process.is_running())
+    assert (job.cancelled(), list(scratch.iterdir())) == (True, [])

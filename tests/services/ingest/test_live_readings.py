@@ -1,5 +1,4 @@
 import json
-import time
 
 import pytest
 
@@ -9,6 +8,7 @@ from hallwatch.training import train
 from services.bus import topics
 from services.bus.payloads import SiteStatus
 from services.bus.wire import Message
+from services.ingest.admission import BACKLOG_SECONDS
 from services.sites.changes import enrol
 from services.store import commands, journal
 from tests.mesh import Listener
@@ -80,12 +80,12 @@ def test_bad_readings_are_counted_by_cause_and_the_next_good_one_is_taken(live):
 
 
 def test_a_device_with_a_wrong_clock_cannot_move_the_sites(live):
-    before = time.time()
+    before = live.clock.wall()
     send(live, "hall", {"state": "ON", "time": "2099-01-01T00:00:00Z"})
     send(live, "kitchen", {"state": "ON", "time": 0})
     live.turn()
     assert len(readings(live)) == 2
-    assert all(before <= step.time <= time.time() for step in steps(live) if step.sensor)
+    assert all(before <= step.time <= live.clock.wall() for step in steps(live) if step.sensor)
 
 
 def test_a_repeat_is_stored_once_even_across_a_restart(live):
@@ -100,10 +100,8 @@ def test_a_repeat_is_stored_once_even_across_a_restart(live):
     assert readings(live) == [("hall", "ON"), ("kitchen", "ON"), ("kitchen", "ON")]
 
 
-def test_a_flooding_sensor_is_cut_off_and_the_others_are_still_heard(workbench, monkeypatch):
-    monkeypatch.setattr("services.ingest.admission.BACKLOG_SECONDS", 0)
-    enrol(workbench.store, PLAN, train([], PLAN))
-    workbench.until(lambda: steps(workbench))
+def test_a_flooding_sensor_is_cut_off_and_the_others_are_still_heard(live, workbench):
+    live.turn(BACKLOG_SECONDS)
     bus, ingest = workbench.bus(), workbench.services["ingest"]
     for _ in range(2):
         heard = ingest.counts["refused"]
@@ -115,10 +113,8 @@ def test_a_flooding_sensor_is_cut_off_and_the_others_are_still_heard(workbench, 
     assert readings(workbench).count(("kitchen", "ON")) == 2
 
 
-def test_a_few_huge_messages_are_a_flood_but_one_is_not(workbench, monkeypatch):
-    monkeypatch.setattr("services.ingest.admission.BACKLOG_SECONDS", 0)
-    enrol(workbench.store, PLAN, train([], PLAN))
-    workbench.until(lambda: steps(workbench))
+def test_a_few_huge_messages_are_a_flood_but_one_is_not(live, workbench):
+    live.turn(BACKLOG_SECONDS)
     bus = workbench.bus()
     for sensor in ("kitchen", *["hall"] * 15):
         bus.publish(topics.readings("home", sensor), "x" * 100_000)
@@ -145,7 +141,7 @@ def test_a_reading_is_not_acknowledged_or_passed_on_until_it_is_committed(live, 
 
 def test_a_command_reaches_the_journal_once(live):
     with live.store.writing() as connection:
-        commands.submit(connection, "home", Mode(mode="guests", until=time.time() + 60))
+        commands.submit(connection, "home", Mode(mode="guests", until=live.clock.wall() + 60))
     live.restart("ingest")
     live.turn()
     live.restart("ingest")
@@ -153,28 +149,27 @@ def test_a_command_reaches_the_journal_once(live):
     assert [step.control.mode for step in steps(live) if isinstance(step.control, Mode)] == ["guests"]
 
 
-def test_a_no_movement_timer_that_spans_restarts_fires_at_its_deadline(live, monkeypatch):
+def test_a_no_movement_timer_that_spans_restarts_fires_at_its_deadline(live):
     send(live, "kitchen", "ON")
     live.turn()
-    moved, wall = steps(live)[-1].time, time.time
+    moved = steps(live)[-1].time
     for minute in range(1, 33):
-        monkeypatch.setattr(time, "time", lambda minute=minute: wall() + minute * 60)
+        live.turn(60)
         if minute % 10 == 0:
             live.services["ingest"].close()
             live.restart("ingest")
             live.restart("monitor")
         live.until(
             lambda: (
-                (held := live.services["monitor"]._sites.held) and (held["home"].monitor.clock or 0) > time.time() - 30
+                (held := live.services["monitor"]._sites.held) and (held["home"].clock or 0) > live.clock.wall() - 30
             )
         )
     assert [(alert.kind, round(alert.time.timestamp() - moved)) for alert in live.alerts()] == [("no_movement", 1800)]
 
 
-def test_our_own_downtime_is_journalled_and_reported(live, monkeypatch):
+def test_our_own_downtime_is_journalled_and_reported(live):
     live.kill("ingest")
-    wall = time.time
-    monkeypatch.setattr(time, "time", lambda: wall() + 1200)
+    live.clock.advance(1200)
     live.start("ingest")
     live.until(live.alerts)
     assert [alert.category for alert in live.alerts()] == ["system"]

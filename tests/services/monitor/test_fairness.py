@@ -7,7 +7,7 @@ from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.controls import Drill
 from hallwatch.training import train
 from services.bus import topics
-from services.bus.replay import Replay
+from services.runtime.replay import Replay
 from services.store import commands, sites
 from tests.mesh import Listener, until
 
@@ -24,7 +24,7 @@ def add(bench, names, model, **options):
 
 def versions(monitor, names):
     held = monitor._sites.held
-    return [held[name].monitor._version if name in held else "" for name in names]
+    return [held[name]._version if name in held else "" for name in names]
 
 
 def drill_in_one_round(bench, monitor, site):

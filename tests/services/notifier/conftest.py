@@ -13,18 +13,7 @@ def web():
 
 
 @pytest.fixture
-def brisk(monkeypatch):
-    """The notifier's waits, cut short."""
-    monkeypatch.setattr("services.notifier.delivery_pool.RETRY_SECONDS", (0.01,))
-    monkeypatch.setattr("services.notifier.service.LOOK_SECONDS", 0)
-    monkeypatch.setattr("services.notifier.service.LEAVING_SECONDS", 0.1)
-    monkeypatch.setattr("services.notifier.service.WATCHDOG_SECONDS", 0.05)
-    monkeypatch.setattr("services.notifier.acknowledgements.POLL_SECONDS", 0.1)
-    monkeypatch.setattr("services.notifier.home_assistant.TURN_SECONDS", 0.02)
-
-
-@pytest.fixture
-def rig(tmp_path, brisk):
+def rig(tmp_path):
     with closing(Rig(tmp_path / "db")) as made:
         yield made
 

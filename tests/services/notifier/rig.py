@@ -8,14 +8,18 @@ from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+from hallwatch.alerts.situation import Situation
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.alert import Alert
 from services.bus import topics
 from services.bus.local import LocalBroker
+from services.bus.payloads import Health
 from services.notifier.service import NotifierService
 from services.store import alerts, commands, outbox, sites
 from services.store.database import Store
+from tests.clock import FakeClock
 from tests.mesh import until
+from tests.services.gateway.rig import a_status
 
 
 class Request(NamedTuple):
@@ -93,22 +97,28 @@ def moment(ago=0.0):
 
 
 class Rig:
-    """Stands in for the monitor: it stores alerts and their changes."""
+    """Stands in for ingest and the monitor: it reports that they are alive, and stores alerts and their changes."""
 
     def __init__(self, where):
-        self.store = Store(where).migrate()
+        self.clock = FakeClock()
+        self.store = Store(where, self.clock).migrate()
+        self.silent = set()
+        """The topics of the reports that have stopped coming."""
         self.broker = LocalBroker()
         self.bus = self.broker.connect()
-        self.service = NotifierService(self.broker.connect(), self.store)
+        self.service = NotifierService(self.broker.connect(), self.store, self.clock)
 
     def restart(self):
         self.service.close()
         self.service.bus.close()
-        self.service = NotifierService(self.broker.connect(), self.store)
+        self.service = NotifierService(self.broker.connect(), self.store, self.clock)
 
-    def add(self, site="home", live=True, asked=None, **sections):
+    def add(self, site="home", live=True, asked=None, model="v", **sections):
         with self.store.writing() as connection:
             sites.add(connection, site, floorplan(site=site, **sections), live=live, notify=asked)
+            sites.change(connection, site, model=model)
+        self.bus.publish(topics.situation(site), Situation(), retain=True)
+        self.bus.publish(topics.refresh(site), "")
 
     def edit(self, **sections):
         with self.store.writing() as connection:
@@ -135,10 +145,20 @@ class Rig:
         with self.store.reading() as connection:
             return [control for _, _, control in commands.waiting(connection)]
 
-    def until(self, condition, what="the condition"):
+    def turn(self, seconds=1):
+        self.clock.advance(seconds)
+        with self.store.reading() as connection:
+            runs = sites.revisions(connection)
+        reports = {topics.status(site): a_status(run, time=self.clock.wall()) for site, (run, _) in runs.items()}
+        reports[topics.health("monitor")] = Health(service="monitor", time=self.clock.wall(), counts={})
+        for topic in reports.keys() - self.silent if self.service.bus.ready else ():
+            self.bus.publish(topic, reports[topic], retain=True)
+        self.service.turn(0)
+        return self.service.watchdog.check()
+
+    def until(self, condition, what="the condition", seconds=1):
         def turned():
-            self.service.turn(0)
-            self.service.watchdog.check()
+            self.turn(seconds)
             return condition()
 
         return until(turned, what)
@@ -149,7 +169,7 @@ class Rig:
         def quiet():
             with self.store.reading() as connection:
                 waiting = alerts.not_yet(connection, "notified") or outbox.new_summaries(connection)
-                return not waiting and not outbox.due(connection, time.time())
+                return not waiting and not outbox.due(connection, self.clock.wall())
 
         self.until(quiet, "an empty outbox")
         assert not self.service.counts["failures"]

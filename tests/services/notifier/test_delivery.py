@@ -8,6 +8,7 @@ from sqlalchemy.exc import OperationalError
 from hallwatch.alerts.situation import Situation
 from hallwatch.routines.summary import DailySummary
 from services.bus import topics
+from services.notifier.dispatch import GIVE_UP_SECONDS
 from services.store import observations
 from tests.services.notifier.rig import moment
 
@@ -91,7 +92,6 @@ def test_nothing_is_sent_twice_while_the_store_cannot_record_it(rig, web, monkey
     def full(*_, **__):
         raise OperationalError("", None, OSError("disk full"))
 
-    monkeypatch.setattr("services.runtime.loop.IDLE_SECONDS", 0)
     rig.add(notify=[{"webhook": web.url("/a")}])
     rig.open()
     with monkeypatch.context() as broken:
@@ -166,11 +166,12 @@ def test_in_a_backlog_only_what_is_still_open_rings(rig, web):
     assert web.got("/a")[0]["title"] == "Mum's flat: Over: overstay"
 
 
-def test_retries_are_given_up_in_the_end_but_never_while_the_alert_is_open(rig, web, monkeypatch):
-    monkeypatch.setattr("services.notifier.dispatch.GIVE_UP_SECONDS", 0)
+def test_retries_are_given_up_in_the_end_but_never_while_the_alert_is_open(rig, web):
     web.script["/a"] = [500] * 10_000
     rig.add(notify=[{"webhook": web.url("/a")}])
     alert = rig.open()
+    rig.until(lambda: web.requests)
+    rig.clock.advance(GIVE_UP_SECONDS)
     rig.until(lambda: len(web.requests) > 3)
     rig.revise(alert, status="acknowledged")
     rig.until(lambda: rig.rows()[0].state == "failed")

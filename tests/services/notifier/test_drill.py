@@ -9,7 +9,9 @@ from tests.services.notifier.rig import floorplan
 from tests.services.notifier.servers import Phone
 
 
-def test_a_drill_reports_every_leg_and_can_be_acknowledged_from_the_phone(tmp_path, hallwatch, web, ntfy, brisk):
+def test_a_drill_reports_every_leg_and_can_be_acknowledged_from_the_phone(tmp_path, hallwatch, web, ntfy, monkeypatch):
+    monkeypatch.setattr("services.notifier.delivery_pool.RETRY_SECONDS", (0.01,))  # This mesh is on the real clock.
+    monkeypatch.setattr("services.notifier.acknowledgements.POLL_SECONDS", 0.1)
     phone = Phone(ntfy, "flat")
     web.script["/flaky"], web.script["/gone"] = [500], [404] * 100_000
     good = [
@@ -49,12 +51,11 @@ def test_a_drill_reports_every_leg_and_can_be_acknowledged_from_the_phone(tmp_pa
 
 
 @pytest.mark.parametrize("missing", ["monitor", "notifier"])
-def test_a_drill_names_the_service_that_is_not_running(workbench, monkeypatch, missing):
+def test_a_drill_names_the_service_that_is_not_running(workbench, missing):
     site = enrol(workbench.store, floorplan(), train([], floorplan()))
     workbench.services.pop(missing, None)
-    monkeypatch.setattr("services.store.directory.POLL_SECONDS", 0)
-    monkeypatch.setattr("services.notifier.drill.time.sleep", lambda _: workbench.turn())
-    *passed, failed = run_drill(workbench.store, site, 2, everyone=False)
+    workbench.clock.while_sleeping = workbench.turn
+    *passed, failed = run_drill(workbench.store, site, 10, everyone=False)
     assert {leg.outcome for leg in passed} == {"ok"}
     assert failed[:2] == ("FAILED", "alert" if missing == "monitor" else "notifier")
 

@@ -1,5 +1,4 @@
 import json
-import time
 from contextlib import closing
 
 import pytest
@@ -68,7 +67,7 @@ def test_a_mode_expires_and_an_old_or_unknown_one_is_ignored(rig, hub):
         hub.bus.publish(hub.component("mode")["command_topic"], mode)
     [control] = rig.until(rig.controls)
     assert control.mode == "snooze"
-    assert control.until == pytest.approx(time.time() + 3600, abs=120)
+    assert control.until == pytest.approx(rig.clock.wall() + 3600, abs=120)
 
 
 def test_the_device_is_announced_again_when_home_assistant_starts(rig, hub):
@@ -77,9 +76,8 @@ def test_the_device_is_announced_again_when_home_assistant_starts(rig, hub):
     rig.until(lambda: len(hub.heard(CONFIG)) == len(hub.heard("hallwatch-ha/home/state")) == 2)
 
 
-def test_the_device_shows_blindness_goes_unavailable_with_us_and_leaves_with_its_section(rig, hub, monkeypatch):
-    monkeypatch.setattr("services.notifier.home_assistant.FRESH_SECONDS", 0)
-    monkeypatch.setattr("services.notifier.home_assistant.REVIEW_SECONDS", 0.05)
+def test_the_device_shows_blindness_goes_unavailable_with_us_and_leaves_with_its_section(rig, hub):
+    rig.silent.add(topics.status("home"))
     hub.shows(status="blind")
     rig.restart()
     rig.until(lambda: b"offline" in hub.heard("hallwatch-ha/home/availability"))

@@ -11,7 +11,7 @@ from tests.services.notifier.servers import Phone
 pytestmark = pytest.mark.postgres
 
 
-def test_the_outbox_works_on_postgresql(brisk, web, ntfy):
+def test_the_outbox_works_on_postgresql(web, ntfy):
     with postgres_server() as url, closing(Rig(url)) as rig:
         phone = Phone(ntfy, "flat")
         web.script["/a"] = [500]

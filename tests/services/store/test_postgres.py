@@ -7,7 +7,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from hallwatch import engine
-from miner_service.training_data import train_site
+from miner_service.training import train_site
 from services.sites.changes import enrol
 from services.store import alerts, journal, sites
 from services.store.database import Store

@@ -14,12 +14,6 @@ from tests.house import running_house
 SENSORS = {"Hall/motion": {"kind": "motion"}, "Front door": {"kind": "door"}}
 
 
-@pytest.fixture(autouse=True)
-def short_waits(monkeypatch):
-    monkeypatch.setattr("services.ingest.sources.bridge.RETRY_SECONDS", 0.05)
-    monkeypatch.setattr("services.ingest.sources.bridge.WAIT_SECONDS", 0.05)
-
-
 @pytest.fixture
 def house(tmp_path):
     with running_house(tmp_path / "house") as running:

@@ -1,8 +1,8 @@
 """One site's training, from what the store holds."""
 
-import time
-from concurrent.futures import Executor
-from contextlib import suppress
+import os
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import closing, suppress
 from datetime import datetime
 from math import inf
 
@@ -14,7 +14,7 @@ from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Feedback, Mode
 from hallwatch.model import Model
 from hallwatch.units import DAY
-from services.store import alerts, journal, sites
+from services.store import alerts, erasure, journal, sites
 from services.store.database import Store
 from services.store.sites import Site
 
@@ -24,10 +24,29 @@ ENOUGH_DAYS = 21
 """With this much in the store, the site's own readings replace a model that was trained elsewhere on more."""
 
 
+def train_and_prune(database: str, name: str, keep_from: float, *, urgent: bool) -> None:
+    """What the training process does. Unless it is `urgent`, it gives way to everything else on the machine.
+
+    Only the thread that trains is lowered: one that was kept waiting in a transaction would hold up every writer.
+    """
+    with closing(Store(database)) as store, ThreadPoolExecutor(1, initializer=_give_way) as background:
+        train_site(store, name, None if urgent else background)
+        erasure.prune(store, name, before=keep_from)
+
+
+def _give_way() -> None:
+    """Linux counts a core with a merely nice thread as taken, and would crowd the services onto the other cores."""
+    os.nice(19)
+    with suppress(AttributeError, OSError):  # Only Linux has it, and some sandboxes refuse it.
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+
+
 def train_site(store: Store, name: str, background: Executor | None = None) -> None:
     """Train a site, and ask for the model to take over."""
     if learned := background.submit(_learn, store, name).result() if background else _learn(store, name):
-        _install(store, *learned)
+        with store.writing() as connection:
+            if sites.find(connection, name) == learned[0]:  # Otherwise it changed meanwhile, and is still due.
+                sites.install_model(connection, name, learned[1])
 
 
 def _learn(store: Store, name: str) -> tuple[Site, Model] | None:
@@ -63,12 +82,6 @@ def _readings(connection: Connection, site: str) -> list[Event]:
     return [event for event in past if event.time > past[-1].time - short] + lived
 
 
-def _install(store: Store, site: Site, model: Model) -> None:
-    with store.writing() as connection:
-        if sites.find(connection, site.id) == site:  # Otherwise it changed meanwhile, and is still due.
-            sites.install_model(connection, site.id, model)
-
-
 def _not_to_learn(connection: Connection, site: str, start: float) -> list[Span]:
     """The times spent in another mode than `home`, and confirmed incidents."""
     spans: list[Span | None] = []
@@ -77,7 +90,7 @@ def _not_to_learn(connection: Connection, site: str, start: float) -> list[Span]
         if isinstance(control, Mode):
             if mode:
                 spans.append((mode[0], min(mode[1], moment)))
-            mode = None if control.mode == "home" else (moment, control.until or time.time())
+            mode = None if control.mode == "home" else (moment, control.until or inf)
         elif isinstance(control, Feedback) and control.action == "confirm":
             spans.append(_incident(alerts.find(connection, site, control.alert)))
     return sorted(span for span in (*spans, mode) if span and span[1] > start)
@@ -87,4 +100,4 @@ def _incident(alert: Alert | None) -> Span | None:
     if alert is None:
         return None
     since = datetime.fromisoformat(str(alert.evidence.get("since", alert.time)))
-    return since.timestamp(), alert.updated.timestamp() if alert.status == "resolved" and alert.updated else time.time()
+    return since.timestamp(), alert.updated.timestamp() if alert.status == "resolved" and alert.updated else inf

@@ -2,7 +2,6 @@
 
 import secrets
 import threading
-import time
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
@@ -12,6 +11,7 @@ from hallwatch.events import Event
 from services.bus import topics
 from services.bus.payloads import Progress, Rehearsal, ReplayBatch, SiteStatus
 from services.bus.wire import Bus
+from services.runtime.clock import SYSTEM_CLOCK, Clock, Timer
 
 BATCH = 1000
 GENTLE_BATCH = 200
@@ -44,6 +44,7 @@ class Replay:
         speed: float | None = None,
         until: float | None = None,
         notify: bool = False,
+        clock: Clock = SYSTEM_CLOCK,
     ) -> None:
         self.site = site if run else topics.replay_site(site)
         self.run = run or secrets.token_hex(6)
@@ -56,24 +57,26 @@ class Replay:
         self._sent = self._judged = 0
         self._ended = False
         self._origin: tuple[float, float] | None = None
-        self._clock_due = 0.0
+        self._clock, self._pace = clock, Timer(clock, PACE_SECONDS)
 
     def stream(self, stop: threading.Event) -> Iterator[int]:
         """Yield the number of events taken so far, several times a second, until all are judged or `stop` is set."""
         self._bus.subscribe(topics.status(self.site), topics.progress(self.site))
-        moved_at, resend_at, seen = time.monotonic(), 0.0, self._position()
+        patience, resend = Timer(self._clock, PATIENCE_SECONDS, started=True), Timer(self._clock, RESEND_SECONDS)
+        seen = self._position()
         while not stop.is_set():
             self._listen()
-            status, now = self.status, time.monotonic()
+            status = self.status
             if status and status.finished and self._judged >= status.seq:
                 yield len(self.events)
                 return
             if self._position() != seen:
-                moved_at, resend_at, seen = now, now + RESEND_SECONDS, self._position()
-            elif now - moved_at > PATIENCE_SECONDS:
+                seen = self._position()
+                patience.start()
+                resend.start()
+            elif patience.due:
                 raise InputError(f"the mesh has stopped taking the replay into {self.site!r}; try `hallwatch doctor`")
-            elif now >= resend_at and self._bus.ready:
-                resend_at = now + RESEND_SECONDS
+            elif self._bus.ready and resend.restart_if_due():
                 self._go_back()
             if status and (status.ready or status.received):
                 self._feed(status)
@@ -103,7 +106,7 @@ class Replay:
 
     def _feed(self, status: SiteStatus) -> None:
         self._sent = max(self._sent, status.received)
-        clock = self._clock()
+        clock = self._reached()
         due = len(self.events) if clock is None else bisect_right(self.events, clock, key=_time)
         while self._sent < due:
             if self._sent - status.received + status.seq - self._judged + self._batch > self._window:
@@ -113,17 +116,16 @@ class Replay:
             if not self._ended:
                 self._ended = True
                 self._send((), self._until, last=True)
-        elif time.monotonic() >= self._clock_due:
-            self._clock_due = time.monotonic() + PACE_SECONDS
+        elif self._pace.restart_if_due():
             self._send((), clock)
 
-    def _clock(self) -> float | None:
+    def _reached(self) -> float | None:
         """The log's time that a paced replay has reached."""
         if self._speed is None or not self.events:
             return None
         if self._origin is None:
-            self._origin = time.monotonic(), self.events[min(self._sent, len(self.events) - 1)].time
-        return self._origin[1] + (time.monotonic() - self._origin[0]) * self._speed
+            self._origin = self._clock.elapsed(), self.events[min(self._sent, len(self.events) - 1)].time
+        return self._origin[1] + (self._clock.elapsed() - self._origin[0]) * self._speed
 
     def _send(self, events: Sequence[Event], clock: float | None = None, *, last: bool = False) -> None:
         batch = ReplayBatch.model_construct(

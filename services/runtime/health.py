@@ -1,0 +1,111 @@
+"""The one rule for whether a site is being watched. The page, the notifier, `doctor` and the metrics all apply it.
+
+Each listens for itself, so that none depends on another being alive. One thread writes, and any may read.
+"""
+
+from math import inf
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from hallwatch.alerts.situation import Situation
+from services.bus import topics
+from services.bus.payloads import CurrentActivity, Health, SiteStatus
+from services.bus.wire import Message
+from services.runtime.clock import Clock
+from services.runtime.share import Share
+
+SILENT_SECONDS = 30.0
+"""Every part shows itself at least every 10 s. One that has missed three turns is not working."""
+BROKER_SECONDS = 2.0
+"""A bus is briefly not ready at each new subscription. Longer than this, and the broker is away."""
+REPORTS = tuple(topic(topics.ANY) for topic in (topics.health, topics.status, topics.situation, topics.activity))
+
+Fault = Literal["store", "broker", "setup", "ingest", "monitor", "stuck", "unseen"]
+FAULTS: dict[Fault, str] = {
+    "store": "Hallwatch cannot write to its database.",
+    "broker": "The message broker is not answering, so no sensor is heard.",
+    "setup": "Hallwatch has not finished setting this home up.",
+    "ingest": "The service that takes in readings (ingest) is silent.",
+    "monitor": "The service that raises alerts (the monitor) is silent.",
+    "stuck": "The service that raises alerts (the monitor) is stuck.",
+    "unseen": "The monitor has not reported on this site yet.",
+}
+
+
+class MeshHealth:
+    """The latest of each of the `REPORTS`, and how long ago its sender was known to be alive."""
+
+    def __init__(self, clock: Clock, *, connected: bool) -> None:
+        self.services: dict[str, Health] = {}
+        self.status: dict[str, SiteStatus] = {}
+        self.situation: dict[str, Situation] = {}
+        self.activity: dict[str, CurrentActivity] = {}
+        self.store_written = inf
+        """In elapsed time. Only an observer that keeps writing sets it: to the rest, a failed store silences ingest."""
+        self._clock = clock
+        self._broker_lost = inf if connected else -inf
+        self._heard: dict[str, float] = {}
+        self._channels: dict[str, tuple[dict[str, Any], type[BaseModel]]] = {
+            "health": (self.services, Health),
+            "status": (self.status, SiteStatus),
+            "situation": (self.situation, Situation),
+            "activity": (self.activity, CurrentActivity),
+        }
+
+    def hear(self, message: Message) -> BaseModel | None:
+        """Take in a report, and return it. A retained one may be of any age, so then its sender's date is relied on."""
+        site, channel, rest = topics.split(message.topic)
+        (latest, kind), key = self._channels[channel], rest[0] if rest else site
+        if not message.payload:
+            latest.pop(key, None)
+            self._heard.pop(message.topic, None)
+            return None
+        report = latest[key] = kind.model_validate_json(message.payload)
+        if isinstance(report, Health | SiteStatus):
+            age = abs(self._clock.wall() - report.time) if message.retained else 0.0
+            self._heard[message.topic] = self._clock.elapsed() - age
+        return report
+
+    def note_broker(self, connected: bool) -> None:
+        self._broker_lost = inf if connected else min(self._broker_lost, self._clock.elapsed())
+
+    @property
+    def broker_is_up(self) -> bool:
+        return self._clock.elapsed() - self._broker_lost < BROKER_SECONDS
+
+    def silence(self, topic: str) -> float:
+        return self._clock.elapsed() - self._heard.get(topic, -inf)
+
+    def is_up(self, worker: str) -> bool:
+        return self.silence(topics.health(worker)) < SILENT_SECONDS
+
+    def workers(self, service: str) -> int:
+        """How many share a service's sites, by the word of the last to report. None has ever reported if it is 0."""
+        theirs = (report for name, report in self.services.copy().items() if name.partition("-")[0] == service)
+        last = min(theirs, key=lambda report: self.silence(topics.health(report.service)), default=None)
+        return last.workers if last else 0
+
+    def worker(self, service: str, site: str) -> str:
+        return Share.of(site, self.workers(service) or 1).name(service)
+
+    def status_of(self, site: str, run: str) -> SiteStatus | None:
+        """Ingest's last report, unless that was about an earlier site with this id."""
+        status = self.status.get(site)
+        return status if status and status.run == run else None
+
+    def fault(self, site: str, run: str, model: str | None) -> Fault | None:
+        """Why the site is not known to be watched, if it isn't. Causes come before their effects."""
+        if self._clock.elapsed() - self.store_written > SILENT_SECONDS:
+            return "store"
+        if not self.broker_is_up:
+            return "broker"
+        if model is None:
+            return "setup"
+        if not self.status_of(site, run) or self.silence(topics.status(site)) >= SILENT_SECONDS:
+            return "ingest"
+        if not self.is_up(monitor := self.worker("monitor", site)):
+            return "monitor"
+        if site in self.services[monitor].stuck:
+            return "stuck"
+        return None if site in self.situation else "unseen"
