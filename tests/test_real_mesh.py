@@ -28,7 +28,7 @@ def test_a_process_per_sensor_gives_exactly_the_alerts_and_verdicts_of_detect(re
     with running_mesh(tmp_path, agents="processes") as mesh, (tmp_path / "heard").open("w") as output:
         site, login = enrol(mesh.store, None, model, live=False), mesh.address("operator")
         where = "-h", login.host, "-p", str(login.port), "-u", login.username, "-P", login.password
-        what = "-t", topics.alerts("home", "#"), "-t", topics.verdicts("home"), "-q", "1"
+        what = "-t", topics.alerts("home", topics.Level("#")), "-t", topics.verdicts("home"), "-q", "1"
         subscriber = subprocess.Popen(["mosquitto_sub", *where, *what], stdout=output)
 
         def heard(key):

@@ -1,5 +1,7 @@
 """Every topic of the mesh. `ANY` in place of a site, a sensor or a kind makes a filter."""
 
+import re
+from collections.abc import Callable
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
@@ -39,96 +41,47 @@ def replay_site(site: str) -> str:
     return site.removesuffix(REPLAY_SUFFIX) + REPLAY_SUFFIX
 
 
-def readings(site: str, sensor: str) -> str:
-    """Devices to ingest: `Reading`, or a bare state."""
-    return f"{ROOT}/{site}/readings/{topic_id(sensor)}"
+def _topic(shape: str) -> Callable[..., str]:
+    """A function from the names in the shape's braces to the topic. All but the first are escaped."""
+    template = re.sub(r"{\w+}", "{}", f"{ROOT}/{shape}")
+    return lambda first, *names: template.format(first, *map(topic_id, names))
 
 
-def rehearse(site: str) -> str:
-    """To ingest: `Rehearsal`, which sets up this site's replay site."""
-    return f"{ROOT}/{site}/rehearse"
-
-
-def replay(site: str) -> str:
-    """To ingest: `ReplayBatch`."""
-    return f"{ROOT}/{site}/replay"
-
-
-def refresh(site: str) -> str:
-    """To every service, with no payload: the site's record or commands changed in the store. It only saves time."""
-    return f"{ROOT}/{site}/refresh"
-
-
-def status(site: str) -> str:
-    """From ingest, retained: `SiteStatus`."""
-    return f"{ROOT}/{site}/status"
-
-
-def steps(site: str) -> str:
-    """Ingest to the monitor: `Steps`."""
-    return f"{ROOT}/{site}/steps"
-
-
-def orders(site: str, sensor: str) -> str:
-    """Ingest to one agent, or to `PACKED`: `Orders`."""
-    return f"{ROOT}/{site}/orders/{topic_id(sensor)}"
-
-
-def table(site: str, sensor: str, version: str) -> str:
-    """The miner to one agent, retained: its DKSM `Table`. An empty payload withdraws it."""
-    return f"{ROOT}/{site}/tables/{topic_id(sensor)}/{version}"
-
-
-def handovers(site: str, sensor: str, to: str) -> str:
-    """One agent to the next, or ingest for an agent that is away: `Handovers`, the AADP messages."""
-    return f"{ROOT}/{site}/agents/{topic_id(sensor)}/handovers/{topic_id(to)}"
-
-
-def answers(site: str, sensor: str) -> str:
-    """An agent to the monitor, or ingest for an agent that is away: `Answers`, DAADA's verdict at each step."""
-    return f"{ROOT}/{site}/agents/{topic_id(sensor)}/verdicts"
-
-
-def heartbeat(site: str, sensor: str) -> str:
-    """An agent, or `PACKED`, to ingest: `Heartbeat`."""
-    return f"{ROOT}/{site}/agents/{topic_id(sensor)}/heartbeat"
-
-
-def agent_health(site: str, sensor: str) -> str:
-    """From an agent with a process of its own, retained: `Health`."""
-    return f"{ROOT}/{site}/agents/{topic_id(sensor)}/health"
-
-
-def progress(site: str) -> str:
-    """The monitor to ingest and to a replay: `Progress`."""
-    return f"{ROOT}/{site}/progress"
-
-
-def alerts(site: str, kind: str) -> str:
-    """From the monitor, at QoS 1: `Alert`."""
-    return f"{ROOT}/{site}/alerts/{kind}"
-
-
-def verdicts(site: str) -> str:
-    """From the monitor: `ActivityVerdict`, one per activity."""
-    return f"{ROOT}/{site}/verdicts"
-
-
-def situation(site: str) -> str:
-    """From the monitor, retained: `Situation`."""
-    return f"{ROOT}/{site}/situation"
-
-
-def activity(site: str) -> str:
-    """From the monitor, retained: `CurrentActivity`."""
-    return f"{ROOT}/{site}/activity"
-
-
-def summary(site: str) -> str:
-    """From the monitor, retained: `DailySummary`."""
-    return f"{ROOT}/{site}/summary"
-
-
-def health(service: str) -> str:
-    """From a service, retained: `Health`."""
-    return f"{ROOT}/{MESH}/health/{service}"
+readings = _topic("{site}/readings/{sensor}")
+"""Devices to ingest: `Reading`, or a bare state."""
+rehearse = _topic("{site}/rehearse")
+"""To ingest: `Rehearsal`, which sets up this site's replay site."""
+replay = _topic("{site}/replay")
+"""To ingest: `ReplayBatch`."""
+refresh = _topic("{site}/refresh")
+"""To every service, with no payload: the site's record or commands changed in the store. It only saves time."""
+status = _topic("{site}/status")
+"""From ingest, retained: `SiteStatus`."""
+steps = _topic("{site}/steps")
+"""Ingest to the monitor: `Steps`."""
+orders = _topic("{site}/orders/{sensor}")
+"""Ingest to one agent, or to `PACKED`: `Orders`."""
+table = _topic("{site}/tables/{sensor}/{version}")
+"""The miner to one agent, retained: its DKSM `Table`. An empty payload withdraws it."""
+handovers = _topic("{site}/agents/{sensor}/handovers/{to}")
+"""One agent to the next, or ingest for an agent that is away: `Handovers`, the AADP messages."""
+answers = _topic("{site}/agents/{sensor}/verdicts")
+"""An agent to the monitor, or ingest for an agent that is away: `Answers`, DAADA's verdict at each step."""
+heartbeat = _topic("{site}/agents/{sensor}/heartbeat")
+"""An agent, or `PACKED`, to ingest: `Heartbeat`."""
+agent_health = _topic("{site}/agents/{sensor}/health")
+"""From an agent with a process of its own, retained: `Health`."""
+progress = _topic("{site}/progress")
+"""The monitor to ingest and to a replay: `Progress`."""
+alerts = _topic("{site}/alerts/{kind}")
+"""From the monitor, at QoS 1: `Alert`."""
+verdicts = _topic("{site}/verdicts")
+"""From the monitor: `ActivityVerdict`, one per activity."""
+situation = _topic("{site}/situation")
+"""From the monitor, retained: `Situation`."""
+activity = _topic("{site}/activity")
+"""From the monitor, retained: `CurrentActivity`."""
+summary = _topic("{site}/summary")
+"""From the monitor, retained: `DailySummary`."""
+health = _topic(MESH + "/health/{service}")
+"""From a service, retained: `Health`."""

@@ -83,7 +83,16 @@ def greeting(settings: Settings, site: Site) -> str:
     trust = ("--cafile", str(settings.tls_cert)) if settings.tls_cert else ()
     unless = "give --cafile your own copy; or, as it is" if trust else "without mosquitto_sub on this machine"
     login = "-u", viewer.username, "-P", viewer.password
-    subscribe = "-h", broker, "-p", str(settings.mqtt_port), *trust, *login, "-t", topics.alerts(topics.ANY, "#")
+    subscribe = (
+        "-h",
+        broker,
+        "-p",
+        str(settings.mqtt_port),
+        *trust,
+        *login,
+        "-t",
+        topics.alerts(topics.ANY, topics.Level("#")),
+    )
     return (
         f"Page:   {'https' if settings.tls_cert else 'http'}://{page}:{settings.http_port}\n"
         "Token:  docker compose exec console cat token\n"

@@ -15,20 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hallwatch.errors import InputError
 from services.gateway.deployment import Deployment
-from services.gateway.routes import (
-    accounts,
-    alerts,
-    days,
-    glance,
-    household,
-    live,
-    login,
-    operations,
-    readings,
-    sensors,
-    sites,
-    uploads,
-)
+from services.gateway.routes import accounts, alerts, days, household, live, login, operations, sensors, sites, uploads
 from services.gateway.shapes import Problem
 from services.runtime.rate_limit import TooOftenError
 from services.sites.changes import ConflictError
@@ -39,7 +26,7 @@ log = logging.getLogger(__name__)
 STATIC = Path(__file__).with_name("static")
 MAX_BODY_BYTES = 16 * 2**10
 """For every request but a new site's floorplan and an uploaded log."""
-ROUTES = login, sites, glance, alerts, live, sensors, days, household, readings, uploads, accounts, operations
+ROUTES = login, sites, alerts, live, sensors, days, household, uploads, accounts, operations
 
 
 def create_app(deployment: Deployment) -> FastAPI:

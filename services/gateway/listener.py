@@ -68,7 +68,7 @@ class Listener(Service):
 
     def work(self) -> None:
         self.health.note_broker(self.bus.ready)
-        watched = self._streams.watched()
+        watched = {stream.site for stream in self._streams.all if stream.site}
         for site in watched - self._followed.keys():
             self._followed[site] = "", 0
             self.bus.subscribe(topics.steps(site), topics.verdicts(site))

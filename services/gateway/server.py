@@ -68,11 +68,10 @@ class Gateway:
         self.bind()
         listener = self.deployment.listener
         listener.health_file = self.health_file
-        ending = threading.Event()
         server = uvicorn.Server(self._config())
         web = threading.Thread(target=server.run, args=([self._socket],), name="gateway-web", daemon=True)
-        listening = threading.Thread(target=listener.run, args=(ending,), name="gateway-listener", daemon=True)
-        listening.start()
+        ending = threading.Event()
+        threading.Thread(target=listener.run, args=(ending,), name="gateway-listener", daemon=True).start()
         web.start()
         try:
             while not stop.wait(TICK_SECONDS):
@@ -85,7 +84,6 @@ class Gateway:
             self.deployment.uploads.close()
             web.join(STOP_SECONDS)
             server.force_exit = True
-            listening.join(STOP_SECONDS / 2)
 
     def _config(self) -> uvicorn.Config:
         tls = self._tls

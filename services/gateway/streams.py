@@ -1,7 +1,6 @@
 """Hands what the listener's thread hears to the live streams, which run on the event loop."""
 
 import asyncio
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -81,41 +80,29 @@ class Stream:
 
 
 class Streams:
+    """Only the event loop opens and closes them. It replaces the tuple each time, so any thread may read that."""
+
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._by_site: dict[str | None, tuple[Stream, ...]] = {}
-
-    def every(self) -> list[Stream]:
-        with self._lock:
-            return [stream for streams in self._by_site.values() for stream in streams]
-
-    def watched(self) -> set[str]:
-        with self._lock:
-            return {site for site in self._by_site if site}
+        self.all: tuple[Stream, ...] = ()
 
     def has_room_for(self, account: str) -> bool:
-        return sum(stream.account == account for stream in self.every()) < MAX_PER_ACCOUNT
+        return sum(stream.account == account for stream in self.all) < MAX_PER_ACCOUNT
 
     @contextmanager
     def open(self, account: str, site: str | None) -> Iterator[Stream]:
         stream = Stream(account, site)
-        with self._lock:
-            self._by_site[site] = (*self._by_site.get(site, ()), stream)
+        self.all += (stream,)
         try:
             yield stream
         finally:
-            with self._lock:
-                self._by_site[site] = tuple(other for other in self._by_site[site] if other is not stream)
-                if not self._by_site[site]:
-                    del self._by_site[site]
+            self.all = tuple(other for other in self.all if other is not stream)
 
     def send(self, site: str, name: str, payload: BaseModel) -> None:
-        readers = self._by_site.get(site, ()) + (self._by_site.get(None, ()) if name == "alert" else ())
-        if readers:
+        if readers := [stream for stream in self.all if stream.site == site or (name == "alert" and not stream.site)]:
             event = format_sse_event(data_str=payload.model_dump_json(), event=name)
             for stream in readers:
                 stream.offer(site, event)
 
     def end_all(self) -> None:
-        for stream in self.every():
+        for stream in self.all:
             stream.end()

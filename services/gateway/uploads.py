@@ -117,7 +117,7 @@ class Uploads:
         threading.Thread(target=self._replay, args=arguments, name="gateway-replay", daemon=True).start()
 
     def _examine(self, upload: Upload, wanted: BacktestRequest) -> None:
-        in_child = concurrent.process(timeout=EXAMINE_SECONDS, mp_context=child_context())(examine)
+        in_child = concurrent.process(timeout=EXAMINE_SECONDS, context=child_context())(examine)
         findings = Findings(problem="the log could not be examined: it is too large, or the gateway's log says why")
         try:
             with self._examining:

@@ -9,7 +9,6 @@ from services.bus.topics import ANY, PACKED
 from services.bus.wire import Bus, Message
 from services.ingest.admission import RECEIPTS
 from services.ingest.agent_liveness import AGENT_WAIT_SECONDS
-from services.ingest.dispatch import announce, catch_up
 from services.ingest.site_ingest import IngestState, SiteIngest, TrackerSetup
 from services.ingest.sources.bridge import SourceLinks
 from services.runtime.clock import Clock
@@ -101,7 +100,7 @@ class IngestService(Service):
         for ingest in ingests:
             steps = ingest.committed() if ingest.pending or ingest.unsaved else []
             self.counts["entries"] += len(steps)
-            announce(self.bus, ingest, steps)
+            ingest.announce(self.bus, steps)
 
     def _save(self, ingests: list[SiteIngest]) -> None:
         if not ingests:
@@ -164,7 +163,7 @@ class IngestService(Service):
             since = now
         self._stalls[site] = after, since, now
         self.counts["catch_ups"] += 1
-        catch_up(self.bus, self._store, ingest, after, give_up=now - since > GIVE_UP_WAITS * self._agent_wait)
+        ingest.catch_up(self.bus, self._store, after, give_up=now - since > GIVE_UP_WAITS * self._agent_wait)
 
     def _rehearse(self, ingest: SiteIngest, _rest: list[str], message: Message) -> None:
         rehearsal = Rehearsal.model_validate_json(message.payload)

@@ -1,5 +1,7 @@
-"""One site inside ingest: its tracker, its clock, and the steps that are not yet in the journal."""
+"""One site inside ingest: its tracker and its clock, the steps on their way to the journal, and their sending on."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
@@ -7,17 +9,24 @@ from pydantic import BaseModel, Field
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages import controls
-from hallwatch.messages.aadp import Step
+from hallwatch.messages.aadp import Handover, Order, Step, Verdict
 from hallwatch.messages.controls import Availability, Control, Downtime, ModelChange
 from hallwatch.model import Model
+from hallwatch.trajectory.agent import stand_in
 from hallwatch.trajectory.tracker import Tracker, TrackerState
-from services.bus.payloads import ReplayBatch, SiteStatus
+from services.bus import topics
+from services.bus.payloads import Answers, Handovers, Orders, ReplayBatch, SiteStatus, Steps
+from services.bus.wire import Bus
 from services.ingest.admission import Admission
 from services.ingest.agent_liveness import AgentLiveness
 from services.runtime.clock import Clock, Timer
+from services.store import journal
 from services.store.checkpoints import Checkpoint
+from services.store.database import Store
 from services.store.sites import Site
 
+CATCH_UP_STEPS = 2000
+"""How many entries one request for a catch-up is answered with."""
 SAVE_CLOCK_SECONDS = 30.0
 """How stale the stored clock of a quiet site may get."""
 DOWNTIME_SECONDS = 3 * SAVE_CLOCK_SECONDS
@@ -175,3 +184,56 @@ class SiteIngest:
         if clock is not None and now - clock > DOWNTIME_SECONDS:
             self.pending += self.tracker.note(now, Downtime(since=clock))
         return now
+
+    def announce(self, bus: Bus, steps: Sequence[Step]) -> None:
+        """Committed steps. With none, this is the clock's tick."""
+        self._send_orders(bus, _orders(steps))
+        self._send_steps(bus, steps)
+
+    def catch_up(self, bus: Bus, store: Store, after: int, *, give_up: bool) -> None:
+        """Send what follows `after` again, with the earlier orders that the agents need to rebuild those routes.
+
+        To `give_up` is to answer all of them in the agents' place, and to route round the agent that was waited for.
+        """
+        with store.reading() as connection:
+            steps = journal.steps(connection, self.id, after=after, limit=CATCH_UP_STEPS)
+            orders = _orders(steps)
+            origins = {order.origin for order in orders if order.origin <= after}
+            if origins:
+                earlier = _orders(journal.steps(connection, self.id, after=min(origins) - 1, until=after))
+                orders[:0] = [order for order in earlier if order.origin in origins or order.seq in origins]
+
+        if give_up and steps and steps[0].order:
+            self.liveness.suspend(steps[0].order.sensor)
+        self._send_orders(bus, orders, give_up)
+        self._send_steps(bus, steps)
+
+    def _send_steps(self, bus: Bus, steps: Sequence[Step]) -> None:
+        tracker = self.state.tracker
+        batch = Steps.model_construct(run=self.run, steps=tuple(steps), head=tracker.seq, clock=tracker.clock)
+        bus.publish(topics.steps(self.id), batch)
+
+    def _send_orders(self, bus: Bus, orders: Iterable[Order], give_up: bool = False) -> None:
+        site, run = self.id, self.run
+        theirs: defaultdict[str, list[Order]] = defaultdict(list)
+        verdicts: defaultdict[str, list[Verdict]] = defaultdict(list)
+        handovers: defaultdict[tuple[str, str], list[Handover]] = defaultdict(list)
+        for order in orders:
+            if not give_up and order.sensor not in self.state.away:
+                theirs[order.sensor].append(order)
+                continue
+            for answer in stand_in(order):
+                if isinstance(answer, Verdict):
+                    verdicts[order.sensor].append(answer)
+                else:
+                    handovers[order.sensor, answer.to].append(answer)
+        for sensor, batch in theirs.items():
+            bus.publish(topics.orders(site, sensor), Orders.model_construct(run=run, orders=tuple(batch)))
+        for sensor, blind in verdicts.items():
+            bus.publish(topics.answers(site, sensor), Answers(run=run, verdicts=tuple(blind)))
+        for (sensor, to), onward in handovers.items():
+            bus.publish(topics.handovers(site, sensor, to), Handovers(run=run, handovers=tuple(onward)))
+
+
+def _orders(steps: Iterable[Step]) -> list[Order]:
+    return [step.order for step in steps if step.order]

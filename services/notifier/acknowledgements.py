@@ -52,21 +52,23 @@ Buttons = dict[tuple[str, str], Delivery]
 class AcknowledgementPoller:
     def __init__(self, store: Store, bus: Bus, clock: Clock, share: Share) -> None:
         self._store, self._bus, self._clock, self._share = store, bus, clock, share
-        self._pool: DeliveryPool[push.Ntfy] = DeliveryPool()
+        self._pool = DeliveryPool()
         self._polling = Timer(clock, POLL_SECONDS)
         self._rounds = 0
         self._failures: dict[push.Ntfy, str] = {}
 
     def turn(self) -> None:
-        for server, failure in self._pool.collect():
-            if failure and failure != self._failures.get(server):
-                log.warning("acknowledgements cannot be read from %s: %s", server.base, failure)
-            self._failures[server] = failure
+        self._pool.collect()
         if not self._polling.restart_if_due():
             return
         for server, buttons in self._waiting().items():
-            self._pool.send(server, server, Job(server.base, partial(self._poll, server, buttons)))
+            self._pool.send(server, Job(server.base, partial(self._poll, server, buttons)), partial(self._note, server))
         self._rounds += 1
+
+    def _note(self, server: push.Ntfy, failure: str) -> None:
+        if failure and failure != self._failures.get(server):
+            log.warning("acknowledgements cannot be read from %s: %s", server.base, failure)
+        self._failures[server] = failure
 
     def _waiting(self) -> dict[push.Ntfy, Buttons]:
         since = self._clock.wall() - EAGER_SECONDS if self._rounds % LAZY_ROUNDS else 0.0

@@ -3,9 +3,10 @@
 import logging
 import queue
 import threading
-from collections import Counter
 from collections.abc import Callable, Hashable
-from typing import Generic, NamedTuple, TypeVar
+from functools import partial
+from operator import countOf
+from typing import NamedTuple
 
 from hallwatch.errors import InputError
 
@@ -16,8 +17,6 @@ TIMEOUT_SECONDS = 10.0
 """For each step of a job, such as connecting."""
 RETRY_SECONDS = (2.0, 5.0, 15.0, 30.0, 60.0, 120.0)
 """The wait after each failure. The last repeats, so an alert is out within two minutes of a link coming back."""
-
-Ticket = TypeVar("Ticket")
 
 
 class UndeliveredError(Exception):
@@ -41,45 +40,41 @@ def keep_urls_out_of_logs() -> None:
         library.handlers = library.handlers or [logging.NullHandler()]
 
 
-class DeliveryPool(Generic[Ticket]):
+class DeliveryPool:
     """A lane has one job at a time. A thread lasts as long as its job, and never keeps the process alive."""
 
     def __init__(self) -> None:
-        self._lanes: dict[Hashable, str] = {}
-        self._servers: Counter[str] = Counter()
-        self._back: queue.SimpleQueue[tuple[Hashable, Ticket, str]] = queue.SimpleQueue()
-
-    def __len__(self) -> int:
-        return len(self._lanes)
-
-    def is_busy(self, lane: Hashable) -> bool:
-        return lane in self._lanes
+        self.lanes: dict[Hashable, str] = {}
+        """Those that are busy, each with its server."""
+        self._ended: queue.SimpleQueue[tuple[Hashable, Callable[[], None]]] = queue.SimpleQueue()
 
     def has_room(self, server: str) -> bool:
-        return len(self._lanes) < MAX_THREADS and self._servers[server] < PER_SERVER
+        return len(self.lanes) < MAX_THREADS and countOf(self.lanes.values(), server) < PER_SERVER
 
-    def send(self, lane: Hashable, ticket: Ticket, job: Job) -> bool:
-        """Returns False, and does nothing, if the job has to wait."""
-        if self.is_busy(lane) or not self.has_room(job.server):
+    def send(self, lane: Hashable, job: Job, then: Callable[[str], None]) -> bool:
+        """Returns False, and does nothing, if the job has to wait. `then` is told why it failed, if it did."""
+        if lane in self.lanes or not self.has_room(job.server):
             return False
-        threading.Thread(target=self._run, args=(lane, ticket, job), name="delivery", daemon=True).start()
-        self._lanes[lane] = job.server
-        self._servers[job.server] += 1
+        threading.Thread(target=self._run, args=(lane, job, then), name="delivery", daemon=True).start()
+        self.lanes[lane] = job.server
         return True
 
-    def collect(self) -> list[tuple[Ticket, str]]:
-        """The jobs that have ended, each with why it failed, or with "" if it didn't."""
-        ended = [self._back.get() for _ in range(self._back.qsize())]
-        for lane, _, _ in ended:
-            self._servers[self._lanes.pop(lane)] -= 1
-        return [(ticket, failure) for _, ticket, failure in ended]
+    def collect(self) -> None:
+        """Call `then`, on this thread, for each job that has ended."""
+        while not self._ended.empty():
+            lane, then = self._ended.get()
+            del self.lanes[lane]
+            then()
 
-    def _run(self, lane: Hashable, ticket: Ticket, job: Job) -> None:
+    def _run(self, lane: Hashable, job: Job, then: Callable[[str], None]) -> None:
         failure = ""
         try:
             job.run()
-        except (UndeliveredError, InputError) as error:
-            failure = str(error)
-        except Exception as error:  # A library's own message may quote the URL.
-            failure = f"unexpected {type(error).__name__}"
-        self._back.put((lane, ticket, failure))
+        except Exception as error:
+            failure = cause_of(error)
+        self._ended.put((lane, partial(then, failure)))
+
+
+def cause_of(error: Exception) -> str:
+    """A library's own message may quote the URL."""
+    return str(error) if isinstance(error, UndeliveredError | InputError) else f"unexpected {type(error).__name__}"

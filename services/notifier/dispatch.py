@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from hallwatch.errors import InputError
 from hallwatch.floorplan.contacts import Response
 from hallwatch.messages.alert import Alert
 from hallwatch.routines.summary import DailySummary
 from hallwatch.units import DAY, HOUR
 from services.bus.wire import Bus
 from services.notifier import home_assistant, notice, targets, transports
-from services.notifier.delivery_pool import DeliveryPool, Job, retry_wait
+from services.notifier.delivery_pool import DeliveryPool, Job, cause_of, retry_wait
 from services.runtime.health import MeshHealth
 from services.runtime.share import Share
 from services.store import alerts, outbox, sites
@@ -47,8 +46,7 @@ class _NotNeededError(Exception):
 class Dispatcher:
     def __init__(self, store: Store, mesh: Bus, share: Share, health: MeshHealth, counts: Counter[str]) -> None:
         self._store, self._mesh, self._share, self._health, self._counts = store, mesh, share, health, counts
-        self._pool: DeliveryPool[_Attempt] = DeliveryPool()
-        self._in_flight: set[int] = set()
+        self._pool = DeliveryPool()
         self._unrecorded: dict[int, dict[str, object]] = {}
         """Kept until the store has taken them, so that nothing is sent twice while it can't be written."""
         self._queued: dict[int, str] = {}
@@ -58,18 +56,16 @@ class Dispatcher:
 
     @property
     def under_way(self) -> bool:
-        return bool(self._pool or self._unrecorded)
+        return bool(self._pool.lanes or self._unrecorded)
 
     @property
     def crowded(self) -> bool:
         """Some deliveries wait only for a free thread."""
         return bool(self._queued)
 
-    def collect(self, now: float) -> bool:
+    def collect(self) -> bool:
         """Take in the attempts that have ended. Returns whether there is anything to record."""
-        for attempt, failure in self._pool.collect():
-            self._in_flight.remove(attempt.row.number)
-            self._note(attempt, failure, now)
+        self._pool.collect()
         return bool(self._unrecorded)
 
     def record(self) -> bool:
@@ -89,13 +85,13 @@ class Dispatcher:
             for number in outbox.due(connection, now):
                 if number in queued and not self._pool.has_room(queued[number]):
                     self._queued[number] = queued[number]
-                elif number not in self._unrecorded and number not in self._in_flight:
+                elif number not in self._unrecorded:
                     row = outbox.find(connection, number)
                     if row and row.state == "pending" and self._share.owns(row.site):
                         self._send(connection, find(row.site), row, now)
 
     def _send(self, connection: Connection, site: Site | None, row: Delivery, now: float) -> None:
-        if self._pool.is_busy(lane := _lane(site, row)):
+        if (lane := _lane(site, row)) in self._pool.lanes:
             return
         contact = targets.contacts(site.floorplan).get(row.target) if site and row.purpose != "response" else None
         if contact and not self._pool.has_room(server := transports.server_of(contact.address)):
@@ -106,16 +102,13 @@ class Dispatcher:
         except _NotNeededError as why:
             self._unrecorded[row.number] = {"state": "dropped", "note": str(why)}
         except Exception as error:  # One delivery that can't be made must not hold up the rest.
-            cause = str(error) if isinstance(error, InputError) else f"unexpected {type(error).__name__}"
-            self._note(_Attempt(row, needed=False), cause, now)
+            self._note(_Attempt(row, needed=False), cause_of(error))
         else:
-            if self._pool.send(lane, attempt, job):
-                self._in_flight.add(row.number)
-            else:
+            if not self._pool.send(lane, job, partial(self._note, attempt)):
                 self._queued[row.number] = job.server
 
-    def _note(self, attempt: _Attempt, failure: str, now: float) -> None:
-        row, count = attempt.row, attempt.row.attempts + 1
+    def _note(self, attempt: _Attempt, failure: str) -> None:
+        row, count, now = attempt.row, attempt.row.attempts + 1, self._store.clock.wall()
         columns: dict[str, object] = {"attempts": count, "note": failure}
         if not failure:
             columns |= {"state": "sent", "body": row.body}

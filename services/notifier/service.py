@@ -110,7 +110,7 @@ class NotifierService(Service):
 
     def _deliver(self) -> bool:
         """Returns whether anything moved, since more may then be ready."""
-        if not self._dispatcher.collect(self.clock.wall()) and not self._looking.due:
+        if not self._dispatcher.collect() and not self._looking.due:
             return False
         try:
             moved = self._dispatcher.record() | fan_out(self._store, self.share.owns, self.clock.wall())

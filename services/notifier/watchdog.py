@@ -54,15 +54,15 @@ class WatchedSite:
 class Watchdog:
     def __init__(self, clock: Clock, health: MeshHealth, watched: Mapping[str, WatchedSite]) -> None:
         self._clock, self._health, self._watched = clock, health, watched
-        self._pool: DeliveryPool[tuple[WatchedSite, str, _Outgoing]] = DeliveryPool()
-        self._pings: DeliveryPool[WatchedSite] = DeliveryPool()
+        self._pool, self._pings = DeliveryPool(), DeliveryPool()
         self.unreachable: set[str] = set()
         """Sites whose alerts are not getting through. Their heartbeat stops, as the only way left to say so."""
 
     def check(self) -> bool:
         """One round of all the sites. Returns whether anything is under way or waiting its turn."""
         now = self._clock.elapsed()
-        self._collect(now)
+        self._pool.collect()
+        self._pings.collect()
         for watched in list(self._watched.values()):
             if (fault := watched.fault(self._health)) is None:
                 watched.well_at = now
@@ -70,28 +70,28 @@ class Watchdog:
                 self._ping(watched, now)
             if now - watched.well_at >= OUTAGE_SECONDS if fault else watched.told or watched.outgoing:
                 self._tell(watched, fault, now)
-        return bool(self._pool or self._pings)
+        return bool(self._pool.lanes or self._pings.lanes)
 
-    def _collect(self, now: float) -> None:
-        for (watched, label, message), failure in self._pool.collect():
-            if failure:
-                message.failures += 1
-                message.due = now + retry_wait(message.failures)
-                if message.failures == 1:
-                    log.warning("%s: the watchdog cannot reach %s: %s", watched.site.id, label, failure)
-            else:
-                watched.told = watched.told | {label} if message.notice.event == "blind" else watched.told - {label}
-                watched.outgoing.pop(label, None)
-        for watched, failure in self._pings.collect():
-            if failure and failure != watched.ping_failure:
-                log.warning("%s: the heartbeat was not delivered: %s", watched.site.id, failure)
-            watched.ping_failure = failure
+    def _after_message(self, watched: WatchedSite, label: str, message: _Outgoing, failure: str) -> None:
+        if failure:
+            message.failures += 1
+            message.due = self._clock.elapsed() + retry_wait(message.failures)
+            if message.failures == 1:
+                log.warning("%s: the watchdog cannot reach %s: %s", watched.site.id, label, failure)
+        else:
+            watched.told = watched.told | {label} if message.notice.event == "blind" else watched.told - {label}
+            watched.outgoing.pop(label, None)
+
+    def _after_ping(self, watched: WatchedSite, failure: str) -> None:
+        if failure and failure != watched.ping_failure:
+            log.warning("%s: the heartbeat was not delivered: %s", watched.site.id, failure)
+        watched.ping_failure = failure
 
     def _ping(self, watched: WatchedSite, now: float) -> None:
         url = watched.site.floorplan.notify and watched.site.floorplan.notify.heartbeat
         if url and now >= watched.ping_at:
             job = Job(transports.server_of(url), partial(transports.ping, url))
-            if self._pings.send(watched.site.id, watched, job):
+            if self._pings.send(watched.site.id, job, partial(self._after_ping, watched)):
                 watched.ping_at = now + HEARTBEAT_SECONDS
 
     def _tell(self, watched: WatchedSite, fault: Fault | None, now: float) -> None:
@@ -106,7 +106,7 @@ class Watchdog:
                 watched.outgoing[label] = _Outgoing(self._notice(watched, fault, now))
             if now >= (message := watched.outgoing[label]).due:
                 job = transports.tell(contacts[label], message.notice)
-                self._pool.send((watched.site.id, label), (watched, label, message), job)
+                self._pool.send((watched.site.id, label), job, partial(self._after_message, watched, label, message))
 
     def _notice(self, watched: WatchedSite, fault: Fault | None, now: float) -> Notice:
         site, ago = watched.site, now - watched.well_at if fault else 0.0

@@ -1,22 +1,36 @@
-"""What is happening now, as server-sent events."""
+"""What is happening now: readings from devices that speak HTTP, server-sent events, and the page's first tab."""
 
 from collections.abc import AsyncIterator, Callable
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from fastapi.sse import format_sse_event
+from pydantic import BaseModel, Field, StrictBool
 from sqlalchemy.exc import SQLAlchemyError
 
-from services.gateway.access import Bearer, Person, SeenSite, identify, may_see, reachable
+from hallwatch.floorplan.schema import Name
+from hallwatch.logs.states import reading_state
+from hallwatch.messages.alert import Alert
+from hallwatch.routines.summary import DailySummary
+from services.bus.payloads import MAX_READING_BYTES, Reading
+from services.gateway.access import Bearer, Caller, Person, SeenSite, SitePath, identify, may_see, reachable
 from services.gateway.deployment import Deployment, Here
+from services.gateway.routes.alerts import list_alerts
+from services.gateway.routes.days import list_summaries
+from services.gateway.routes.sensors import SensorView, list_sensors
+from services.gateway.shapes import Body
 from services.gateway.streams import LATEST, Movement, movements
 from services.store import browsing
+from services.store.browsing import UNRESOLVED
 
 router = APIRouter(prefix="/api", tags=["live"])
 
 RECHECK_SECONDS = 5.0
 """How often a stream asks again what its reader may see. Each time it sends a comment, so proxies keep it open."""
+
+RESOLVED_SHOWN = 4
 
 Permit = Callable[[], Callable[[str], bool]]
 """Raises once the reader has lost access; until then, gives the test of which sites they may see."""
@@ -77,3 +91,54 @@ async def _events(here: Deployment, account: str, site: str | None, permit: Perm
             while not stream.ended and (left := recheck - here.clock.elapsed()) > 0:
                 if events := [event for owner, event in await stream.take(left) if allowed(owner)]:
                     yield b"".join(events)
+
+
+class Glance(BaseModel):
+    sensors: list[SensorView]
+    movements: list[Movement]
+    unresolved: list[Alert]
+    resolved: list[Alert]
+    summary: DailySummary | None
+
+
+@router.get("/sites/{site}/glance")
+def show_glance(here: Here, found: SeenSite) -> Glance:
+    """The sensors, the latest movements, alerts and daily summary together, since the page asks every few seconds."""
+    return Glance(
+        sensors=list_sensors(here, found),
+        movements=latest_movements(here, found),
+        unresolved=list_alerts(here, found, status=UNRESOLVED).items,
+        resolved=list_alerts(here, found, status=("resolved",), limit=RESOLVED_SHOWN).items,
+        summary=next(iter(list_summaries(here, found, limit=1)), None),
+    )
+
+
+Word = Annotated[str, Field(max_length=64)]
+
+
+class PostedReading(Body):
+    sensor: Name
+    state: StrictBool | float | Word = Field(description="Such as `ON`, `open`, `true` or `21.5`.")
+    id: Annotated[int, Field(ge=0, le=2**53)] | Word | None = Field(
+        None, description="A reading that is sent again with the same id counts once."
+    )
+    time: float | Word | None = Field(None, description="Stands in for `id`. A reading is stamped when it arrives.")
+
+
+@router.post("/sites/{site}/readings", status_code=202, max_body_size=MAX_READING_BYTES)
+def post_reading(here: Here, caller: Caller, site: SitePath, posted: PostedReading) -> None:
+    """For a device's account, or an admin's. 202 means that the broker has it; on 503, send it again."""
+    found = reachable(here, caller, site)
+    if caller.role not in ("device", "admin"):
+        raise HTTPException(403, "readings come from a device's account")
+    if not found.live:
+        raise HTTPException(409, "a replay takes no live readings")
+    if posted.sensor not in found.floorplan.sensors:
+        raise HTTPException(422, f"the floorplan has no sensor called {posted.sensor!r}")
+    if reading_state(posted.state, switch=posted.sensor in here.plan(found).movement_sensors()) is None:
+        raise HTTPException(422, f"{posted.state!r} is not a state of this sensor")
+    here.readings.take(f"{site}/{posted.sensor}")
+    if here.health.status_of(found.id, found.run) is None:  # The broker would drop what nobody has subscribed to.
+        raise HTTPException(503, "ingest has not taken this site up yet", {"Retry-After": "1"})
+    if not here.listener.post(site, posted.sensor, Reading(state=posted.state, id=posted.id, time=posted.time)):
+        raise HTTPException(503, "the broker is not answering", {"Retry-After": "1"})

@@ -154,7 +154,8 @@ def test_a_no_movement_timer_that_spans_restarts_fires_at_its_deadline(live):
     live.turn()
     moved = steps(live)[-1].time
     for minute in range(1, 33):
-        live.turn(60)
+        for _ in range(6):
+            live.turn(10)
         if minute % 10 == 0:
             live.services["ingest"].close()
             live.restart("ingest")
