@@ -36,7 +36,7 @@ from services.bus.local import LocalBroker
 from services.bus.payloads import Health, SiteStatus
 from services.bus.wire import Bus
 from services.gateway.server import Gateway
-from services.runtime.schedule import Rota
+from services.runtime.clock import Rota
 from services.store import alerts, browsing, journal, observations, sites
 from services.store.database import Store
 

@@ -12,10 +12,9 @@ from miner_service.training import train_and_prune
 from services.bus import topics
 from services.bus.topics import ANY
 from services.bus.wire import Bus, Message
-from services.runtime.clock import Clock, Timer
+from services.runtime.clock import Clock, Schedule, Timer
 from services.runtime.loop import Service
 from services.runtime.process import child_context
-from services.runtime.schedule import Schedule
 from services.runtime.share import EVERY_SITE, Share
 from services.store import checkpoints, sites
 from services.store.database import Store

@@ -10,10 +10,8 @@ from node_agent.service import AgentService
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.runtime.clock import SYSTEM_CLOCK
-from services.runtime.process import log_as_json, stop_on_signal, stop_when_input_ends
+from services.runtime.process import appears, log_as_json, stop_on_signal, stop_when_input_ends
 from services.runtime.share import Share
-
-SECRET_WAIT_SECONDS = 0.25
 
 
 def main() -> None:
@@ -32,9 +30,8 @@ def main() -> None:
     stop = stop_on_signal()
     if options.attached:
         stop_when_input_ends(stop)
-    while options.broker_file and not options.broker_file.exists():  # The broker writes it, and may start after us.
-        if stop.wait(SECRET_WAIT_SECONDS):
-            return
+    if options.broker_file and not appears(options.broker_file, stop):
+        return
     try:
         url = options.broker_file.read_text().strip() if options.broker_file else os.getenv("HALLWATCH_BROKER", "")
         bus = MqttBus(Address.parse(url, os.getenv("HALLWATCH_BROKER_CA") or None))

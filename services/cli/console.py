@@ -17,9 +17,10 @@ from services.cli.options import load_log
 from services.cli.output import notice
 from services.cli.site_files import simulated_logs
 from services.cli.watching import AlertFeed, alert_printer, play
-from services.deploy.containers import appears, probe
+from services.deploy.containers import probe
 from services.deploy.data_folder import find_running, note
 from services.deploy.settings import Settings
+from services.runtime.process import appears
 from services.runtime.replay import Replay
 from services.sites.changes import enrol
 from services.store.database import Store

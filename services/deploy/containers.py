@@ -20,6 +20,7 @@ from services.deploy.data_folder import Running, note
 from services.deploy.settings import Settings
 from services.runtime.clock import SYSTEM_CLOCK
 from services.runtime.loop import Service
+from services.runtime.process import appears
 from services.runtime.share import Share
 from services.sites.broker_cleanup import run_swept
 from services.store.database import Store
@@ -34,18 +35,6 @@ LOGIN_FILE = "url"
 
 
 log = logging.getLogger(__name__)
-
-LOOK_SECONDS = 0.25
-
-
-def appears(file: Path, stop: threading.Event) -> bool:
-    """Wait for a file that the broker writes, since it may start after us. False if we are stopped first."""
-    if not file.exists():
-        log.info("waiting for the broker to write %s", file)
-    while not file.exists():
-        if stop.wait(LOOK_SECONDS):
-            return False
-    return True
 
 
 def probe(name: str, address: Address, health_file: Path | None, stop: threading.Event) -> None:

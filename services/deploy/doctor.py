@@ -24,12 +24,12 @@ from services.bus.wire import Message
 from services.deploy.data_folder import note, operator_address
 from services.deploy.settings import Settings
 from services.deploy.wiring import WORKERS
-from services.gateway.token import admin_token
 from services.runtime.clock import SYSTEM_CLOCK
 from services.runtime.health import FAULTS, REPORTS, MeshHealth
 from services.runtime.share import Share
 from services.sites.broker_cleanup import retained
 from services.store import outbox, revisions, sites
+from services.store.credentials import admin_token
 from services.store.database import Store
 from services.store.sites import Site
 
@@ -179,10 +179,8 @@ def check_broker(settings: Settings) -> tuple[Result, Address | None, MeshHealth
     try:
         reports = retained(address, *REPORTS)
     except (InputError, OSError) as error:
-        remedy = (
-            "Check that it is running, and the address and login in HALLWATCH_BROKER." if settings.broker else START
-        )
-        return Result("fail", "broker", str(error), remedy), None, None
+        remedy = "Check that it is running, and the address and login in HALLWATCH_BROKER."
+        return Result("fail", "broker", str(error), remedy if settings.broker else START), None, None
     health = MeshHealth(SYSTEM_CLOCK, connected=True)
     for topic, payload in reports.items():
         with suppress(ValidationError):

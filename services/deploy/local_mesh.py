@@ -23,9 +23,9 @@ from services.bus.wire import Bus
 from services.deploy import wiring
 from services.deploy.data_folder import Running, claim, note
 from services.deploy.settings import Settings
-from services.gateway.token import admin_token
 from services.sites.broker_cleanup import run_swept
 from services.store import sites
+from services.store.credentials import admin_token
 from services.store.database import Store
 from services.store.directory import Directory
 from services.store.sites import Site

@@ -12,6 +12,7 @@ from services.bus.wire import Bus
 from services.deploy.settings import Settings
 from services.runtime.loop import Service
 from services.runtime.share import EVERY_SITE, Share
+from services.store.credentials import admin_token
 from services.store.database import Store
 
 if TYPE_CHECKING:
@@ -59,7 +60,6 @@ def build(name: str, bus: Bus, store: Store, settings: Settings, share: Share = 
 def gateway(store: Store, connect: Callable[[], Bus], settings: Settings) -> "Gateway":
     """It is listening, though not yet answering."""
     from services.gateway.server import Gateway
-    from services.gateway.token import admin_token
 
     host, port = settings.http_host, settings.http_port
     return Gateway(store, connect, token=admin_token(settings.data), host=host, port=port, **_tls(settings)).bind()

@@ -14,9 +14,8 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hallwatch.errors import InputError
-from services.gateway.deployment import Deployment
-from services.gateway.routes import accounts, alerts, days, household, live, login, operations, sensors, sites, uploads
-from services.gateway.shapes import Problem
+from services.gateway.deployment import Deployment, Problem
+from services.gateway.routes import accounts, alerts, days, household, live, operations, sensors, sites, uploads
 from services.runtime.rate_limit import TooOftenError
 from services.sites.changes import ConflictError
 from services.sites.floorplan_keys import NotAllowedError
@@ -26,7 +25,7 @@ log = logging.getLogger(__name__)
 STATIC = Path(__file__).with_name("static")
 MAX_BODY_BYTES = 16 * 2**10
 """For every request but a new site's floorplan and an uploaded log."""
-ROUTES = login, sites, alerts, live, sensors, days, household, uploads, accounts, operations
+ROUTES = sites, alerts, live, sensors, days, household, uploads, accounts, operations
 
 
 def create_app(deployment: Deployment) -> FastAPI:

@@ -1,12 +1,12 @@
-"""What every route works with: the store, the listener, and the little that the gateway holds in memory."""
+"""What every route works with: the store, the listener, what the gateway holds in memory, and shapes of JSON."""
 
 import threading
 from collections.abc import Callable
-from functools import lru_cache
-from typing import Annotated
+from functools import lru_cache, partial
+from typing import Annotated, Generic, TypeVar
 
-from fastapi import Depends, Request
-from pydantic import AliasPath, BaseModel, Field
+from fastapi import Depends, Query, Request
+from pydantic import AliasPath, BaseModel, ConfigDict, Field
 
 from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.schema import Floorplan
@@ -19,18 +19,21 @@ from services.gateway.listener import Listener
 from services.gateway.streams import Streams
 from services.gateway.uploads import Uploads
 from services.runtime.rate_limit import RateLimit
-from services.store import audit, browsing, commands, sites
+from services.store import audit, browsing, commands
 from services.store.database import Store
 from services.store.sites import Site
 
 
 class Outline(BaseModel):
+    """What the page's first view needs of a model. Reading it skips the tables and forests, which are most."""
+
     floorplan: Floorplan
     events: int
     days: float
     learned: float = Field(validation_alias=AliasPath("detectors", "learned"))
 
 
+Stored = TypeVar("Stored", Model, Outline)
 MODELS_KEPT, OUTLINES_KEPT = 4, 64
 """For the sites that people have open. A model never changes, so none goes stale."""
 
@@ -50,8 +53,8 @@ class Deployment:
         self.readings = RateLimit(self.clock, 200, 0.1, "readings from this sensor")
         """Half of what ingest allows, so that a reading which was answered with 202 is not dropped there."""
         self.drills = RateLimit(self.clock, 5, 60, "test alerts")
-        self._model = lru_cache(MODELS_KEPT)(self._read_model)
-        self._outline = lru_cache(OUTLINES_KEPT)(self._read_outline)
+        self._model = lru_cache(MODELS_KEPT)(partial(self._read, Model))
+        self._outline = lru_cache(OUTLINES_KEPT)(partial(self._read, Outline))
 
     def model(self, site: Site) -> Model | None:
         return self._model(site.id, site.model) if site.model else None
@@ -76,17 +79,18 @@ class Deployment:
             audit.record(connection, account, action, site, detail)
         self.announce(site)
 
+    def record(self, account: str, action: str, site: str | None = None, detail: str = "") -> None:
+        """Put in the audit log what changes nothing else in the store."""
+        with self.store.writing() as connection:
+            audit.record(connection, account, action, site, detail)
+
     def announce(self, site: str) -> None:
         """Tell the services that the site changed in the store, to save them waiting for their next look."""
         self.listener.bus.publish(topics.refresh(site), "")
 
-    def _read_model(self, site: str, version: str) -> Model:
+    def _read(self, kind: type[Stored], site: str, version: str) -> Stored:
         with self.store.reading() as connection:
-            return sites.model(connection, site, version)
-
-    def _read_outline(self, site: str, version: str) -> Outline:
-        with self.store.reading() as connection:
-            return Outline.model_validate_json(browsing.model_text(connection, site, version))
+            return kind.model_validate_json(browsing.model_text(connection, site, version))
 
 
 async def _of(request: Request) -> Deployment:
@@ -95,3 +99,24 @@ async def _of(request: Request) -> Deployment:
 
 
 Here = Annotated[Deployment, Depends(_of)]
+
+
+Item = TypeVar("Item")
+
+Limit = Annotated[int, Query(ge=1, le=500, description="The most items to return.")]
+Before = Annotated[int | None, Query(ge=0, le=2**53, description="The `next` of the page before.")]
+
+
+class Body(BaseModel):
+    """A request's JSON. A misspelt key is refused."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    next: str | None = Field(description="Give it as `before` for the following page. Null on the last.")
+
+
+class Problem(BaseModel):
+    detail: str

@@ -58,7 +58,8 @@ class Upload:
 
     @property
     def busy(self) -> bool:
-        return self.view.state != "done" or bool(self.view.replay and self.view.replay.state == "running")
+        replaying = self.view.replay is not None and self.view.replay.state == "running"
+        return not self.discarded and (self.view.state != "done" or replaying)
 
     def discard(self) -> None:
         self.discarded = True
@@ -77,7 +78,7 @@ class Uploads:
 
     def find(self, site: Site) -> Upload | None:
         upload = self._held.get(site.id)
-        return upload if upload and upload.run == site.run else None
+        return upload if upload and upload.run == site.run and not upload.discarded else None
 
     def begin(self, site: Site, name: str) -> Upload:
         """An empty upload, in place of the site's last one."""
@@ -96,12 +97,6 @@ class Uploads:
             if upload := self._held.pop(site, None):
                 upload.discard()
 
-    def abandon(self, upload: Upload) -> None:
-        """Discard it, unless a later one has already taken its place."""
-        with self._lock:
-            if not upload.discarded:
-                self.discard(upload.site)
-
     def close(self) -> None:
         for site in list(self._held):
             self.discard(site)
@@ -117,7 +112,8 @@ class Uploads:
         threading.Thread(target=self._replay, args=arguments, name="gateway-replay", daemon=True).start()
 
     def _examine(self, upload: Upload, wanted: BacktestRequest) -> None:
-        in_child = concurrent.process(timeout=EXAMINE_SECONDS, context=child_context())(examine)
+        # Pebble's type hints call it `mp_context`, but it reads only `context`, and would otherwise fork.
+        in_child = concurrent.process(timeout=EXAMINE_SECONDS, context=child_context())(examine)  # type: ignore[call-overload]
         findings = Findings(problem="the log could not be examined: it is too large, or the gateway's log says why")
         try:
             with self._examining:

@@ -11,9 +11,8 @@ from services.ingest.admission import RECEIPTS
 from services.ingest.agent_liveness import AGENT_WAIT_SECONDS
 from services.ingest.site_ingest import IngestState, SiteIngest, TrackerSetup
 from services.ingest.sources.bridge import SourceLinks
-from services.runtime.clock import Clock
+from services.runtime.clock import Clock, Schedule
 from services.runtime.loop import Service
-from services.runtime.schedule import Schedule
 from services.runtime.share import EVERY_SITE, Share
 from services.store import checkpoints, commands, journal, sites
 from services.store.database import Store

@@ -4,13 +4,12 @@ from pydantic import BaseModel
 
 from services.bus import topics
 from services.bus.payloads import Answers, Progress, Steps
-from services.bus.topics import ANY, PACKED
+from services.bus.topics import ANY, PACKED, topic_id
 from services.bus.wire import Bus, Message
 from services.monitor.alert_publisher import AlertPublisher
 from services.monitor.site_monitor import SiteMonitor
-from services.runtime.clock import Clock, Timer
+from services.runtime.clock import Clock, Schedule, Timer
 from services.runtime.loop import Service
-from services.runtime.schedule import Schedule
 from services.runtime.share import EVERY_SITE, Share
 from services.store import alerts, checkpoints, observations, sites
 from services.store.database import Store
@@ -41,7 +40,6 @@ class MonitorService(Service):
         """Sites with something new to judge, or still behind."""
         self._queue: dict[str, None] = {}
         """Sites that have more to judge than is quick, in turn."""
-        self._live: set[str] = set()
         self._unstored: set[str] = set()
         self._storing = Timer(clock, STORE_SECONDS)
         self._publisher = AlertPublisher(bus, clock)
@@ -58,16 +56,15 @@ class MonitorService(Service):
         if channel == "refresh":
             self._sites.hint(site)
         elif monitor := self._sites.get(site):
+            sequencer = monitor.sequencer
             if channel == "steps":
                 steps = Steps.model_validate_json(message.payload)
                 if steps.run == monitor.run:
-                    monitor.sequencer.take_steps(steps)
+                    sequencer.take_steps(steps)
             else:
-                answers, sender = Answers.model_validate_json(message.payload), topics.sensor_name(rest[0])
+                answers, sender = Answers.model_validate_json(message.payload), rest[0]
                 if answers.run == monitor.run:
-                    monitor.sequencer.take_verdicts(
-                        v for v in answers.verdicts if rest[0] == PACKED or v.sensor == sender
-                    )
+                    sequencer.take_verdicts(v for v in answers.verdicts if sender in (PACKED, topic_id(v.sensor)))
             self._active.add(site)
 
     def work(self) -> None:
@@ -101,7 +98,8 @@ class MonitorService(Service):
 
     def _judge(self, monitors: list[SiteMonitor], *, quickly: bool) -> None:
         """Alerts, and a replay's last results, are stored at once, ahead of everything else."""
-        most = QUICK_STEPS if quickly else SLICE_STEPS if self._live else UNHURRIED_STEPS
+        live = (monitor.live for monitor in self._sites.held.values())
+        most = QUICK_STEPS if quickly else SLICE_STEPS if any(live) else UNHURRIED_STEPS
         for monitor in monitors:
             before = monitor.sequencer.seq
             try:
@@ -166,11 +164,10 @@ class MonitorService(Service):
             self._retain(monitor, topics.summary(monitor.id), monitor.summaries.latest)
 
     def _summarise(self, monitor: SiteMonitor) -> None:
+        model, clock = monitor.model, monitor.clock
         try:
-            while (
-                monitor.model and monitor.clock is not None and monitor.summaries.is_due(monitor.model, monitor.clock)
-            ):
-                self._retain(monitor, topics.summary(monitor.id), monitor.summaries.write(monitor.model, monitor.clock))
+            while model and clock is not None and monitor.summaries.is_due(model, clock):
+                self._retain(monitor, topics.summary(monitor.id), monitor.summaries.write(model, clock))
         except Exception as error:  # A summary is never worth an alert.
             self.complain("failures", error)
 
@@ -183,14 +180,11 @@ class MonitorService(Service):
         if monitor is None:
             monitor = SiteMonitor(site, self._store, self.clock, lambda error: self.complain("failures", error))
             self.bus.subscribe(topics.steps(site.id), topics.answers(site.id, ANY))
-        if site.live:
-            self._live.add(site.id)
         return monitor
 
     def _close(self, site: str, _monitor: SiteMonitor) -> None:
         self._unstored.discard(site)
         self._queue.pop(site, None)
-        self._live.discard(site)
         self.bus.unsubscribe(topics.steps(site), topics.answers(site, ANY))
         for topic in (topics.situation, topics.activity, topics.summary):
             self.bus.publish(topic(site), "", retain=True)

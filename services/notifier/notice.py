@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict
 
 from hallwatch.alerts.situation import Situation
 from hallwatch.messages.alert import Alert, Severity
@@ -38,13 +38,6 @@ class Notice(BaseModel):
     replay: bool = False
     alert: Alert | None = None
     summary: DailySummary | None = None
-
-
-class Movement(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-    time: AwareDatetime
-    room: str
 
 
 def about_alert(site: Site, key: str, purpose: Purpose, alert: Alert, situation: Situation | None) -> Notice:
@@ -92,16 +85,16 @@ def local_time(site: Site, moment: datetime) -> str:
 def last_movement(site: Site, situation: Situation | None, alert: Alert | None = None) -> str:
     """The later of the one that the alert knew and, for a live site, the one that the monitor last reported."""
     known = []
-    if alert and (evidence := alert.evidence.get("last_movement")):
-        known.append(Movement.model_validate(evidence))
+    if alert and isinstance(evidence := alert.evidence.get("last_movement"), dict):
+        known.append((datetime.fromisoformat(str(evidence["time"])), str(evidence["room"])))
     if site.live and situation and situation.last_movement:
-        known.append(Movement(time=situation.last_movement, room=situation.room or situation.sensor or ""))
+        known.append((situation.last_movement, situation.room or situation.sensor or ""))
     if not known:
         return "No movement is known."
-    last = max(known, key=lambda movement: movement.time)
-    if alert and alert.status == "resolved" and last.time <= alert.time:
+    time, room = max(known)
+    if alert and alert.status == "resolved" and time <= alert.time:
         return ""  # The movement that ended the alert may not have been reported yet.
-    return f"Last movement: {place(last.room)}, {local_time(site, last.time)}."
+    return f"Last movement: {place(room)}, {local_time(site, time)}."
 
 
 def _outcome(site: Site, alert: Alert) -> str:

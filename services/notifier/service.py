@@ -98,9 +98,8 @@ class NotifierService(Service):
             device.stop()
         self._looking.start(0)
         while self._deliver() or self._dispatcher.under_way:
-            if self.clock.elapsed() > began + (
-                LEAVING_REPLAY_SECONDS if self._dispatcher.replaying else LEAVING_SECONDS
-            ):
+            patience = LEAVING_REPLAY_SECONDS if self._dispatcher.replaying else LEAVING_SECONDS
+            if self.clock.elapsed() > began + patience:
                 break
             self.bus.receive(0)
             self.clock.sleep(CROWDED_SECONDS)

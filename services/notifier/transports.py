@@ -31,19 +31,14 @@ def server_of(url: str) -> str:
 
 def unusable(plan: Floorplan) -> dict[str, str]:
     """The targets whose address is wrong in a way that the floorplan's schema can't see, each with the cause."""
-    checks: dict[str, Callable[[], object]] = {}
-    for label, contact in targets.contacts(plan).items():
-        if contact.url:
-            checks[label] = partial(push.load, contact.url)
-    for label, response in targets.responses(plan).items():
-        if response.topic:
-            checks[label] = partial(_client, plan, response.broker)
+    urls = {label: contact.url for label, contact in targets.contacts(plan).items() if contact.url}
+    brokers = {label: response.broker for label, response in targets.responses(plan).items() if response.topic}
     if plan.notify and plan.notify.home_assistant:
-        checks[HOME_ASSISTANT] = partial(_client, plan, plan.notify.home_assistant.broker)
+        brokers[HOME_ASSISTANT] = plan.notify.home_assistant.broker
     faults = {}
-    for label, check in checks.items():
+    for label in (*urls, *brokers):
         try:
-            check()
+            push.load(urls[label]) if label in urls else _client(plan, brokers[label])
         except InputError as error:
             faults[label] = str(error)
     return faults

@@ -12,7 +12,7 @@ from services.bus import topics
 from services.bus.payloads import Health
 from services.bus.wire import Bus, Message
 from services.runtime.clock import Clock, Timer
-from services.runtime.gc_tuning import tend_collector
+from services.runtime.process import tend_collector
 from services.runtime.share import EVERY_SITE, Share
 
 log = logging.getLogger(__name__)

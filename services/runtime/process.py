@@ -1,12 +1,17 @@
-"""A service's process: logs that a machine can read, a way to be stopped, and children for heavy work."""
+"""A service's process: its logs, its stopping, its children, and a garbage collector that never holds it up."""
 
+import gc
 import json
 import logging
-import multiprocessing
 import os
 import signal
 import threading
 from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from hallwatch.units import HOUR
+from services.runtime.clock import SYSTEM_CLOCK, Timer
 
 
 class _JsonLines(logging.Formatter):
@@ -38,6 +43,15 @@ def stop_on_signal() -> threading.Event:
     return stop
 
 
+def appears(file: Path, stop: threading.Event) -> bool:
+    """Wait for a file that the broker writes, since it may start after us. False if we are stopped first."""
+    if not file.exists():
+        logging.getLogger(__name__).info("waiting for the broker to write %s", file)
+    while not (file.exists() or stop.wait(0.25)):
+        pass
+    return not stop.is_set()
+
+
 def stop_when_input_ends(stop: threading.Event) -> None:
     """For a child whose parent holds the other end of its standard input, and may be killed outright."""
 
@@ -49,7 +63,27 @@ def stop_when_input_ends(stop: threading.Event) -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def child_context() -> "multiprocessing.context.SpawnContext":
+def child_context() -> Any:
     """For Pebble. A child starts afresh, uses one core, and as with `python -P` imports nothing from the folder."""
+    import multiprocessing  # An agent has no children, and is spared it.
+
     os.environ.update(PYTHONSAFEPATH="1", OMP_NUM_THREADS="1")
     return multiprocessing.get_context("spawn")
+
+
+SET_ASIDE_SECONDS = 3.0
+"""A full collection takes half a second with a thousand models, so what survives this long is left for an hour."""
+CROWDED_SECONDS = 0.3
+"""The same for a service with many messages, which leave more to look at."""
+
+_set_aside, _in_full = Timer(SYSTEM_CLOCK, SET_ASIDE_SECONDS), Timer(SYSTEM_CLOCK, HOUR, started=True)
+
+
+def tend_collector(*, crowded: bool) -> None:
+    """Its timers are the process's, however many services call it."""
+    if _set_aside.due:
+        _set_aside.start(CROWDED_SECONDS if crowded else None)
+        if _in_full.restart_if_due():
+            gc.unfreeze()
+        gc.collect()
+        gc.freeze()

@@ -1,13 +1,17 @@
-"""How passwords and tokens are kept: never as they are, only as hashes."""
+"""Passwords and tokens. The store keeps only their hashes; the owner's token is a file in the data folder."""
 
 import hashlib
 import hmac
 import secrets
+import tempfile
 from base64 import b64decode, b64encode
+from contextlib import suppress
+from pathlib import Path
 
 from hallwatch.errors import InputError
 
 MIN_PASSWORD, MAX_PASSWORD = 10, 200
+MIN_TOKEN = 20
 SCRYPT_COST = 2**14, 8, 5
 """N, r and p. 16 MiB a guess suits a Raspberry Pi, and five passes make up for the modest memory."""
 BROKER_ITERATIONS = 101
@@ -48,3 +52,17 @@ def password_matches(password: str, stored: str | None) -> bool:
 def _scrypt(password: str, salt: bytes, n: int, r: int, p: int) -> str:
     key = hashlib.scrypt(password.encode(), salt=salt, n=n, r=r, p=p, dklen=32)
     return f"scrypt${n}${r}${p}${b64encode(salt).decode()}${b64encode(key).decode()}"
+
+
+def admin_token(data: Path) -> str:
+    """The token in the data folder, generated at first start. Processes that start together agree on it."""
+    file = data / "token"
+    if not file.exists():
+        data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=data) as draft, suppress(FileExistsError):
+            print(new_token(), file=draft, flush=True)
+            file.hardlink_to(draft.name)
+    token = file.read_text(encoding="utf-8-sig", errors="replace").strip()
+    if len(token) < MIN_TOKEN or not (token.isascii() and token.isprintable()):
+        raise InputError(f"{file}: a token is {MIN_TOKEN} or more ASCII characters; delete the file to get a new one")
+    return token

@@ -89,7 +89,7 @@ def test_dead_agents_are_reported_and_their_places_still_watched(workbench, home
 
 
 def test_an_agent_that_lives_but_never_answers_holds_alerts_up_only_for_the_bounded_wait(workbench, home, monkeypatch):
-    monkeypatch.setattr("node_agent.agent_group.AgentGroup.deliver", lambda *_: None)
+    monkeypatch.setattr("node_agent.service.AgentGroup.deliver", lambda *_: None)
     enrol(workbench.store, None, home.model)
     listener = Listener(workbench.bus(), topics.status("home"))
     workbench.until(lambda: any(b'"ready":true' in message.payload for message in listener.poll()))

@@ -9,8 +9,7 @@ from hallwatch.messages.activity_verdict import ActivityVerdict
 from hallwatch.messages.alert import Alert, Category, Severity, Status
 from hallwatch.messages.controls import Feedback
 from services.gateway.access import Person, SeenSite, TendedSite
-from services.gateway.deployment import Here
-from services.gateway.shapes import Before, Body, Limit, Page
+from services.gateway.deployment import Before, Body, Here, Limit, Page
 from services.store import alerts, browsing
 
 router = APIRouter(prefix="/api/sites/{site}", tags=["alerts"])

@@ -14,8 +14,7 @@ from hallwatch.routines.model import Routine
 from hallwatch.routines.summary import DailySummary
 from services.bus.payloads import CurrentActivity
 from services.gateway.access import Person, SeenSite, TendedSite
-from services.gateway.deployment import Here
-from services.gateway.shapes import Body, Limit
+from services.gateway.deployment import Body, Here, Limit
 from services.gateway.timeline import MARGIN_SECONDS, DayView, draw_day
 from services.store import audit, browsing, journal, observations, sites
 

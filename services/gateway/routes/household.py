@@ -9,8 +9,7 @@ from pydantic import BaseModel, Field
 from hallwatch.messages.controls import MAX_MODE_HOURS, Drill, Mode
 from hallwatch.units import HOUR
 from services.gateway.access import Person, TendedSite
-from services.gateway.deployment import Here
-from services.gateway.shapes import Body
+from services.gateway.deployment import Body, Here
 
 router = APIRouter(prefix="/api/sites/{site}", tags=["household"])
 

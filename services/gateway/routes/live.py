@@ -16,11 +16,10 @@ from hallwatch.messages.alert import Alert
 from hallwatch.routines.summary import DailySummary
 from services.bus.payloads import MAX_READING_BYTES, Reading
 from services.gateway.access import Bearer, Caller, Person, SeenSite, SitePath, identify, may_see, reachable
-from services.gateway.deployment import Deployment, Here
+from services.gateway.deployment import Body, Deployment, Here
 from services.gateway.routes.alerts import list_alerts
 from services.gateway.routes.days import list_summaries
 from services.gateway.routes.sensors import SensorView, list_sensors
-from services.gateway.shapes import Body
 from services.gateway.streams import LATEST, Movement, movements
 from services.store import browsing
 from services.store.browsing import UNRESOLVED

@@ -1,20 +1,19 @@
 """For whoever runs the deployment: health, metrics and the description of this API."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from types import SimpleNamespace
 from typing import Any, Literal
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
-from prometheus_client.registry import Collector
 from pydantic import BaseModel
 from sqlalchemy import select
 
 from services.gateway.access import Person, may_see
-from services.gateway.condition import assess
 from services.gateway.deployment import Here
 from services.gateway.listener import Listener
 from services.runtime.health import MeshHealth
@@ -60,10 +59,9 @@ def metrics(here: Here, person: Person) -> Response:
     with here.store.reading() as connection:
         visible = [site for site in browsing.listings(connection) if may_see(person, site)]
         standing = browsing.standing(connection)
-    text = generate_latest(SiteMetrics(here.health, visible, standing))
-    if person.role == "admin":
-        text += generate_latest(ServiceMetrics(here.listener))
-    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    families = [*_site_metrics(here.health, visible, standing), *_ingest_metrics(here.health, visible)]
+    families += _service_metrics(here.listener) if person.role == "admin" else []
+    return Response(generate_latest(SimpleNamespace(collect=families.copy)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @router.get("/openapi.json", include_in_schema=False)
@@ -72,57 +70,47 @@ def description(request: Request, _: Person) -> dict[str, Any]:
     return schema
 
 
-class ServiceMetrics(Collector):
-    def __init__(self, listener: Listener) -> None:
-        self._listener = listener
-
-    def collect(self) -> Iterator[Metric]:
-        listener, health = self._listener, self._listener.health
-        yield GaugeMetricFamily("hallwatch_broker_up", "The gateway is connected to the broker.", health.broker_is_up)
-        up = GaugeMetricFamily("hallwatch_service_up", "The service has reported lately.", labels=["service"])
-        counts = CounterMetricFamily(
-            "hallwatch_service_events", "What a service has counted since it started.", labels=["service", "event"]
-        )
-        counted = {name: report.counts for name, report in health.services.copy().items()}
-        for name, events in sorted({**counted, listener.name: dict(listener.counts)}.items()):
-            up.add_metric([name], name == listener.name or health.is_up(name))
-            for event, count in events.items():
-                counts.add_metric([name, event], count)
-        yield from (up, counts)
+def _service_metrics(listener: Listener) -> list[Metric]:
+    health = listener.health
+    broker = GaugeMetricFamily("hallwatch_broker_up", "The gateway is connected to the broker.", health.broker_is_up)
+    up = GaugeMetricFamily("hallwatch_service_up", "The service has reported lately.", labels=["service"])
+    meaning = "What a service has counted since it started."
+    counts = CounterMetricFamily("hallwatch_service_events", meaning, labels=["service", "event"])
+    counted = {name: report.counts for name, report in health.services.copy().items()}
+    for name, events in sorted({**counted, listener.name: dict(listener.counts)}.items()):
+        up.add_metric([name], name == listener.name or health.is_up(name))
+        for event, count in events.items():
+            counts.add_metric([name, event], count)
+    return [broker, up, counts]
 
 
-class SiteMetrics(Collector):
-    def __init__(self, health: MeshHealth, sites: Sequence[Listing], standing: Mapping[str, list[Standing]]) -> None:
-        self._health, self._sites, self._standing = health, sites, standing
+def _site_metrics(health: MeshHealth, sites: Sequence[Listing], standing: Mapping[str, list[Standing]]) -> list[Metric]:
+    watched = _gauge("site_watched", "The broker, ingest and the monitor are all at work on the site.")
+    moved = _gauge("site_last_movement_timestamp_seconds", "When something last moved.")
+    alerts = _gauge("alerts_unresolved", "Alerts that are open or acknowledged.", "category", "status")
+    for site in sites:
+        watched.add_metric([site.id], not health.fault(site.id, site.run, site.model))
+        if health.status_of(site.id, site.run) and (seen := health.situation.get(site.id)) and seen.last_movement:
+            moved.add_metric([site.id], seen.last_movement.timestamp())
+        for labels, count in Counter((alert.category, alert.status) for alert in standing.get(site.id, ())).items():
+            alerts.add_metric([site.id, *labels], count)
+    return [watched, moved, alerts]
 
-    def collect(self) -> Iterator[Metric]:
-        watched = _gauge("site_watched", "The broker, ingest and the monitor are all at work on the site.")
-        moved = _gauge("site_last_movement_timestamp_seconds", "When something last moved.")
-        alerts = _gauge("alerts_unresolved", "Alerts that are open or acknowledged.", "category", "status")
-        for site in self._sites:
-            condition = assess(self._health, site, ())
-            watched.add_metric([site.id], condition.level != "blind")
-            if condition.situation and condition.situation.last_movement:
-                moved.add_metric([site.id], condition.situation.last_movement.timestamp())
-            kinds = Counter((alert.category, alert.status) for alert in self._standing.get(site.id, ()))
-            for labels, count in kinds.items():
-                alerts.add_metric([site.id, *labels], count)
-        yield from (watched, moved, alerts, *self._from_ingest())
 
-    def _from_ingest(self) -> list[Metric]:
-        entries = CounterMetricFamily("hallwatch_journal_entries", "Entries journalled.", labels=["site"])
-        refused = CounterMetricFamily("hallwatch_refused", "Messages that ingest refused.", labels=["site", "cause"])
-        away = _gauge("agents_away", "Agents that are being routed round.")
-        heard = _gauge("sensor_heard_timestamp_seconds", "When a sensor last reported.", "sensor")
-        for site in self._sites:
-            if status := self._health.status_of(site.id, site.run):
-                entries.add_metric([site.id], status.seq)
-                away.add_metric([site.id], len(status.away))
-                for cause, count in status.refused.items():
-                    refused.add_metric([site.id, cause], count)
-                for sensor, time in status.heard.items():
-                    heard.add_metric([site.id, sensor], time)
-        return [entries, refused, away, heard]
+def _ingest_metrics(health: MeshHealth, sites: Sequence[Listing]) -> list[Metric]:
+    entries = CounterMetricFamily("hallwatch_journal_entries", "Entries journalled.", labels=["site"])
+    refused = CounterMetricFamily("hallwatch_refused", "Messages that ingest refused.", labels=["site", "cause"])
+    away = _gauge("agents_away", "Agents that are being routed round.")
+    heard = _gauge("sensor_heard_timestamp_seconds", "When a sensor last reported.", "sensor")
+    for site in sites:
+        if status := health.status_of(site.id, site.run):
+            entries.add_metric([site.id], status.seq)
+            away.add_metric([site.id], len(status.away))
+            for cause, count in status.refused.items():
+                refused.add_metric([site.id, cause], count)
+            for sensor, time in status.heard.items():
+                heard.add_metric([site.id, sensor], time)
+    return [entries, refused, away, heard]
 
 
 def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:

@@ -11,8 +11,7 @@ from hallwatch.floorplan.file import MAX_BYTES, parse_floorplan
 from services.bus.payloads import CurrentActivity
 from services.gateway.access import Admin, Person, SeenSite, TendedSite, may_see
 from services.gateway.condition import SiteCard, SiteList
-from services.gateway.deployment import Deployment, Here
-from services.gateway.shapes import Body, Limit
+from services.gateway.deployment import Body, Deployment, Here, Limit
 from services.sites import changes, floorplan_keys
 from services.store import browsing
 from services.store.browsing import Listing

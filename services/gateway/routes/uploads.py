@@ -14,11 +14,9 @@ from hallwatch.model import load_model
 from services.bus import topics
 from services.gateway.access import Person, SeenSite, TendedSite
 from services.gateway.backtest_job import EVENTS, LOG, MODEL, BacktestRequest
-from services.gateway.deployment import Deployment, Here
-from services.gateway.shapes import Body
+from services.gateway.deployment import Body, Here
 from services.gateway.uploads import Upload, UploadView
 from services.store import audit, sites
-from services.store.sites import Site
 
 router = APIRouter(prefix="/api/sites/{site}/upload", tags=["uploads"])
 
@@ -53,9 +51,9 @@ async def upload_log(
     upload = await run_in_threadpool(here.uploads.begin, found, _file_name(name))
     try:
         await _receive(request, upload)
-        await run_in_threadpool(_record, here, person.name, found, upload)
+        await run_in_threadpool(here.record, person.name, "upload", found.id, upload.view.name)
     except BaseException:
-        here.uploads.abandon(upload)
+        upload.discard()
         raise
     here.uploads.examine(upload, wanted)
     return upload.view
@@ -116,8 +114,3 @@ async def _receive(request: Request, upload: Upload) -> None:
         raise HTTPException(400, "the upload was cut short") from None
     except OSError as error:
         raise HTTPException(503, f"the upload could not be kept: {error.strerror}") from None
-
-
-def _record(here: Deployment, account: str, site: Site, upload: Upload) -> None:
-    with here.store.writing() as connection:
-        audit.record(connection, account, "upload", site.id, upload.view.name)

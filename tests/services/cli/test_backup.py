@@ -13,10 +13,10 @@ from hallwatch.errors import InputError
 from services.deploy.data_folder import restore
 from services.deploy.local_mesh import Mesh
 from services.deploy.settings import Settings
-from services.gateway.token import admin_token
 from services.sites.backups import back_up
 from services.sites.changes import enrol
 from services.store import archive, audit, revisions, sites
+from services.store.credentials import admin_token
 from services.store.database import Store
 from services.store.erasure import erase
 from services.store.export import export_site

@@ -9,8 +9,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from hallwatch.errors import InputError
 from services.bus.local import LocalBroker
 from services.gateway.server import Gateway
-from services.gateway.token import admin_token
 from services.runtime.health import SILENT_SECONDS
+from services.store.credentials import admin_token
 from tests.mesh import until
 from tests.services.gateway.rig import TOKEN, an_alert, running_gateway, streaming
 

@@ -3,7 +3,7 @@ import pytest
 from hallwatch.training import train
 from services.notifier.drill import run_drill
 from services.sites.changes import enrol
-from services.store import alerts
+from services.store import alerts, sites
 from tests.mesh import running_mesh, status, until
 from tests.services.notifier.rig import floorplan
 from tests.services.notifier.servers import Phone
@@ -43,7 +43,9 @@ def test_a_drill_reports_every_leg_and_can_be_acknowledged_from_the_phone(tmp_pa
         assert not web.at("/second")
         until(lambda: web.at("/beat"), "the heartbeat")
 
-        site = enrol(mesh.store, floorplan(notify=[good[2], *bad]))
+        with mesh.store.writing() as connection:  # As an earlier release, which checked less, may have stored it.
+            sites.change(connection, "home", floorplan=floorplan(notify=[good[2], *bad]))
+            site = sites.get(connection, "home")
         legs = {leg.name: leg for leg in run_drill(mesh.store, site, 60, everyone=True)}
         assert legs["Neighbour"].outcome == "ok"
         assert legs["Gone"] == ("FAILED", "Gone", "the server answered 404")

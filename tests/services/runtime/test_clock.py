@@ -1,4 +1,4 @@
-from services.runtime.schedule import Schedule
+from services.runtime.clock import Schedule
 from tests.clock import FakeClock
 
 
