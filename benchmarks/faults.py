@@ -45,7 +45,7 @@ class GatedReplay(Replay):
 
     gate = 0
 
-    def _clock(self) -> float | None:
+    def _reached(self) -> float | None:
         return self.events[self.gate].time if self.gate < len(self.events) else None
 
     def is_through(self) -> bool:

@@ -36,7 +36,7 @@ from services.bus.local import LocalBroker
 from services.bus.payloads import Health, SiteStatus
 from services.bus.wire import Bus
 from services.gateway.server import Gateway
-from services.runtime.clock import Rota
+from services.runtime.clock import SYSTEM_CLOCK, Schedule
 from services.store import alerts, browsing, journal, observations, sites
 from services.store.database import Store
 
@@ -83,11 +83,11 @@ def report(bus: Bus, store: Store, sensors: Sequence[str], stop: threading.Event
     """Plays ingest and the monitor, at the pace of their own rota."""
     with store.reading() as connection:
         listed = {site.id: site for site in browsing.listings(connection)}
-    rota = Rota(1.0)
+    schedule = Schedule(SYSTEM_CLOCK, 1.0)
     while not stop.wait(0.05):
         now = time.time()
         bus.publish(topics.health("monitor"), Health(service="monitor", time=now, counts={}))
-        for site in map(listed.__getitem__, rota.due(listed)):
+        for site in map(listed.__getitem__, schedule.due(listed)):
             fixed = {"live": True, "ready": True, "seq": 1, "received": 0, "finished": False, "away": (), "refused": {}}
             each = {"agents": dict.fromkeys(sensors, (site.model,)), "heard": dict.fromkeys(sensors, now)}
             bus.publish(
