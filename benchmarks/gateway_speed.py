@@ -80,7 +80,7 @@ def store_year(store: Store, site: str, events: Sequence[Event], model: Model) -
 
 
 def report(bus: Bus, store: Store, sensors: Sequence[str], stop: threading.Event) -> None:
-    """Plays ingest and the monitor, at the pace of their own rota."""
+    """Plays ingest and the monitor, at the pace of their own schedule."""
     with store.reading() as connection:
         listed = {site.id: site for site in browsing.listings(connection)}
     schedule = Schedule(SYSTEM_CLOCK, 1.0)

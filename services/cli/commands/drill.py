@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from hallwatch.units import HOUR
 from services.cli.options import DataFolder, SiteId
 from services.deploy.data_folder import choose_site, open_store
 from services.deploy.settings import Settings
@@ -14,7 +15,7 @@ from services.notifier.drill import run_drill
 def command(
     site_id: SiteId = None,
     everyone: Annotated[bool, typer.Option("--everyone", help="Tell the second contacts now, too.")] = False,
-    wait: Annotated[float, typer.Option(metavar="SECONDS", min=0, max=3600, help="The longest for one leg.")] = 30,
+    wait: Annotated[float, typer.Option(metavar="SECONDS", min=0, max=HOUR, help="The longest for one leg.")] = 30,
     data: DataFolder = None,
 ) -> None:
     """Send a marked test alert down the whole path, and report on each leg. Exits 1 if one failed."""

@@ -17,6 +17,7 @@ from hallwatch.errors import InputError, explain
 from hallwatch.files import write_privately
 from hallwatch.floorplan.file import parse_floorplan
 from hallwatch.floorplan.sources import Source
+from hallwatch.units import HOUR
 from hallwatch.zones import find_zone
 from services.bus.address import Address
 from services.cli.output import check_output, notice
@@ -39,7 +40,7 @@ def command(
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE")] = Path("floorplan.yaml"),
     seconds: Annotated[
-        float | None, typer.Option(min=0, max=3600, help="Listen this long. [default: until found; at most 60]")
+        float | None, typer.Option(min=0, max=HOUR, help="Listen this long. [default: until found; at most 60]")
     ] = None,
     timezone: Annotated[str | None, typer.Option(help="The home's, such as Europe/London. [default: ask]")] = None,
     ca_file: Annotated[Path | None, typer.Option(metavar="FILE", help="The authority to trust for mqtts://.")] = None,

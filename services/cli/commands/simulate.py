@@ -16,6 +16,7 @@ from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.writing import write_events
 from hallwatch.simulation.examples import EXAMPLES, example_floorplan
 from hallwatch.simulation.resident import run_simulation
+from hallwatch.units import DAY
 from services.cli.options import Columns, DateOrder, Timezone, load_log, parse_time, zone_name
 
 MAX_DAYS = 1_100
@@ -68,7 +69,7 @@ def _floorplan(name: str) -> Floorplan:
 
 def _live(plan: Floorplan, days: float, seed: int, start: str | None, incidents: bool) -> list[Event]:
     begins = parse_time(start, plan.zone) if start else None
-    if begins is not None and 1970 + begins // (365.25 * 86_400) not in YEARS:
+    if begins is not None and 1970 + begins // (365.25 * DAY) not in YEARS:
         raise InputError(f"--start must be in the years {YEARS[0]} to {YEARS[-1]}")
     events, planted = run_simulation(plan, days=days, seed=seed, start=begins, incidents=incidents)
     for incident in planted:
