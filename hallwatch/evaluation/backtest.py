@@ -1,22 +1,29 @@
-"""What would it have told me, and what would it catch? The trial, on a user's own log."""
+"""What would it have told me, and how soon? Both trials, on a user's own log."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
+from itertools import islice
 from math import ceil
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from hallwatch.errors import InputError
 from hallwatch.evaluation.baselines import run_baselines
 from hallwatch.evaluation.home import Home
 from hallwatch.evaluation.incidents import KINDS
-from hallwatch.evaluation.planting import plant
+from hallwatch.evaluation.lies import CASES, EVERY_DAYS, Lie, plant_falls, plant_lies
+from hallwatch.evaluation.long_lie import Delay, judge_lies, lie_futures, typical_minutes
+from hallwatch.evaluation.planting import Planted, plant
+from hallwatch.evaluation.replay import Played, Replay, play
 from hallwatch.evaluation.scoring import Outcome, Result, Score
 from hallwatch.evaluation.split import ONE_DAY, Split, clock, day_of, longest_stretch, position, split_after, whole_days
-from hallwatch.evaluation.trial import run_trial
+from hallwatch.evaluation.trial import Trial, incident_futures, judge_trial
+from hallwatch.evaluation.waits import HOURS, USUAL_SETTING, Setting, Waits, gather_waits
 from hallwatch.events import Event
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.alert import Alert
+from hallwatch.model import Model
 from hallwatch.training import train
 
 MIN_WHOLE_DAYS = 4
@@ -45,6 +52,8 @@ CAVEAT = (
 
 
 class Backtest(Result):
+    long_lie: Waits | None
+    """How long somebody who went down would wait for an alert. None if the log has no moment to plant that."""
     timezone: str
     sensors: int
     train_from: date
@@ -64,6 +73,12 @@ class Backtest(Result):
     caveat: str = CAVEAT
 
 
+class _Tested(NamedTuple):
+    trial: Trial
+    delays: list[list[Delay]]
+    """For each group of lies."""
+
+
 def backtest(
     events: Sequence[Event],
     floorplan: Floorplan | None = None,
@@ -72,12 +87,14 @@ def backtest(
     contacts: Collection[str] = (),
     alerts_per_week: float = 1.0,
     quick: bool = False,
+    baselines: bool = True,
     seed: int = 0,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Backtest:
     """Learn from the first days of events in time order, and test on the rest, untouched and with planted incidents.
 
-    `quick` leaves out the curve and the baselines. `progress` is told of each long step as it starts.
+    `quick` tries no other setting, and so gives no curve and recommends nothing. `baselines` adds those to the curve.
+    `progress` is told of each long step as it starts.
     """
     plan = infer_floorplan(events, floorplan, timezone=timezone, contacts=contacts)
     moving = set(plan.movement_sensors())
@@ -88,21 +105,27 @@ def backtest(
     home = Home([*split.history, *split.test], plan)
     rounds = ceil(MIN_INCIDENTS / (len(split.days()) // 2))
     plantings = [plant(home, split, kind, seed + number) for kind in KINDS for number in range(rounds)]
+    rounds = ceil(MIN_INCIDENTS * EVERY_DAYS / len(split.days()))
+    lies = plant_lies(home, split, range(seed, seed + rounds)).lies
+    falls = [plant_falls(home, split, hours, seed) for hours in HOURS]
     settings = [alerts_per_week] if quick else [alerts_per_week * factor for factor in DIAL_FACTORS]
-    trials = {}
-    for setting in sorted(settings, key=lambda setting: setting != alerts_per_week):
+    dial = settings if quick or USUAL_SETTING in settings else sorted([*settings, USUAL_SETTING])
+    tested = {}
+    for setting in sorted(dial, key=lambda setting: setting != alerts_per_week):
         progress(f"testing with alerts a week set to {setting:g}")
         model = train(
             split.history, floorplan, timezone=timezone, contacts=contacts, alerts_per_week=setting, alerts_only=True
         )
-        trials[setting] = run_trial(model, setting, split, plantings)
-    curve = []
-    if not quick:
+        tested[setting] = _test(
+            model, setting, split, plantings, [lies, *falls] if setting == alerts_per_week else [lies]
+        )
+    curve = [] if quick else [tested[setting].trial.score for setting in settings]
+    if curve and baselines:
         progress("testing the baselines")
-        curve = [trials[setting].score for setting in settings]
         curve += run_baselines(split, model.floorplan, plantings, settings)
-    chosen, train_from = trials[alerts_per_week], day_of(split.history[0].time, plan.zone)
+    chosen, train_from = tested[alerts_per_week].trial, day_of(split.history[0].time, plan.zone)
     return Backtest(
+        long_lie=_waits(tested, alerts_per_week) if lies else None,
         timezone=plan.zone.key,
         sensors=len(model.floorplan.sensors),
         train_from=train_from,
@@ -113,8 +136,28 @@ def backtest(
         score=chosen.score,
         outcomes=chosen.outcomes,
         curve=curve,
-        notes=_notes(events, split, chosen.score, moving - set(model.floorplan.sensors)),
+        notes=_notes(events, split, chosen.score, lies, moving - set(model.floorplan.sensors)),
     )
+
+
+def _test(
+    model: Model, setting: float, split: Split, plantings: Sequence[Planted], groups: Sequence[Sequence[Lie]]
+) -> _Tested:
+    """Both trials, on one run of the test days."""
+    incidents = incident_futures(plantings)
+    played = play(Replay(model), split, [*incidents, *lie_futures(lie for lies in groups for lie in lies)])
+    rung = iter(played.futures)
+    trial = judge_trial(Played(played.alerts, list(islice(rung, len(incidents)))), setting, split, plantings)
+    return _Tested(trial, [judge_lies(lies, list(islice(rung, len(lies)))) for lies in groups])
+
+
+def _waits(tested: Mapping[float, _Tested], chosen: float) -> Waits:
+    settings = [
+        Setting(setting=setting, false_per_week=trial.score.false_per_week, typical_minutes=typical_minutes(delays[0]))
+        for setting, (trial, delays) in sorted(tested.items())
+    ]
+    delays, *falls = tested[chosen].delays
+    return gather_waits(delays, falls, settings)
 
 
 def _split(events: Sequence[Event], zone: ZoneInfo) -> Split:
@@ -131,7 +174,7 @@ def _split(events: Sequence[Event], zone: ZoneInfo) -> Split:
     return split_after(stretch, min(TRAIN_DAYS, round(TRAIN_SHARE * days)), zone)
 
 
-def _notes(events: Sequence[Event], split: Split, score: Score, unknown: set[str]) -> list[str]:
+def _notes(events: Sequence[Event], split: Split, score: Score, lies: Sequence[Lie], unknown: set[str]) -> list[str]:
     notes = []
     first, last = day_of(split.history[0].time, split.zone), day_of(split.end, split.zone)
     if first - day_of(events[0].time, split.zone) > ONE_DAY or split.end < events[-1].time:
@@ -143,6 +186,8 @@ def _notes(events: Sequence[Event], split: Split, score: Score, unknown: set[str
         notes.append(f"With {days} test days the weekly rate is rough. Five weeks of log give a steadier one.")
     if unknown:
         notes.append(f"Not heard during training, so passed over: {', '.join(sorted(unknown))}.")
+    if missing := [case for case in CASES if case not in {lie.case for lie in lies}]:
+        notes.append(f"The test days have no moment for these, so the wait is unknown: {', '.join(missing)}.")
     if missing := [kind for kind in KINDS if kind not in {planted.kind for planted in score.kinds}]:
         notes.append(f"This log has no time or place to plant these: {', '.join(missing)}.")
     return notes

@@ -1,13 +1,13 @@
 """Puts incidents into a log. Outside them the log stays as it was, and every sensor that goes on goes off again."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
+from math import inf, nextafter
 from random import Random
 from typing import NamedTuple
 
 from hallwatch.evaluation.home import Home
 from hallwatch.evaluation.incidents import KINDS
-from hallwatch.evaluation.split import Split, between, position
+from hallwatch.evaluation.split import Split, between, position, through
 from hallwatch.events import OFF, ON, Event
 from hallwatch.floorplan.kinds import Evidence, shows
 from hallwatch.simulation.sensors import MAX_BLIND_SECONDS, Pulse, pulses, readings
@@ -31,13 +31,14 @@ def plant(home: Home, split: Split, kind: str, seed: int = 0) -> Planted:
         rng = Random(f"{seed} {kind} {day}")
         incident = KINDS[kind](home, split.test, day, rng)
         if incident is not None and max(incident.end, incident.deadline) <= split.end:
-            _splice(events, incident, home, rng)
+            splice(events, incident, home, rng)
             incidents.append(incident)
     return Planted(kind, events, incidents)
 
 
-def _splice(events: list[Event], incident: Incident, home: Home, rng: Random) -> None:
-    first = bisect_right(events, incident.start, key=lambda event: event.time)
+def splice(events: list[Event], incident: Incident, home: Home, rng: Random) -> None:
+    """Put the incident in place of the real movement, as the home's sensors would report it."""
+    first = through(events, incident.start)
     last = position(events, incident.end)
     latest = _latest_pulses(events, first, home)
     lit = [pulse for pulse in latest if pulse.off is None and home.devices[pulse.sensor].holds]
@@ -82,11 +83,12 @@ def _latest_pulses(events: Sequence[Event], before: int, home: Home) -> list[Pul
 def _going_off(pulse: Pulse, replaced: Sequence[Event], incident: Incident, home: Home, rng: Random) -> float:
     """When a sensor that is on at the start goes off. A door shuts when it really did, so it gives nothing away."""
     kind = home.plan.sensors[pulse.sensor].kind
-    if shows(kind, Evidence.PRESENCE) and home.room[pulse.sensor] == home.room[incident.sensor]:
+    if shows(kind, Evidence.PRESENCE) and home.room[pulse.sensor] == home.room.get(incident.sensor):
         return incident.end
     if shows(kind, Evidence.SIGHTING):
         device = home.devices[pulse.sensor]
-        return max(incident.start, (incident.start if device.stretches else pulse.on) + rng.choice(device.holds))
+        off = (incident.start if device.stretches else pulse.on) + rng.choice(device.holds)
+        return max(nextafter(incident.start, inf), off)
     return next((event.time for event in replaced if event.sensor == pulse.sensor), incident.end)
 
 

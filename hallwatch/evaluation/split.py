@@ -1,6 +1,6 @@
 """Splits a log by time: whole days to learn from, then days to be tested on."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -53,6 +53,11 @@ def clock(day: date, hour: int, zone: ZoneInfo) -> float:
 def position(events: Sequence[Event], moment: float) -> int:
     """The index of the first event at or after `moment`."""
     return bisect_left(events, moment, key=lambda event: event.time)
+
+
+def through(events: Sequence[Event], moment: float) -> int:
+    """The index of the first event after `moment`."""
+    return bisect_right(events, moment, key=lambda event: event.time)
 
 
 def between(events: Sequence[Event], start: float, end: float) -> Sequence[Event]:

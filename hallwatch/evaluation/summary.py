@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from hallwatch.evaluation.backtest import Backtest
 from hallwatch.evaluation.scoring import Score
+from hallwatch.evaluation.waits import Waits, wait_words
 
 WIDTH = 100
 
@@ -22,10 +23,48 @@ def summarise(result: Backtest) -> str:
         for alert in result.alerts
     ]
     told = f"Care and security alerts, all counted as false: {score.false_alerts}, or {score.false_per_week:.1f} a week"
-    parts = [head, "\n".join([told, *alerts]), "\n".join(_caught(score))]
+    parts = [
+        *(_waits(result.long_lie) if result.long_lie else ()),
+        head,
+        "\n".join([told, *alerts]),
+        "\n".join(_caught(score)),
+    ]
     if result.curve:
         parts.append("\n".join(_curve(result.curve)))
     return "\n\n".join([*parts, *(fill(text, WIDTH) for text in (*result.notes, result.caveat))])
+
+
+def _waits(waits: Waits) -> Iterator[str]:
+    yield fill(waits.headline, WIDTH)
+    rooms = [["Usual wait after a fall", *waits.hours]]
+    rooms += [
+        [f"  {row.room}", *(wait_words(wait.median_minutes) if wait else "-" for wait in row.waits)]
+        for row in waits.rooms
+    ]
+    yield _table(rooms)
+    cases = [["What happens", "Tries", "Usual wait", "9 in 10 within"]]
+    cases += [
+        [f"  {case.description}", str(case.planted), wait_words(case.median_minutes), wait_words(case.p90_minutes)]
+        for case in waits.cases
+    ]
+    yield _table(cases)
+    if waits.recommended is not None:
+        settings = [["Alerts a week set to", "False a week", "Typical wait"]]
+        settings += [
+            [f"  {one.setting:g}", f"{one.false_per_week:.1f}", wait_words(one.typical_minutes)]
+            for one in waits.settings
+        ]
+        yield _table(settings)
+    yield fill(waits.advice, WIDTH)
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    """The first column to the left, and the others to the right."""
+    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join(
+        name.ljust(first) + "".join(cell.rjust(width + 2) for cell, width in zip(cells, others, strict=True))
+        for name, *cells in rows
+    )
 
 
 def _caught(score: Score) -> Iterator[str]:

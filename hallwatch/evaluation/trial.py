@@ -1,12 +1,12 @@
-"""Hallwatch on the untouched test days, then on each planted copy of them."""
+"""The trial with deadlines: Hallwatch on the untouched test days, and on each incident planted in them."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from hallwatch.engine import detect
 from hallwatch.evaluation.planting import Planted
+from hallwatch.evaluation.replay import Future, Played, Replay, play, rings
 from hallwatch.evaluation.scoring import Outcome, Ring, Score, judge, score
-from hallwatch.evaluation.split import Split
+from hallwatch.evaluation.split import Split, through
 from hallwatch.messages.alert import Alert
 from hallwatch.model import Model
 
@@ -22,14 +22,26 @@ class Trial(NamedTuple):
 
 def run_trial(model: Model, setting: float, split: Split, plantings: Sequence[Planted]) -> Trial:
     """`setting` is the alerts a week that the model was trained for."""
-    alerts = detect(split.test, model, until=split.end)
-    untouched = _rings(alerts)
-    outcomes = []
-    for kind, events, incidents in plantings:
-        rings = _rings(detect(events, model, until=split.end)) if incidents else []
-        outcomes += [judge(kind, incident, rings, untouched) for incident in incidents]
-    return Trial(score(METHOD, setting, len(untouched), split.weeks, outcomes), alerts, outcomes)
+    return judge_trial(play(Replay(model), split, incident_futures(plantings)), setting, split, plantings)
+
+
+def incident_futures(plantings: Sequence[Planted]) -> list[Future]:
+    return [
+        Future(start, deadline, events[through(events, start) : through(events, deadline)])
+        for _, events, incidents in plantings
+        for start, _, deadline, *_ in incidents
+    ]
+
+
+def judge_trial(played: Played, setting: float, split: Split, plantings: Sequence[Planted]) -> Trial:
+    untouched = _rings(played.alerts)
+    planted = [(kind, incident) for kind, _, incidents in plantings for incident in incidents]
+    outcomes = [
+        judge(kind, incident, _rings(alerts), untouched)
+        for (kind, incident), alerts in zip(planted, played.futures, strict=True)
+    ]
+    return Trial(score(METHOD, setting, len(untouched), split.weeks, outcomes), played.alerts, outcomes)
 
 
 def _rings(alerts: Iterable[Alert]) -> list[Ring]:
-    return [Ring(alert.time.timestamp(), alert.kind) for alert in alerts if alert.category != "system"]
+    return [Ring(alert.time.timestamp(), alert.kind) for alert in alerts if rings(alert)]

@@ -78,6 +78,13 @@ class Agent:
     def forget(self, version: str) -> None:
         self._judges.pop(version, None)
 
+    def fork(self) -> "Agent":
+        """Another with the same tables, that waits for the same messages."""
+        other = Agent(self.sensor)
+        other._judges, other._handovers = dict(self._judges), dict(self._handovers)
+        other._orders = {previous: dict(orders) for previous, orders in self._orders.items()}
+        return other
+
     def handle(self, message: Order | Handover) -> list[Verdict | Handover]:
         """Whatever can be answered now. An order for a version that isn't held is dropped."""
         if isinstance(message, Handover):

@@ -1,14 +1,53 @@
 """The tracker and every sensor's agent, run over a list of events."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy, deepcopy
 
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.aadp import Handover, Step, Verdict
-from hallwatch.messages.controls import Clock
+from hallwatch.messages.controls import Clock, Control
 from hallwatch.trajectory.agent import Agent
 from hallwatch.trajectory.model import Table, TrajectoryModel
 from hallwatch.trajectory.tracker import Tracker
+
+
+class Walk:
+    """Gives each step with the verdict on its order, if it has one."""
+
+    def __init__(self, floorplan: Floorplan, trajectory_model: TrajectoryModel, version: str = "") -> None:
+        self._tracker = Tracker(floorplan, version, trajectory_model.patience())
+        self._agents = {name: Agent(name) for name in floorplan.movement_sensors()}
+        for name, agent in self._agents.items():
+            agent.install(version, trajectory_model.tables.get(name) or Table(sensor=name))
+
+    def read(self, events: Iterable[Event]) -> Iterator[tuple[Step, Verdict | None]]:
+        """Unknown sensors are skipped."""
+        known, handle = self._tracker.sensors, self._tracker.handle
+        return self._judge(step for event in events if event.sensor in known for step in handle(event))
+
+    def note(self, time: float, control: Control) -> Iterator[tuple[Step, Verdict | None]]:
+        return self._judge(self._tracker.note(time, control))
+
+    def fork(self) -> "Walk":
+        """Another that carries on from here, and leaves this one as it is."""
+        other = copy(self)
+        other._tracker = copy(self._tracker)
+        other._tracker.state = deepcopy(self._tracker.state)
+        other._agents = {name: agent.fork() for name, agent in self._agents.items()}
+        return other
+
+    def _judge(self, steps: Iterable[Step]) -> Iterator[tuple[Step, Verdict | None]]:
+        agents = self._agents
+        for step in steps:
+            verdict, order = None, step.order
+            if order is not None:
+                for answer in agents[order.sensor].handle(order):
+                    if isinstance(answer, Handover):
+                        agents[answer.to].handle(answer)
+                    else:
+                        verdict = answer
+            yield step, verdict
 
 
 def walk(
@@ -20,24 +59,7 @@ def walk(
     until: float | None = None,
 ) -> Iterator[tuple[Step, Verdict | None]]:
     """Each step, with the verdict on its order if it has one. Unknown sensors and events after `until` are skipped."""
-    agents = {name: Agent(name) for name in floorplan.movement_sensors()}
-    for name, agent in agents.items():
-        agent.install(version, trajectory_model.tables.get(name) or Table(sensor=name))
-    for step in _steps(events, Tracker(floorplan, version, trajectory_model.patience()), until):
-        verdict, order = None, step.order
-        if order is not None:
-            for answer in agents[order.sensor].handle(order):
-                if isinstance(answer, Handover):
-                    agents[answer.to].handle(answer)
-                else:
-                    verdict = answer
-        yield step, verdict
-
-
-def _steps(events: Iterable[Event], tracker: Tracker, until: float | None) -> Iterator[Step]:
-    known, handle = tracker.sensors, tracker.handle
-    for event in events:
-        if event.sensor in known and (until is None or event.time <= until):
-            yield from handle(event)
+    whole = Walk(floorplan, trajectory_model, version)
+    yield from whole.read(events if until is None else (event for event in events if event.time <= until))
     if until is not None:
-        yield from tracker.note(until, Clock())
+        yield from whole.note(until, Clock())

@@ -33,7 +33,7 @@ class Findings(BaseModel):
     events: int = 0
     of_this_site: bool = False
     notices: list[str] = []
-    backtest: dict[str, JsonValue] | None = Field(None, description="As `hallwatch evaluate --quick --json` prints it.")
+    backtest: dict[str, JsonValue] | None = Field(None, description="As `hallwatch evaluate --json`, but no baselines.")
     problem: str | None = None
 
 
@@ -72,7 +72,7 @@ def _backtest(folder: Path, log: Log, wanted: BacktestRequest, plan: Floorplan |
     from hallwatch.training import train
 
     events, contacts, dial, zone = log.events, log.contacts, wanted.alerts_per_week, wanted.floorplan.zone
-    result = backtest(events, plan, timezone=zone.key, contacts=contacts, alerts_per_week=dial, quick=True)
+    result = backtest(events, plan, timezone=zone.key, contacts=contacts, alerts_per_week=dial, baselines=False)
     start, cut = clock(result.train_from, 0, zone), clock(result.test_from, 0, zone)
     model = train(between(events, start, cut), plan, timezone=zone.key, contacts=contacts, alerts_per_week=dial)
     model.save(folder / MODEL)

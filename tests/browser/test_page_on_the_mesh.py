@@ -89,6 +89,10 @@ def test_an_uploaded_log_is_backtested_and_its_replay_gives_the_same_alerts(page
     page.get_by_label("A log, such as").set_input_files(tmp_path / "my log.csv")
     page.get_by_role("button", name="Upload and backtest").click()
     expect(page.get_by_text("of planted incidents")).to_be_visible(timeout=240_000)
+    waits = api.get("/sites/home/upload").json()["findings"]["backtest"]["long_lie"]
+    expect(page.get_by_role("heading", level=3).first).to_have_text(waits["headline"])
+    expect(page.get_by_role("columnheader", name="01–05")).to_be_visible()
+    expect(page.get_by_text(f"Set alerts a week to {waits['recommended']:g}.")).to_be_visible()
     page.get_by_label("Speed").select_option(label="As fast as it can")
     page.get_by_role("button", name="Replay", exact=True).click()
     expect(page.get_by_text("The replay has finished.")).to_be_visible()

@@ -27,7 +27,7 @@ def command(
     columns: Columns = None,
     date_order: DateOrder = None,
 ) -> None:
-    """Show what Hallwatch would have told you, and which planted incidents it would catch."""
+    """Show how soon a fall would be reported, what to set, and what Hallwatch would have told you."""
     if report:
         check_output(report, *logs, floorplan)
     plan = load_floorplan(floorplan) if floorplan else None

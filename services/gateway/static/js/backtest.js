@@ -41,6 +41,23 @@ function uploadForm({ path, refresh }) {
   );
 }
 
+const wait = (minutes) => (minutes === null ? "over 24 h" : length(Math.max(1, minutes) * 60));
+
+function longLie({ headline, hours, rooms, cases, advice }) {
+  const byRoom = rooms.map(({ room, waits }) => [
+    titled(room),
+    ...waits.map((cell) => (cell ? wait(cell.median_minutes) : "–")),
+  ]);
+  const byCase = cases.map((one) => [one.description, wait(one.median_minutes), wait(one.p90_minutes)]);
+  return [
+    el("h3", null, headline),
+    quiet("The usual wait, by the room and the hour of a fall. A dash: nobody was there at those hours."),
+    table(["Room", ...hours], byRoom),
+    table(["What happens", "Usual wait", "9 in 10 within"], byCase),
+    el("p", null, el("strong", null, advice)),
+  ];
+}
+
 function result(backtest) {
   const { score, alerts, timezone } = backtest;
   const caught = score.kinds.map((kind) => [
@@ -50,6 +67,7 @@ function result(backtest) {
   ]);
   const raised = alerts.map((alert) => line("li", { title: when(alert.time, timezone), note: alert.reason }));
   return [
+    backtest.long_lie && longLie(backtest.long_lie),
     el(
       "p",
       null,

@@ -1,0 +1,127 @@
+"""How long somebody who goes down waits for an alert, in real homes. The manual's accuracy page has the protocol.
+
+python -m benchmarks.long_lie --data FOLDER [--homes tihm:held-out tuning casas-flat 0cda9] [--cat] [--show false slow]
+"""
+
+import argparse
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime
+from math import inf
+from pathlib import Path
+from statistics import fmean
+
+from benchmarks.real_homes import RealHome, find_homes, load_home
+from hallwatch.detectors.catalogue import DEFAULT, DETECTORS
+from hallwatch.evaluation.lies import CASES, Lies, plant_lies
+from hallwatch.evaluation.long_lie import Delay, LongLie, minutes_within, run_long_lie, typical_minutes
+from hallwatch.floorplan.schema import Floorplan
+from hallwatch.model import Model
+from hallwatch.training import train
+
+SLOW_MINUTES = 480
+
+
+def train_for(
+    real: RealHome, planted: Lies, *, alerts_per_week: float = 1.0, pets: bool = False, without: Collection[str] = ()
+) -> Model:
+    """With no floorplan, but for `pets: true`, or for the sensors' names if there is no history."""
+    history = planted.split.history
+    names = sorted({event.sensor for event in history} or real.home.plan.sensors)
+    plan = Floorplan(sensors=names, pets=pets) if pets or not history else None
+    chosen = {kind.name for kind in DEFAULT}.difference(without)
+    return train(
+        history, plan, contacts=real.contacts, alerts_per_week=alerts_per_week, detectors=chosen, alerts_only=True
+    )
+
+
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def spread(delays: Sequence[Delay]) -> str:
+    if not delays:
+        return ""
+    middle, worst = (minutes_within(delays, share) for share in (0.5, 0.9))
+    never = sum(delay.minutes is None for delay in delays)
+    cell = "/".join("never" if minutes == inf else f"{minutes:.0f}" for minutes in (middle, worst))
+    return f"{cell} (never in {never} of {len(delays)})" if never else cell
+
+
+def heading() -> None:
+    print("Median / 90th percentile of the minutes to the first alert.\n")
+    row("Homes", "Test days", "Lies", "False a week", "Worst home", "Typical", *CASES)
+    row(*["---"] * (6 + len(CASES)))
+
+
+def report(name: str, homes: Collection[LongLie]) -> None:
+    """False alerts are the mean of the homes' rates. Delays are pooled."""
+    rates = [home.false_per_week for home in homes]
+    delays = [delay for home in homes for delay in home.delays]
+    cases = [spread([delay for delay in delays if delay.case == case]) for case in CASES]
+    days, typical = 7 * sum(home.weeks for home in homes), f"{typical_minutes(delays):.0f}" if delays else ""
+    row(name, f"{days:.0f}", str(len(delays)), f"{fmean(rates):.2f}", f"{max(rates):.2f}", typical, *cases)
+
+
+def by_hour(delays: Sequence[Delay]) -> None:
+    """Falls after which nothing moves, by the hour in which they happen."""
+    still = [delay for delay in delays if delay.case in ("morning", "day", "evening", "night")]
+    print()
+    row("Hour", "Lies", "Median / 90th percentile")
+    row(*["---"] * 3)
+    for hour in range(24):
+        own = [delay for delay in still if datetime.fromtimestamp(delay.start, UTC).hour == hour]
+        row(f"{hour:02}", str(len(own)), spread(own))
+
+
+def show(results: Mapping[str, LongLie], what: Sequence[str]) -> None:
+    for name, result in results.items():
+        for alert in result.alerts:
+            if ("system" if alert.category == "system" else "false") in what:
+                print(f"{name} {alert.time:%Y-%m-%d %H:%M} {alert.kind} [{alert.sensor}]: {alert.reason}")
+        for delay in result.delays:
+            if "lies" in what or ("slow" in what and (delay.minutes or inf) > SLOW_MINUTES):
+                end = "never" if delay.minutes is None else f"{delay.kind} after {delay.minutes:.0f} min"
+                start = datetime.fromtimestamp(delay.start, UTC)
+                print(f"{name} {start:%Y-%m-%d %H:%M:%S} {delay.case} [{delay.sensor}]: {end}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder that holds tihm and the other homes")
+    parser.add_argument("--homes", nargs="+", default=["tihm"], help=find_homes.__doc__)
+    parser.add_argument("--train-days", type=int, help="default: 21, or fewer to leave a short home a week's test")
+    parser.add_argument("--alerts-per-week", type=float, default=1.0)
+    parser.add_argument("--cat", action="store_true", help="add a cat, and say `pets: true`")
+    parser.add_argument("--held-pirs", action="store_true", help="redraw the motion sensors as ones that hold for 90 s")
+    parser.add_argument("--without", nargs="+", choices=list(DETECTORS), default=[], help="detectors to switch off")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--rounds", type=int, default=1, help="plant with this many seeds; 3 cover every day")
+    parser.add_argument("--each", action="store_true", help="a row for each home")
+    parser.add_argument("--by-hour", action="store_true")
+    parser.add_argument("--show", nargs="+", default=[], choices=["false", "system", "slow", "lies"])
+    options = parser.parse_args()
+
+    heading()
+    results, seeds = {}, range(options.seed, options.seed + options.rounds)
+    for name, path in find_homes(options.data, options.homes).items():
+        if (real := load_home(path, options.train_days)) is None:
+            print(f"{name}: too short, left out", file=sys.stderr)
+            continue
+        planted = plant_lies(real.home, real.split, seeds, cat=options.cat, held_pirs=options.held_pirs)
+        model = train_for(
+            real, planted, alerts_per_week=options.alerts_per_week, pets=options.cat, without=options.without
+        )
+        results[name] = run_long_lie(model, planted)
+        if options.each:
+            report(name, [results[name]])
+    if not results:
+        sys.exit("no home is long enough")
+    report(f"{' '.join(options.homes)} ({len(results)})", results.values())
+    if options.by_hour:
+        by_hour([delay for result in results.values() for delay in result.delays])
+    show(results, options.show)
+
+
+if __name__ == "__main__":
+    main()
