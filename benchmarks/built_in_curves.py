@@ -7,6 +7,7 @@ import argparse
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from benchmarks.real_homes import TUNING_HOMES
 from hallwatch.detectors.hazard.fit import Ended, fit_curves
 from hallwatch.detectors.hazard.model import LENGTH_KNOTS
 from hallwatch.detectors.history import History
@@ -16,9 +17,6 @@ from hallwatch.evaluation.split import longest_stretch
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.logs.reading import read_log
 from hallwatch.trajectory.model import TrajectoryModel, TrajectorySettings
-
-TUNING_HOMES = ("0cda9", "2f54b", "55cd4", "7db78", "96adf")
-"""The first five `tihm` homes by id. The curves are fitted to no other."""
 
 SPREAD = (0.1, 0.15, 0.15)
 SWEEPS = 8

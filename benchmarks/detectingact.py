@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 from benchmarks.detectingact_tasks import GROUPS, act_out_task, six_tasks
 from benchmarks.detectingact_walks import Case, design_routes, grid_floorplan, make_log
-from benchmarks.trial import find_homes, row
+from benchmarks.real_homes import find_homes
+from benchmarks.trial import row
 from hallwatch.events import Event
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
@@ -156,7 +157,7 @@ def office_tasks(seeds: range) -> None:
 
 def real_homes(data: Path) -> None:
     heading("Home", "Activities a day", "Flagged a day", "Flagged, literal rule", "Flagged with random sensors")
-    for name, path in find_homes(data, ()).items():
+    for name, path in find_homes(data, ["casas-flat", "tihm"]).items():
         log = read_log(path)
         training = [event for event in log.events if event.time < log.events[0].time + TRAINING_DAYS * DAY]
         rest, draft = log.events[len(training) :], infer_floorplan(training, contacts=log.contacts)

@@ -10,8 +10,11 @@ from datetime import UTC, datetime
 from math import inf
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
+from benchmarks.outages import Interrupted
 from benchmarks.real_homes import RealHome, find_homes, load_home
+from benchmarks.trial import row
 from hallwatch.detectors.catalogue import DEFAULT, DETECTORS
 from hallwatch.evaluation.lies import CASES, Lies, plant_lies
 from hallwatch.evaluation.long_lie import Delay, LongLie, minutes_within, run_long_lie, typical_minutes
@@ -20,6 +23,25 @@ from hallwatch.model import Model
 from hallwatch.training import train
 
 SLOW_MINUTES = 480
+
+
+class Conditions(NamedTuple):
+    """As the command's options."""
+
+    alerts_per_week: float = 1.0
+    cat: bool = False
+    held_pirs: bool = False
+    outages: bool = False
+    without: Collection[str] = ()
+    seed: int = 0
+    rounds: int = 1
+
+
+def try_home(real: RealHome, given: Conditions) -> LongLie:
+    seeds = range(given.seed, given.seed + given.rounds)
+    planted = plant_lies(real.home, real.split, seeds, cat=given.cat, held_pirs=given.held_pirs)
+    model = train_for(real, planted, alerts_per_week=given.alerts_per_week, pets=given.cat, without=given.without)
+    return run_long_lie(model, planted, Interrupted(model, planted.split.start) if given.outages else None)
 
 
 def train_for(
@@ -33,10 +55,6 @@ def train_for(
     return train(
         history, plan, contacts=real.contacts, alerts_per_week=alerts_per_week, detectors=chosen, alerts_only=True
     )
-
-
-def row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def spread(delays: Sequence[Delay]) -> str:
@@ -94,6 +112,7 @@ def main() -> None:
     parser.add_argument("--alerts-per-week", type=float, default=1.0)
     parser.add_argument("--cat", action="store_true", help="add a cat, and say `pets: true`")
     parser.add_argument("--held-pirs", action="store_true", help="redraw the motion sensors as ones that hold for 90 s")
+    parser.add_argument("--outages", action="store_true", help="Hallwatch is down for 6 minutes of every hour")
     parser.add_argument("--without", nargs="+", choices=list(DETECTORS), default=[], help="detectors to switch off")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rounds", type=int, default=1, help="plant with this many seeds; 3 cover every day")
@@ -103,16 +122,12 @@ def main() -> None:
     options = parser.parse_args()
 
     heading()
-    results, seeds = {}, range(options.seed, options.seed + options.rounds)
+    results, conditions = {}, Conditions(*(getattr(options, name) for name in Conditions._fields))
     for name, path in find_homes(options.data, options.homes).items():
         if (real := load_home(path, options.train_days)) is None:
             print(f"{name}: too short, left out", file=sys.stderr)
             continue
-        planted = plant_lies(real.home, real.split, seeds, cat=options.cat, held_pirs=options.held_pirs)
-        model = train_for(
-            real, planted, alerts_per_week=options.alerts_per_week, pets=options.cat, without=options.without
-        )
-        results[name] = run_long_lie(model, planted)
+        results[name] = try_home(real, conditions)
         if options.each:
             report(name, [results[name]])
     if not results:

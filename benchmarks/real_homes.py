@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from hallwatch.evaluation.home import Home
 from hallwatch.evaluation.split import Split, longest_stretch, split_after, whole_days
 from hallwatch.floorplan.inference import infer_floorplan
+from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.reading import read_log
 
 TUNING_HOMES = ("0cda9", "2f54b", "55cd4", "7db78", "96adf")
@@ -43,7 +44,7 @@ def find_homes(data: Path, wanted: Sequence[str]) -> dict[str, Path]:
     return {name: path for name, (path, tags) in found.items() if any(choice <= tags for choice in choices)}
 
 
-def load_home(path: Path, train_days: int | None = None) -> RealHome | None:
+def load_home(path: Path, train_days: int | None = None, floorplan: Floorplan | None = None) -> RealHome | None:
     """The home's longest unbroken stretch. None if it leaves less than two days to test on."""
     log = read_log(path)
     stretch = longest_stretch(log.events, ZONE)
@@ -52,5 +53,5 @@ def load_home(path: Path, train_days: int | None = None) -> RealHome | None:
         train_days = min(TRAIN_DAYS, max(days // 2, days - SHORT_TEST_DAYS))
     if days < train_days + 2:
         return None
-    home = Home(stretch, infer_floorplan(stretch, contacts=log.contacts))
+    home = Home(stretch, infer_floorplan(stretch, floorplan, contacts=log.contacts))
     return RealHome(home, split_after(stretch, train_days, ZONE), frozenset(log.contacts))

@@ -10,20 +10,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
-from benchmarks.built_in_curves import TUNING_HOMES
+from benchmarks.real_homes import TUNING_HOMES, find_homes, load_home
 from hallwatch.detectors.catalogue import DEFAULT, DETECTORS
 from hallwatch.evaluation.baselines import run_baselines
-from hallwatch.evaluation.home import Home
 from hallwatch.evaluation.incidents import KINDS
 from hallwatch.evaluation.planting import plant
 from hallwatch.evaluation.scoring import KindScore, Score, tally
-from hallwatch.evaluation.split import longest_stretch, split_after, whole_days
 from hallwatch.evaluation.trial import Trial, run_trial
-from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.logs.reading import read_log
 from hallwatch.training import train
 
 
@@ -34,28 +29,15 @@ class Tested(NamedTuple):
     baselines: list[Score]
 
 
-def find_homes(data: Path, wanted: Sequence[str]) -> dict[str, Path]:
-    homes = {"casas-flat": data / "casas-flat"}
-    homes |= {f"tihm/{file.name.split('.')[0]}": file for file in sorted((data / "tihm").glob("*.csv*"))}
-    for name in wanted:
-        if not any(name in (home, *home.split("/")) for home in homes):
-            sys.exit(f"no home {name!r} in {data}; there are: {', '.join(homes)}")
-    return {home: path for home, path in homes.items() if not wanted or {home, *home.split("/")} & set(wanted)}
-
-
 def try_home(path: Path, options: argparse.Namespace) -> Tested | None:
     """None if the home's longest unbroken stretch leaves less than two days to test on."""
-    log = read_log(path)
-    zone = ZoneInfo("UTC")  # These logs hold clock times with no zone.
-    stretch = longest_stretch(log.events, zone)
-    if whole_days(stretch, zone) < options.train_days + 2:
+    if (real := load_home(path, options.train_days)) is None:
         return None
-    split = split_after(stretch, options.train_days, zone)
-    home = Home(stretch, infer_floorplan(stretch, contacts=log.contacts))
+    home, split, contacts = real
     names = None if split.history else Floorplan(sensors=list(home.plan.sensors))
     dial = options.alerts_per_week
     chosen = {kind.name for kind in DEFAULT}.union(options.add).difference(options.without)
-    model = train(split.history, names, contacts=log.contacts, alerts_per_week=dial, detectors=chosen, alerts_only=True)
+    model = train(split.history, names, contacts=contacts, alerts_per_week=dial, detectors=chosen, alerts_only=True)
     seeds = range(options.seed, options.seed + options.rounds)
     plantings = [plant(home, split, kind, seed) for kind in options.kinds for seed in seeds]
     trial = run_trial(model, dial, split, plantings)
@@ -104,7 +86,7 @@ def show(name: str, trial: Trial, what: Sequence[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds casas-flat and tihm")
-    parser.add_argument("--homes", nargs="+", default=[], help="casas-flat, tihm, or the ids of tihm homes")
+    parser.add_argument("--homes", nargs="+", default=["casas-flat", "tihm"], help=find_homes.__doc__)
     parser.add_argument("--train-days", type=int, default=21, help="0: no history, only the sensors' names")
     parser.add_argument("--alerts-per-week", type=float, default=1.0)
     parser.add_argument("--kinds", nargs="*", choices=list(KINDS), default=list(KINDS), help="none: only false alerts")

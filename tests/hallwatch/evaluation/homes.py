@@ -8,6 +8,7 @@ from hallwatch.events import ON
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import run_simulation
+from hallwatch.training import train
 
 BLIND_SECONDS = 60
 FLAT = example_floorplan("flat")
@@ -31,3 +32,8 @@ def flat_log(slow=False):
 def flat(slow=False):
     events = flat_log(slow)
     return Home(events, infer_floorplan(events, FLAT)), split_after(events, 2, FLAT.zone)
+
+
+@cache
+def flat_model(slow=False):
+    return train(flat(slow)[1].history, FLAT, alerts_only=True)

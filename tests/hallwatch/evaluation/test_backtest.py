@@ -6,6 +6,7 @@ from hallwatch.engine import detect
 from hallwatch.errors import InputError
 from hallwatch.evaluation.backtest import Backtest, backtest
 from hallwatch.evaluation.incidents import KINDS
+from hallwatch.evaluation.lies import CASES
 from hallwatch.evaluation.report import render_report
 from hallwatch.evaluation.split import split_after
 from hallwatch.evaluation.summary import summarise
@@ -41,7 +42,35 @@ def test_its_alerts_are_those_of_train_and_detect():
     assert quick.alerts == detect(split.test, train(split.history, FLAT, alerts_only=True))
     assert quick.score.false_alerts >= 1
     assert quick.curve == []
+    assert quick.long_lie.recommended is None
     assert 'id="curve"' not in render_report(quick)
+
+
+def test_the_wait_after_a_fall_comes_first_by_room_and_hour(result):
+    waits = result.long_lie
+    assert result.model_dump_json().startswith('{"long_lie":{"typical_minutes":')
+    assert summarise(result).startswith("Somebody who went down and stayed down would typically wait")
+    html = render_report(result)
+    assert html.index(waits.headline) < html.index('id="rooms"') < html.index(waits.advice) < html.index('id="caught"')
+    assert [case.case for case in waits.cases] == list(CASES)
+    by_room = {row.room: dict(zip(waits.hours, row.waits, strict=True)) for row in waits.rooms}
+    assert by_room["kitchen"]["01–05"] is None
+    assert by_room["bathroom"]["09–13"].median_minutes < by_room["bedroom"]["21–01"].median_minutes
+
+
+def test_the_advice_weighs_each_setting_against_one_a_week_even_if_another_was_chosen():
+    waits = backtest(flat_log(slow=True), FLAT, alerts_per_week=2, baselines=False).long_lie
+    assert [one.setting for one in waits.settings] == [0.6, 1, 2, 6, 20]
+    assert waits.settings[2].typical_minutes == waits.typical_minutes
+    assert waits.recommended in (1, 2, 6)
+
+
+def test_a_log_of_only_an_outer_door_has_no_wait_and_says_so():
+    events = [Event(1.7e9 + hour * 3600.0, "front door", "ON") for hour in range(240)]
+    result = backtest(events, quick=True)
+    assert result.long_lie is None
+    assert "the wait is unknown: morning, day" in " ".join(summarise(result).split())
+    assert 'id="rooms"' not in render_report(result)
 
 
 def test_the_curve_has_four_methods_at_four_settings(result):
@@ -80,6 +109,7 @@ def test_the_report_shows_names_as_text_and_fetches_nothing(result):
     name = '<img src="x">'
     time = datetime.combine(result.test_from, datetime.min.time(), UTC)
     alert = Alert(id="1", site="home", category="care", kind="overstay", severity="high", time=time, reason=name)
-    html = render_report(result.model_copy(update={"alerts": [alert], "notes": [name]}))
-    assert html.count("&lt;img src=&#34;x&#34;&gt;") == 3
+    waits = result.long_lie.model_copy(update={"rooms": [result.long_lie.rooms[0].model_copy(update={"room": name})]})
+    html = render_report(result.model_copy(update={"alerts": [alert], "notes": [name], "long_lie": waits}))
+    assert html.count("&lt;img src=&#34;x&#34;&gt;") == 4
     assert not any(part in html for part in ("<img", "<script", "<link", "http:", "https:", "url("))

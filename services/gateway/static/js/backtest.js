@@ -41,7 +41,11 @@ function uploadForm({ path, refresh }) {
   );
 }
 
-const wait = (minutes) => (minutes === null ? "over 24 h" : length(Math.max(1, minutes) * 60));
+/** Short enough for a cell on a phone: “1 h 05”. */
+function wait(minutes) {
+  if (minutes === null) return "over 24 h";
+  return length(Math.max(1, minutes) * 60).replace(/h (\d+) min/, (_, rest) => `h ${rest.padStart(2, "0")}`);
+}
 
 function longLie({ headline, hours, rooms, cases, advice }) {
   const byRoom = rooms.map(({ room, waits }) => [
@@ -52,7 +56,7 @@ function longLie({ headline, hours, rooms, cases, advice }) {
   return [
     el("h3", null, headline),
     quiet("The usual wait, by the room and the hour of a fall. A dash: nobody was there at those hours."),
-    table(["Room", ...hours], byRoom),
+    el("div.dense", null, table(["Room", ...hours], byRoom)),
     table(["What happens", "Usual wait", "9 in 10 within"], byCase),
     el("p", null, el("strong", null, advice)),
   ];
