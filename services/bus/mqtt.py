@@ -6,11 +6,12 @@ import socket
 import ssl
 import threading
 import time
+from collections import deque
 from collections.abc import Iterable
 from typing import Any, Literal
 
 from paho.mqtt import client as paho
-from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
+from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
@@ -32,6 +33,9 @@ SESSION_SECONDS = int(WEEK)
 """How long the broker queues for a durable client that is away."""
 IN_FLIGHT = 1000
 """Unacknowledged QoS 1 messages that we take at once. The default of 20 would cap a commit at 20 readings."""
+WINDOW = 20
+"""Unacknowledged QoS 1 messages that we send at once, unless the broker's Receive Maximum is lower."""
+MAX_WAITING = 65_535
 BATCH = 500
 """Messages that one `receive` returns at most, so that a flood can't starve the timers."""
 FILTERS_PER_PACKET = 200
@@ -64,6 +68,9 @@ class MqttBus:
         """Filters given up while there was no connection, which a durable session would still hold."""
         self._subscribing: set[int] = set()
         self._unconfirmed: set[int] = set()
+        self._waiting: deque[tuple[str, bytes, int, bool]] = deque()
+        """For room in the window. paho's own queue ignores the broker's limit, and is sent whole on reconnecting."""
+        self._window = WINDOW
         self._inbox: list[Message] = []
         self._retry_at = 0.0
         self._corked = False
@@ -79,7 +86,7 @@ class MqttBus:
         client.connect_timeout = CONNECT_SECONDS
         client.username_pw_set(address.username, address.password)
         if address.tls:
-            client.tls_set_context(ssl.create_default_context(cafile=address.ca_file))
+            client.tls_set_context(accept_home_made(ssl.create_default_context(cafile=address.ca_file)))
         if will:
             client.will_set(*will, qos=1, retain=True)
         client.on_socket_open = _without_delay
@@ -98,7 +105,7 @@ class MqttBus:
 
     @property
     def unconfirmed(self) -> int:
-        return len(self._unconfirmed)
+        return len(self._waiting) + len(self._unconfirmed)
 
     def connect(self, timeout: float = 5.0) -> "MqttBus":
         """For a command that should fail, not wait, when there is no broker."""
@@ -128,13 +135,13 @@ class MqttBus:
 
     def publish(self, topic: str, payload: BaseModel | str, *, qos: int = 0, retain: bool = False) -> None:
         with self._lock:
-            if not qos and not self.connected:
-                return
-            sent = self._client.publish(topic, encode(payload), qos, retain)
-            if sent.rc == MQTTErrorCode.MQTT_ERR_QUEUE_SIZE:
+            if len(self._waiting) >= MAX_WAITING and qos:
                 raise ConnectionError(f"too many messages are waiting for the broker at {self.address}")
             if qos:
-                self._unconfirmed.add(sent.mid)
+                self._waiting.append((topic, encode(payload), qos, retain))
+                self._send_waiting()
+            elif self.connected:
+                self._client.publish(topic, encode(payload), qos, retain)
 
     def receive(self, timeout: float) -> list[Message]:
         self._turn(0 if self._inbox else timeout)
@@ -152,10 +159,17 @@ class MqttBus:
 
     def close(self) -> None:
         deadline = time.monotonic() + 1
-        while self.connected and (self._unconfirmed or self._client.want_write()) and time.monotonic() < deadline:
+        while self.connected and (self.unconfirmed or self._client.want_write()) and time.monotonic() < deadline:
             self._turn(0.02)
         with self._lock:
             self._client.disconnect()
+
+    def _send_waiting(self) -> None:
+        while self._waiting and len(self._unconfirmed) < self._window and self.connected:
+            try:
+                self._unconfirmed.add(self._client.publish(*self._waiting[0]).mid)
+            finally:  # Only now, so that another thread never sees `unconfirmed` at 0 in between.
+                self._waiting.popleft()
 
     def _cork(self, held: bool) -> None:
         """From a batch's arrival to its acknowledgement, what we send is held, and wakes the broker only once."""
@@ -177,6 +191,7 @@ class MqttBus:
                 readable = _wait(link, 0, writing=False)
             if client.socket() is link:
                 _acknowledge_at_once(link)
+                self._send_waiting()
                 client.loop_write()
                 client.loop_misc()
 
@@ -208,12 +223,16 @@ class MqttBus:
             log.info("broker %s: %s", self.address, cause)
         self.failure = cause
 
-    def _on_connect(self, _client: object, _data: object, _flags: object, reason: ReasonCode, _more: object) -> None:
+    def _on_connect(self, _client: object, _data: object, _flags: object, reason: ReasonCode, terms: object) -> None:
         if reason.is_failure:
             self._fail(str(reason))
             return
         self.failure = ""
         self.connections += 1
+        self._window = min(WINDOW, getattr(terms, "ReceiveMaximum", WINDOW))
+        for lost in reversed(self._client.drop_out_messages()):
+            self._waiting.appendleft((lost.topic, lost.payload, lost.qos, lost.retain))
+        self._unconfirmed.clear()
         self._subscribing.clear()
         self._request(list(self._filters.items()))
         self.unsubscribe(*self._dropped - self._filters.keys())
@@ -233,6 +252,12 @@ class MqttBus:
     def _on_message(self, _client: object, _data: object, message: paho.MQTTMessage) -> None:
         flags = bool(message.retain), bool(message.dup)
         self._inbox.append(Message(message.topic, bytes(message.payload), *flags, message.mid, message.qos))
+
+
+def accept_home_made(context: ssl.SSLContext) -> ssl.SSLContext:
+    """From 3.13, Python also demands extensions that an authority made as `mosquitto-tls(7)` says does not have."""
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
 
 
 def _wait(link: Any, timeout: float, *, writing: bool) -> bool:
