@@ -1,16 +1,21 @@
 """The gateway as a service: its socket, the web server's thread and the listener's."""
 
+import logging
+import os
 import socket
 import ssl
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import uvicorn
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from hallwatch.errors import InputError
 from services.bus.wire import Bus
 from services.gateway.app import create_app, with_headers
+from services.gateway.connections import GuardedListener, sparingly
 from services.gateway.deployment import Deployment
 from services.store.database import Store
 
@@ -40,7 +45,7 @@ class Gateway:
         self.deployment = Deployment(store, connect, token)
         self._host, self._port = host, port
         self._tls = _tls_context(tls_cert, tls_key)
-        self._socket: socket.socket | None = None
+        self._socket: GuardedListener | None = None
 
     @property
     def url(self) -> str:
@@ -53,11 +58,12 @@ class Gateway:
         if self._socket is None:
             family = socket.AF_INET6 if ":" in self._host else socket.AF_INET
             try:
-                self._socket = socket.create_server((self._host, self._port), family=family, backlog=1024)
+                listening = socket.create_server((self._host, self._port), family=family, backlog=1024)
             except OSError as error:
                 cause = (error.strerror or str(error)).partition(" (while")[0]
                 where = f"{self._host}:{self._port}"
                 raise InputError(f"cannot serve the page on {where}: {cause}; see HALLWATCH_HTTP_PORT") from None
+            self._socket = GuardedListener(listening)
             # Connections inherit this. Without it a body waits 40 ms behind its headers.
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self._port = self._socket.getsockname()[1]
@@ -87,8 +93,14 @@ class Gateway:
 
     def _config(self) -> uvicorn.Config:
         tls = self._tls
+        assert self._socket is not None
+        for name in ("uvicorn.error", "asyncio"):
+            logging.getLogger(name).addFilter(sparingly)
+        app: Any = with_headers(create_app(self.deployment))
+        app = ProxyHeadersMiddleware(app, os.environ.get("FORWARDED_ALLOW_IPS", "127.0.0.1"))
         return uvicorn.Config(
-            with_headers(create_app(self.deployment)),
+            self._socket.watching(app),
+            proxy_headers=False,
             lifespan="off",
             ws="none",
             log_config=None,
