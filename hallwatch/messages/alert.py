@@ -37,6 +37,12 @@ class Alert(BaseModel):
     revision: int = Field(0, description="0 when the alert opens; one more at each change.")
     updated: AwareDatetime | None = Field(None, description="When it last changed.")
 
+    @property
+    def reminders(self) -> int:
+        """How often it has been opened again, because nothing had changed since it was acknowledged."""
+        count = self.evidence.get("reminder")
+        return count if isinstance(count, int) else 0
+
     @field_serializer("time", "updated", when_used="json-unless-none")
     def _with_offset(self, moment: AwareDatetime) -> str:
         return moment.isoformat()

@@ -231,7 +231,7 @@ class MqttBus:
         self.connections += 1
         self._window = min(WINDOW, getattr(terms, "ReceiveMaximum", WINDOW))
         for lost in reversed(self._client.drop_out_messages()):
-            self._waiting.appendleft((lost.topic, lost.payload, lost.qos, lost.retain))
+            self._waiting.appendleft((lost.topic, bytes(lost.payload), lost.qos, lost.retain))
         self._unconfirmed.clear()
         self._subscribing.clear()
         self._request(list(self._filters.items()))

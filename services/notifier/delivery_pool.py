@@ -28,6 +28,11 @@ class Job(NamedTuple):
     run: Callable[[], None]
 
 
+def refusal(status: int) -> str:
+    redirect = ", a redirect, which is not followed: give the address that it leads to, such as the one with TLS"
+    return f"the server answered {status}{redirect if status // 100 == 3 else ''}"
+
+
 def retry_wait(failures: int) -> float:
     return RETRY_SECONDS[min(failures, len(RETRY_SECONDS)) - 1]
 

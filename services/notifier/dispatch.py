@@ -131,7 +131,7 @@ class Dispatcher:
             return _Attempt(row, needed=False), transports.tell(contact, summary)
         if row.purpose == "summary":
             raise _NotNeededError(GONE)
-        planned = Alert.model_validate_json(row.body)
+        planned = row.alert
         current = alerts.find(connection, site.id, row.subject) or planned
         alert = current if site.live else planned  # A fast replay would otherwise have only ended alerts to tell.
         if why := _why_not(connection, site, row, alert, now):
@@ -172,19 +172,22 @@ def _why_not(connection: Connection, site: Site, row: Delivery, alert: Alert, no
     stale = site.live and over and now - (alert.updated or alert.time).timestamp() > STALE_SECONDS
     sent = [other for other in outbox.about(connection, site.id, alert.id) if other.state in ("sent", "answered")]
     if row.purpose in ("response", "event"):
-        if Alert.model_validate_json(row.body).status != "resolved":
+        if row.alert.status != "resolved":
             return "the alert had ended" if over else ""
         undoes = any(other.purpose == "response" for other in sent)
         return "the alert ended long ago" if stale and not undoes else ""
     if row.purpose == "escalation" and alert.status != "open":
         return f"the alert was {alert.status}"
+    if row.purpose == "update" and alert.status == "open":
+        return "the alert was open again"
     if stale or (over and alert.kind in ENDS_BY_THE_CLOCK):
         return "the alert ended long ago" if stale else "the alert had ended"
     heard = [
-        Alert.model_validate_json(other.body).status
+        (other.alert.status, other.alert.reminders)
         for other in sent
         if other.target == row.target and other.purpose in (*outbox.RINGING, "update")
     ]
     if row.purpose == "update" and not heard:
         return "this contact had not been told of the alert"
-    return "this contact already knew" if (row.purpose == "update" or over) and alert.status in heard else ""
+    knew = (row.purpose == "update" or over) and (alert.status, alert.reminders) in heard
+    return "this contact already knew" if knew else ""

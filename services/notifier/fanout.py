@@ -57,7 +57,7 @@ def _news(
 
 def _plan(connection: Connection, site: Site, alert: Alert) -> Iterator[Planned]:
     before = outbox.revision_before(connection, alert) if alert.revision else None
-    if alert.status != "resolved" and (not before or _gravity(alert) > _gravity(before)):
+    if alert.status != "resolved" and (not before or _gravity(alert) > _gravity(before) or _reopens(alert, before)):
         yield from _ring(connection, site, alert, before)
     elif before and alert.status != before.status:
         told = {row.target for row in outbox.about(connection, site.id, alert.id) if row.purpose in outbox.RINGING}
@@ -72,16 +72,24 @@ def _plan(connection: Connection, site: Site, alert: Alert) -> Iterator[Planned]
 def _ring(connection: Connection, site: Site, alert: Alert, before: Alert | None) -> Iterator[Planned]:
     rows = outbox.about(connection, site.id, alert.id) if before else []
     involved = {row.target for row in rows if row.purpose in outbox.RINGING and row.state != "dropped"}
+    purpose: Purpose = "graver" if before else "alert"
+    if before and _reopens(alert, before) and _gravity(alert) <= _gravity(before):
+        # The chain starts again from the top, and whoever said that they would see to it hears at once too.
+        purpose, involved = "reminder", involved & {before.evidence.get("by")}
     waiting = {row.target for row in rows if row.purpose == "escalation" and row.state == "pending"}
     for label, contact in targets.contacts(site.floorplan).items():
         if not contact.wants(alert) or label in waiting:
             continue
-        if label in involved or (before and not contact.after_minutes):
-            yield "graver", label, 0
+        if contact.after_minutes and label not in involved:
+            yield "escalation", label, contact.after_minutes * 60
         else:
-            yield "escalation" if contact.after_minutes else "alert", label, contact.after_minutes * 60
+            yield purpose, label, 0
     if targets.home_assistant(site):
         yield "event", HOME_ASSISTANT, 0
+
+
+def _reopens(alert: Alert, before: Alert) -> bool:
+    return alert.status == "open" and (before.status != "open" or alert.reminders > before.reminders)
 
 
 def _gravity(alert: Alert) -> int:

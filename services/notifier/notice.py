@@ -12,11 +12,12 @@ from hallwatch.wording import place
 from services.store.outbox import Purpose
 from services.store.sites import Site
 
-Event = Literal["opened", "graver", "escalated", "acknowledged", "resolved", "summary", "blind", "watching"]
+Event = Literal["opened", "graver", "reminder", "escalated", "acknowledged", "resolved", "summary", "blind", "watching"]
 
-RINGS: dict[Purpose, Event] = {"graver": "graver", "escalation": "escalated"}
+RINGS: dict[Purpose, Event] = {"graver": "graver", "reminder": "reminder", "escalation": "escalated"}
 HEADINGS: dict[Event, str] = {
     "graver": "Now graver: ",
+    "reminder": "Nothing has changed: ",
     "escalated": "Nobody has answered: ",
     "acknowledged": "Acknowledged: ",
     "resolved": "Over: ",

@@ -6,22 +6,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, urlencode
 
 from hallwatch.errors import InputError
-from hallwatch.messages.alert import Severity
-from services.notifier import delivery_pool
+from services.notifier import delivery_pool, priorities
 from services.notifier.delivery_pool import UndeliveredError
 from services.notifier.notice import Notice
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
 
-# For each urgency: Apprise's type of message, and ntfy's priority. Only `max` vibrates at length; `low` is silent.
-LOUDNESS: dict[Severity, tuple[str, str]] = {
-    "info": ("info", "low"),
-    "low": ("info", "default"),
-    "medium": ("warning", "high"),
-    "high": ("failure", "max"),
-    "critical": ("failure", "max"),
-}
 REPLY_SUFFIX = "-ack"
 MAX_TOPIC = 64
 """ntfy's limit, in characters."""
@@ -47,6 +38,7 @@ def load(url: str) -> "NotifyBase":
         asset = AppriseAsset(app_id="Hallwatch", app_desc="Hallwatch", app_url="", image_url_mask="", image_url_logo="")
         plugin = Apprise.instantiate(url, asset)
     if plugin is not None and (plugin.service_name != "ntfy" or getattr(plugin, "topics", None)):
+        plugin.redirects = False  # The redirect of a POST is followed with a GET, whose answer would pass for success.
         return plugin
     scheme = url.partition("://")[0].lower()
     if scheme in ("http", "https"):
@@ -71,15 +63,15 @@ def reply_topic(plugin: "NotifyBase") -> tuple[Ntfy, str] | None:
 def send(url: str, notice: Notice) -> None:
     """The text is declared plain, so Apprise escapes it for a service that takes HTML or Markdown."""
     plugin = load(url)
-    kind, priority = LOUDNESS[notice.urgency]
-    if reply := reply_topic(plugin):
-        options = {} if re.search(r"[?&]priority=", url) and notice.urgency != "info" else {"priority": priority}
-        if notice.alert and notice.alert.status == "open":
-            options["actions"] = f"http, Acknowledge, {reply[0].base}/{reply[1]}, body={notice.key}, clear=true"
+    options = priorities.priority(str(plugin.service_name), url, notice.urgency)
+    if (reply := reply_topic(plugin)) and notice.alert and notice.alert.status == "open":
+        options["actions"] = f"http, Acknowledge, {reply[0].base}/{reply[1]}, body={notice.key}, clear=true"
+    if options:
+        url = plugin.url() if url.lower().startswith(("http:", "https:")) else url  # A web address may take no options.
         plugin = load(f"{url}{'&' if '?' in url else '?'}{urlencode(options, quote_via=quote)}")
     from apprise import Apprise
 
-    limit = 3 * delivery_pool.TIMEOUT_SECONDS
+    kind, limit = priorities.MESSAGE_TYPES[notice.urgency], 3 * delivery_pool.TIMEOUT_SECONDS
     with Apprise(plugin).notify(notice.text, notice.title, kind, body_format="text", timeout=limit) as result:
         if not result:
             raise UndeliveredError(_cause(" ".join(entry.message for entry in result.logs())))
@@ -88,5 +80,5 @@ def send(url: str, notice: Notice) -> None:
 def _cause(logged: str) -> str:
     """Apprise's own words can hold a topic or a token, so only their gist is passed on."""
     if code := re.search(r"error=(\d{3})", logged):
-        return f"the server answered {code[1]}"
+        return delivery_pool.refusal(int(code[1]))
     return "cannot connect" if "connection error" in logged.lower() else "the service did not take it"

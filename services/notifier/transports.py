@@ -14,7 +14,7 @@ from hallwatch.floorplan.contacts import HOME_ASSISTANT, Contact, Response
 from hallwatch.floorplan.schema import Floorplan
 from services.bus import topics
 from services.bus.address import Address
-from services.bus.mqtt import MqttBus
+from services.bus.mqtt import MqttBus, accept_home_made
 from services.bus.wire import Bus
 from services.notifier import delivery_pool, push, targets
 from services.notifier.delivery_pool import Job, UndeliveredError
@@ -113,7 +113,7 @@ def request(method: str, url: str, *, verify: bool = True, **options: Any) -> It
             client.stream(method, url, **options) as answer,
         ):
             if not answer.is_success:
-                raise UndeliveredError(f"the server answered {answer.status_code}")
+                raise UndeliveredError(delivery_pool.refusal(answer.status_code))
             yield answer
     except httpx.TimeoutException:
         raise UndeliveredError(f"no answer in {delivery_pool.TIMEOUT_SECONDS:g} s") from None
@@ -127,4 +127,4 @@ def request(method: str, url: str, *, verify: bool = True, **options: Any) -> It
 @cache
 def _authorities() -> ssl.SSLContext:
     """Loading them takes longer than a request."""
-    return httpx.create_ssl_context()
+    return accept_home_made(httpx.create_ssl_context())

@@ -11,12 +11,12 @@ from hallwatch.messages.alert import Alert
 from services.store.database import upsert
 from services.store.schema import Serial, alert_changes, alerts, metadata, site_column, summaries
 
-Purpose = Literal["alert", "graver", "escalation", "update", "summary", "response", "event"]
+Purpose = Literal["alert", "graver", "reminder", "escalation", "update", "summary", "response", "event"]
 """`update` says that an alert was acknowledged or has ended; `event` is for Home Assistant."""
 State = Literal["pending", "sent", "answered", "dropped", "failed"]
 """`answered` was sent, and its button was pressed. `dropped` was no longer needed; `failed` was given up on."""
 
-RINGING: tuple[Purpose, ...] = ("alert", "graver", "escalation")
+RINGING: tuple[Purpose, ...] = ("alert", "graver", "reminder", "escalation")
 
 outbox = Table(
     "outbox",
@@ -74,6 +74,10 @@ class Delivery(NamedTuple):
     note: str
     """Why the last attempt failed, or why it was dropped."""
 
+    @property
+    def alert(self) -> Alert:
+        return Alert.model_validate_json(self.body)
+
 
 def add(
     connection: Connection, site: str, subject: str, purpose: Purpose, target: str, body: str, now: float, wait: float
@@ -109,11 +113,13 @@ def call_off_escalation(connection: Connection, site: str, alert: str, why: str)
 
 
 def unanswered(connection: Connection) -> list[Delivery]:
-    """What has rung, about alerts that nobody has yet acknowledged."""
-    still_open = select(*alerts.c["site", "id"]).where(alerts.c.status == "open").subquery()
-    same = (outbox.c.site == still_open.c.site) & (outbox.c.subject == still_open.c.id)
-    rows = map(Delivery._make, connection.execute(select(outbox).join(still_open, same)))
-    return [row for row in rows if row.state == "sent" and row.purpose in RINGING]
+    """What has rung about each alert since it was last opened: an old press must not answer a reminder."""
+    same = (outbox.c.site == alerts.c.site) & (outbox.c.subject == alerts.c.id)
+    rung = (
+        select(alerts.c.body, outbox).join(alerts, same).where(outbox.c.state == "sent", outbox.c.purpose.in_(RINGING))
+    )
+    rows = ((now, Delivery._make(row)) for now, *row in connection.execute(rung.where(alerts.c.status == "open")))
+    return [row for now, row in rows if row.alert.reminders == Alert.model_validate_json(now).reminders]
 
 
 def failing_sites(connection: Connection, attempts: int) -> set[str]:

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from broker.private import find_mosquitto
+from broker.mosquitto import find_mosquitto
 from hallwatch.errors import InputError
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus

@@ -52,6 +52,7 @@ class Receiver:
                 page = receiver.page(self.path)
                 self.send_response(status)
                 self.send_header("Content-Length", str(len(page)))
+                self.send_header("Location", "/moved")
                 self.end_headers()
                 self.wfile.write(page)
 

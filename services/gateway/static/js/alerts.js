@@ -12,6 +12,8 @@ const SENT = {
   normal: "Sent. It will take more than this to raise that alert again.",
   confirm: "Sent. This will not be learned as normal.",
 };
+const YOUR_LIMIT =
+  "Sent. This alert comes from a limit that was set for this home, so it will ring again until that is changed.";
 
 export function levelOf(alert) {
   if (alert.status === "resolved") return "past";
@@ -33,7 +35,7 @@ export function actions(alert, { path, refresh }) {
       text,
       async () => {
         await call("POST", `${path}/alerts/${alert.id}/feedback`, { action });
-        toast(SENT[action]);
+        toast(action === "normal" && alert.evidence.limit === "set" ? YOUR_LIMIT : SENT[action]);
         refresh();
       },
       { "data-key": `${alert.id}/${action}`, ...attributes },
