@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from hallwatch.alerts.renaming import carry_over
 from hallwatch.errors import InputError
-from hallwatch.floorplan.amending import without_secrets
+from hallwatch.floorplan.amending import changes_routes, without_secrets
 from hallwatch.floorplan.editing import relabel, renames
 from hallwatch.floorplan.inference import infer_floorplan
-from hallwatch.floorplan.schema import Floorplan
+from hallwatch.floorplan.kinds import Evidence
+from hallwatch.floorplan.schema import Floorplan, Sensor
 from hallwatch.model import Model
 from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import Row, Table, TrajectoryModel
@@ -18,13 +19,12 @@ SHARED_SHARE = 0.5
 
 def refit(model: Model, plan: Floorplan) -> Model:
     """As `Model.under`, but the sensors may differ. A new sensor starts on the built-in limits."""
-    return model.under(plan) if model.floorplan.sensors.keys() == plan.sensors.keys() else _refit(model, plan)
-
-
-def _refit(model: Model, plan: Floorplan) -> Model:
     known = model.floorplan.sensors
+    mistaken = {name for name in known.keys() & plan.sensors.keys() if _was_mistaken(known[name], plan.sensors[name])}
+    if known.keys() == plan.sensors.keys() and not mistaken:
+        return model.under(plan)
     moved = renames(known, plan)
-    names = {name: moved.get(name, name) for name in known if name in moved or name in plan.sensors}
+    names = {name: moved.get(name, name) for name in known if name in moved or name in plan.sensors.keys() - mistaken}
     if len(names) < SHARED_SHARE * min(len(known), len(plan.sensors)):
         raise InputError(f"the model was trained on another floorplan ({len(names)} sensors in common); train it again")
     learned, blank = learn_trajectories([], _floorplan(model.floorplan, plan, names), model.trajectory.settings)
@@ -39,6 +39,11 @@ def _refit(model: Model, plan: Floorplan) -> Model:
         "routines": _routines(model, moved, learned),
     }
     return model.model_copy(update=parts).under(plan)
+
+
+def _was_mistaken(learned: Sensor, given: Sensor) -> bool:
+    """An alarm or a meter that was learned as something else counts as a new sensor."""
+    return given.shows(Evidence.ALARM | Evidence.BUTTON | Evidence.METER) and changes_routes(learned, given)
 
 
 def _floorplan(learned: Floorplan, given: Floorplan, names: Mapping[str, str]) -> Floorplan:

@@ -12,6 +12,7 @@ from hallwatch.floorplan.editing import current_names, relabel, rename_events
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.naming import read_name
+from hallwatch.floorplan.readings import interpret
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.model import Model
 from hallwatch.routines.learning import learn_routines
@@ -47,7 +48,7 @@ def train(
         plan = infer_floorplan(kept, floorplan, timezone=timezone, contacts=contacts)
     if not plan.movement_sensors():
         raise InputError("none of the sensors shows movement; if one does, give it a `kind` in a floorplan")
-    kept = [event for event in kept if event.sensor in plan.sensors]
+    kept = interpret(kept, plan.sensors)
     plan, trajectory = learn_trajectories(kept, plan, settings or TrajectorySettings())
     return Model(
         floorplan=plan,
@@ -102,7 +103,7 @@ def retrain(
         events,
         floorplan,
         timezone=earlier.floorplan.timezone,
-        contacts=earlier.floorplan.showing(Evidence.HAND),
+        contacts=earlier.floorplan.switches().intersection(earlier.floorplan.showing(Evidence.HAND)),
         alerts_per_week=alerts_per_week,
         settings=earlier.trajectory.settings,
         detectors=earlier.chosen_detectors,

@@ -21,6 +21,7 @@ from hallwatch.evaluation.trial import Trial, incident_futures, judge_trial
 from hallwatch.evaluation.waits import HOURS, USUAL_SETTING, Setting, Waits, gather_waits
 from hallwatch.events import Event
 from hallwatch.floorplan.inference import infer_floorplan
+from hallwatch.floorplan.readings import interpret
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.alert import Alert
 from hallwatch.model import Model
@@ -98,7 +99,7 @@ def backtest(
     """
     plan = infer_floorplan(events, floorplan, timezone=timezone, contacts=contacts)
     moving = set(plan.movement_sensors())
-    events = [event for event in events if event.sensor in plan.sensors]
+    events = interpret(events, plan.sensors)
     split = _split(events, plan.zone)
     if not all(any(event.sensor in moving for event in part) for part in (split.history, split.test)):
         raise InputError("the log needs readings of motion or door sensors, in both its earlier and its later days")

@@ -1,7 +1,8 @@
 """The parts of a floorplan that a model doesn't learn from."""
 
 from hallwatch.errors import InputError
-from hallwatch.floorplan.schema import Floorplan, Room
+from hallwatch.floorplan.kinds import EVIDENCE, Evidence
+from hallwatch.floorplan.schema import Floorplan, Room, Sensor
 
 SECRET_SECTIONS = ("sources", "notify", "responses")
 
@@ -24,12 +25,21 @@ def amend(learned: Floorplan, given: Floorplan) -> Floorplan:
             update={
                 "position": given.sensors[name].position or sensor.position,
                 "formerly": given.sensors[name].formerly,
+                "kind": given.sensors[name].kind or sensor.kind,
+                "device": given.sensors[name].device or sensor.device,
+                "on_above": given.sensors[name].on_above,
             }
         )
         for name, sensor in learned.sensors.items()
     }
     kept = {name: getattr(given, name) for name in ("site", "name", "limits", "pets")}
     return learned.model_copy(update={**kept, "rooms": rooms, "sensors": sensors})
+
+
+def changes_routes(learned: Sensor, given: Sensor) -> bool:
+    """Whether a sensor is given a kind that shows a person in another way. An alarm in place of `other` is not."""
+    before, after = (EVIDENCE[kind or "motion"] for kind in (learned.kind, given.kind or learned.kind))
+    return bool((before ^ after) & Evidence.PERSON)
 
 
 def _difference(learned: Floorplan, given: Floorplan) -> str | None:
@@ -40,7 +50,9 @@ def _difference(learned: Floorplan, given: Floorplan) -> str | None:
     if given.outer_doors is not None and set(given.outer_doors) != set(learned.outer_doors or ()):
         return "the outer doors differ"
     for name, sensor in given.sensors.items():
-        for field in ("kind", "room", "role", "duration_rule"):
+        if changes_routes(learned.sensors[name], sensor):
+            return f"the kind of {name!r} differs"
+        for field in ("room", "role", "duration_rule"):
             if getattr(sensor, field) not in (None, getattr(learned.sensors[name], field)):
                 return f"the {field} of {name!r} differs"
     return None

@@ -1,45 +1,18 @@
-"""Fills in what a floorplan leaves out, from the sensors' names and from a log.
+"""Fills in what a floorplan leaves out, from the sensors' names and from a log."""
 
-A sensor's kind comes from its name and from how long it stays on. An outer door is known by its name, or because the
-home falls silent just after it is used, and wakes when it is used again.
-"""
-
-from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from statistics import median
 
 from pydantic import ValidationError
 
 from hallwatch.errors import InputError, explain
-from hallwatch.events import OFF, ON, Event
+from hallwatch.events import ON, Event
+from hallwatch.floorplan.behaviour import doors_to_outside, echoes, hold_times, infer_kinds, not_people
 from hallwatch.floorplan.kinds import Evidence, SensorKind, shows
-from hallwatch.floorplan.naming import Hints, read_name
+from hallwatch.floorplan.naming import Hints, read_name, shared_devices
 from hallwatch.floorplan.neighbours import Pair, count_moves, infer_neighbours
+from hallwatch.floorplan.readings import interpret
 from hallwatch.floorplan.rooms import infer_rooms
 from hallwatch.floorplan.schema import MAX_SENSORS, Floorplan, Room
-
-PULSE_SECONDS = 2.5
-"""No door is opened and shut this fast as a rule, so what does is a motion sensor that points at one."""
-
-PRESENCE_SECONDS = 1800.0
-PRESENCE_SHARE = 0.05
-"""A sensor that stays on for half an hour this often senses presence. A motion sensor sticks on more rarely."""
-
-MIN_HOLDS = 10
-"""Fewer on-off pairs than this say nothing about a sensor."""
-
-OUTING_SECONDS = 1200.0
-"""The shortest silence that is taken for an outing."""
-
-LEAVING_SECONDS = 60.0
-"""Sensors near a door may fire for this long after it opened, while the person leaves."""
-
-RETURNING_SECONDS = 5.0
-"""A sensor that faces the door may report this much sooner than the door's own contact."""
-
-MIN_OUTINGS = 3
-MIN_OUTING_SHARE = 0.02
-"""Of the contact's openings. A fridge that now and then comes last and first stays below both."""
 
 
 def infer_floorplan(
@@ -56,26 +29,81 @@ def infer_floorplan(
     """
     plan = _outline(events, floorplan, timezone)
     hints = {name: read_name(name) for name in plan.sensors}
-    guessed = infer_kinds(events, hints, contacts)
-    kinds = {name: sensor.kind or guessed[name] for name, sensor in plan.sensors.items()}
     outer_doors = plan.outer_doors
+    kinds, activations, devices = _kinds(events, plan, hints, contacts)
     kinds |= {name: "door" for name in outer_doors or () if plan.sensors[name].kind is None and not hints[name].kind}
     moving = {name for name, kind in kinds.items() if shows(kind, Evidence.PERSON)}
-    activations = [event for event in events if event.state == ON and event.sensor in moving]
     if outer_doors is None:
-        doors = [name for name in plan.sensors if shows(kinds[name], Evidence.HAND)]
-        used = doors_to_outside(activations, [name for name in doors if hints[name].outer is None])
-        outer_doors = tuple(name for name in doors if hints[name].outer or name in used)
+        outer_doors = _outer_doors(activations, plan, hints, kinds)
+        kinds |= {name: "door" for name in outer_doors if plan.sensors[name].kind is None}
     kinds |= {name: "door" for name in outer_doors if plan.sensors[name].kind is None and kinds[name] == "contact"}
     moves = count_moves(activations)
     room_of, room_kinds = infer_rooms(activations, moves, plan, hints, kinds, outer_doors)
     near = _neighbours(plan, infer_neighbours(moves, {name: room_of[name] for name in moving}))
     sensors = {
-        name: sensor.model_copy(update={"kind": kinds[name], "room": room_of[name], "neighbours": near[name]})
+        name: sensor.model_copy(
+            update={
+                "kind": kinds[name],
+                "room": room_of[name],
+                "neighbours": near[name],
+                "device": sensor.device or devices.get(name),
+            }
+        )
         for name, sensor in plan.sensors.items()
     }
     rooms = {name: plan.rooms.get(name, Room()).model_copy(update={"kind": kind}) for name, kind in room_kinds.items()}
     return plan.model_copy(update={"sensors": sensors, "rooms": rooms, "outer_doors": outer_doors})
+
+
+def _kinds(
+    events: Sequence[Event], plan: Floorplan, hints: Mapping[str, Hints], contacts: Collection[str]
+) -> tuple[dict[str, SensorKind], list[Event], dict[str, str]]:
+    """Each sensor's kind, the readings that show a person, and the devices that sensors share."""
+    guessed = infer_kinds(events, hints, contacts)
+    kinds = {name: sensor.kind or guessed[name] for name, sensor in plan.sensors.items()}
+    people = {
+        name: sensor.model_copy(update={"kind": kinds[name]})
+        for name, sensor in plan.sensors.items()
+        if shows(kinds[name], Evidence.PERSON)
+    }
+    readings = interpret(events, people)
+    activations = [event for event in readings if event.state == ON]
+    unstated = [name for name in people if plan.sensors[name].kind is None and name not in (plan.outer_doors or ())]
+    unsure = [name for name in unstated if hints[name].kind is None and name not in contacts]
+    meters = [name for name in unstated if shows(kinds[name], Evidence.METER)]
+    nameless = [name for name in unsure if not hints[name].room_kind]
+    dropped = not_people(activations, hold_times(readings) if unsure or meters else {}, [*unsure, *meters], nameless)
+    repeated = echoes(activations)
+    dropped.update(name for name in unstated if _is_group(name, repeated))
+    if dropped >= people.keys():
+        dropped = set()
+    devices = shared_devices(name for name in people if shows(kinds[name], Evidence.SIGHTING))
+    for name, others in repeated.items():
+        if len(others) == 1 and dropped.isdisjoint((name, *others)):
+            first = min(name, others[0])
+            devices[name] = devices[others[0]] = devices.get(name) or devices.get(others[0]) or first
+    kinds |= dict.fromkeys(dropped, "other")
+    return kinds, [event for event in activations if event.sensor not in dropped], devices
+
+
+def _is_group(name: str, repeated: Mapping[str, list[str]]) -> bool:
+    """Of a group and its members, it is the one with the most partners."""
+    others = repeated.get(name, [])
+    return len(others) > 1 and all(len(repeated.get(other, ())) < len(others) for other in others)
+
+
+def _outer_doors(
+    activations: Sequence[Event], plan: Floorplan, hints: Mapping[str, Hints], kinds: Mapping[str, SensorKind]
+) -> tuple[str, ...]:
+    doors = [name for name, kind in kinds.items() if shows(kind, Evidence.HAND) and not shows(kind, Evidence.METER)]
+    named = [name for name in doors if hints[name].outer]
+    nameless = [
+        name
+        for name, sensor in plan.sensors.items()
+        if kinds[name] == "motion" and not (named or sensor.kind or hints[name].kind or hints[name].room_kind)
+    ]
+    used = doors_to_outside(activations, [name for name in doors if hints[name].outer is None], nameless, plan.zone)
+    return tuple(name for name in plan.sensors if name in named or name in used)
 
 
 def _outline(events: Sequence[Event], floorplan: Floorplan | None, timezone: str | None) -> Floorplan:
@@ -106,66 +134,3 @@ def _neighbours(plan: Floorplan, inferred: set[Pair]) -> dict[str, tuple[str, ..
         name: tuple(sorted(near[name])) if sensor.neighbours is None else sensor.neighbours
         for name, sensor in plan.sensors.items()
     }
-
-
-def hold_times(events: Sequence[Event]) -> dict[str, list[float]]:
-    """For each sensor, the seconds from each time that it turned on until it turned off."""
-    since: dict[str, float] = {}
-    held = defaultdict(list)
-    for time, sensor, state, _ in events:
-        if state == ON:
-            since[sensor] = time
-        elif state == OFF and sensor in since:
-            held[sensor].append(time - since.pop(sensor))
-    return dict(held)
-
-
-def infer_kinds(
-    events: Sequence[Event], hints: Mapping[str, Hints], contacts: Collection[str]
-) -> dict[str, SensorKind]:
-    """A kind for each sensor in `hints`. Which contacts are outer doors is decided later."""
-    held = hold_times(events)
-    switching = {event.sensor for event in events if event.state in (ON, OFF)}
-    measuring = {event.sensor for event in events} - switching
-    kinds: dict[str, SensorKind] = {}
-    for name, hint in hints.items():
-        if name in measuring:
-            kinds[name] = "other" if hint.kind is None or shows(hint.kind, Evidence.PERSON) else hint.kind
-        elif name in contacts:
-            kinds[name] = "door" if hint.kind == "door" else "contact"
-        else:
-            kinds[name] = _by_holds(hint, held.get(name, []))
-    return kinds
-
-
-def _by_holds(hint: Hints, held: list[float]) -> SensorKind:
-    named = hint.kind or "motion"
-    if len(held) < MIN_HOLDS:
-        return named
-    if shows(named, Evidence.HAND) and not hint.outer and median(held) < PULSE_SECONDS:
-        return "motion"
-    if named == "motion" and sum(seconds > PRESENCE_SECONDS for seconds in held) > PRESENCE_SHARE * len(held):
-        return "presence"
-    return named
-
-
-def doors_to_outside(activations: Sequence[Event], candidates: Collection[str]) -> set[str]:
-    """The candidates at which long silences begin and end."""
-    outings: Counter[str] = Counter()
-    for at in range(1, len(activations)):
-        if activations[at].time - activations[at - 1].time >= OUTING_SECONDS:
-            left = _burst(activations, range(at - 1, -1, -1), LEAVING_SECONDS)
-            outings.update(left & _burst(activations, range(at, len(activations)), RETURNING_SECONDS))
-    openings = Counter(event.sensor for event in activations)
-    return {name for name in candidates if outings[name] >= max(MIN_OUTINGS, MIN_OUTING_SHARE * openings[name])}
-
-
-def _burst(activations: Sequence[Event], indices: range, seconds: float) -> set[str]:
-    """The sensors that fired within `seconds` of the first of `indices`."""
-    edge = activations[indices[0]].time
-    fired = set()
-    for at in indices:
-        if abs(activations[at].time - edge) > seconds:
-            break
-        fired.add(activations[at].sensor)
-    return fired

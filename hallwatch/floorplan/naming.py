@@ -1,6 +1,7 @@
 """What a sensor's name says about it: `binary_sensor.guest_bedroom_motion`, `Hall/PIR`, `KitchenASink`, `D031`."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from hallwatch.floorplan.kinds import Evidence, SensorKind, shows
@@ -30,9 +31,10 @@ ROOM_WORDS = _table(
 )
 FIXTURE_WORDS = _table(
     {
-        "bedroom": "bed bedside wardrobe",
+        "bedroom": "bed bedside mattress wardrobe dresser",
         "bathroom": "toilet shower bath bathtub",
-        "kitchen": "fridge refrigerator freezer stove oven cooker hob microwave kettle toaster dishwasher pantry",
+        "kitchen": "fridge refrigerator freezer stove oven cooker hob microwave kettle toaster dishwasher pantry "
+        "cutlery plates cups pans groceries magnetron gootsteen",
         "living": "sofa couch armchair recliner tv",
         "office": "desk",
     }
@@ -47,23 +49,57 @@ QUALIFIERS = _set(
 
 OUTSIDE_WORDS = _set(
     "front back rear side main outer outside exterior external entrance entry exit garden patio balcony terrace porch "
-    "street yard garage"
+    "street yard garage entrée entree entrada principal"
 )
 STORAGE_WORDS = _set(
     "fridge refrigerator freezer oven microwave kettle toaster dishwasher washer dryer pantry cupboard cabinet drawer "
-    "closet wardrobe medicine pillbox window mailbox"
+    "closet wardrobe medicine pillbox window mailbox dresser lid magnetron keys"
 )
-KIND_WORDS: dict[SensorKind, frozenset[str]] = {
-    "temperature": frozenset({"temperature", "temp", "thermometer"}),
-    "other": _set(
-        "battery humidity illuminance lux linkquality voltage power energy tamper smoke leak moisture update "
-        "connectivity charging running problem status online doorbell lock locked alarm sun sound noise"
-    ),
-    "presence": frozenset({"presence", "mmwave", "radar", "fp1", "fp2", "ld2410", "mat"}),
-    "motion": frozenset({"motion", "pir", "occupancy", "movement", "area"}),
-    "light": frozenset({"light", "lights", "lamp"}),
+DIAGNOSTIC_WORDS = _set(
+    "battery humidity illuminance lux linkquality rssi voltage energy total consumption tamper update connectivity "
+    "charging problem fault online enabled enable disabled sensitivity test muted silence mode distance timeout delay "
+    "led calibration density concentration ppm count setpoint"
+)
+"""A device's settings and side lines. They come before all else: `hall_motion_battery` is a battery."""
+
+ALARM_WORDS: dict[SensorKind, frozenset[str]] = {
+    "sos": _set("sos panic pendant emergency notruf noodknop"),
+    "fall": _set("fall falls fallen"),
+    "smoke": _set("smoke fire rauchmelder rookmelder fumée humo"),
+    "carbon_monoxide": _set("co monoxide"),
+    "gas": _set("gas methane gasmelder"),
+    "leak": _set("leak leakage flood moisture wassermelder"),
 }
-"""In order of precedence: `hall_motion_battery` is a battery."""
+NO_ALARM_WORDS = _set("door exit light lights lamp soil plant meter usage heater heating boiler power plug valve")
+"""A fire door, a gas meter and a plant's moisture raise no alarm."""
+
+AUTOMATIC_WORDS = _set(
+    "heating heater heat boiler radiator thermostat trv pump fan ventilation hvac aircon dehumidifier valve irrigation "
+    "sprinkler vacuum robot timer schedule workday holiday sun dark daylight rain wind running status lock locked "
+    "alarm siren doorbell sound noise vibration button remote fob phone iphone car camera printer router wifi soil "
+    "plant moisture heizung verwarming chauffage"
+)
+"""What switches by itself, or with nobody at home. Taken for movement, it would hide a collapse."""
+
+NOT_ROOM_AIR_WORDS = _set(
+    "fridge refrigerator freezer oven cooker hob kettle water tank boiler radiator pipe flow floor pool soil device "
+    "internal cpu chip plug car garage shed greenhouse loft attic cellar basement balcony patio weather forecast target"
+)
+"""Nobody lives at these temperatures."""
+
+POWER_WORDS = _set("power plug socket outlet watts watt current")
+HAND_APPLIANCE_WORDS = _set("kettle toaster microwave coffee espresso iron hairdryer wasserkocher waterkoker")
+COOKER_WORDS = _set("cooker hob stove cooktop burner hotplate herd")
+TAP_WORDS = _set("tap faucet kraan wasserhahn gootsteen")
+BASIN_WORDS = _set("sink basin shower bath bathtub")
+CONTACT_WORDS = _set("contact opening reed mercury kwik")
+MAT_WORDS = _set("mat matt pad pressure press weight occupancy occupied presence")
+SEAT_WORDS = _set("chair armchair recliner sofa couch seat")
+PRESENCE_WORDS = _set("presence mmwave radar fp1 fp2 ld2410 ld2450 mat target")
+MOTION_WORDS = _set("motion pir occupancy movement area")
+
+RADAR_PART = re.compile(r"(.+?) (?:has )?(?:(?:moving|still) target|target|zone \w+(?: \w+)?)")
+RADAR_WHOLE = re.compile(r"(.+) (?:presence|occupancy|motion)")
 
 CASAS_PREFIXES: dict[str, SensorKind] = {
     "M": "motion", "MA": "motion", "D": "contact", "I": "contact", "T": "temperature", "L": "light", "LS": "other",
@@ -83,7 +119,12 @@ DOMAINS: dict[str, SensorKind] = {
 OUTDOOR_WORDS = _set("outdoor outdoors outside garden driveway yard backyard street")
 """Movement there is as likely a cat as the resident."""
 
-COMPOUNDS = {"frontdoor": "front door", "backdoor": "back door", "haustür": "front door", "voordeur": "front door"}
+COMPOUNDS = {
+    **{f"{side}door": f"{side} door" for side in OUTSIDE_WORDS},
+    **dict.fromkeys(_set("haustür haustur haustuer wohnungstür eingangstür voordeur"), "front door"),
+    **dict.fromkeys(_set("hintertür achterdeur"), "back door"),
+    **dict.fromkeys(_set("tür tuer deur porte puerta porta dörr"), "door"),
+}
 PHRASES = {
     "bed room": "bedroom",
     "bath room": "bathroom",
@@ -103,12 +144,14 @@ class Hints(NamedTuple):
     """Also set, without `room`, for a fixture such as a fridge."""
     outer: bool | None
     """Whether it is on a door that leads outside."""
+    meter: SensorKind | None = None
+    """Its kind if it turns out to report numbers."""
 
 
 def read_name(name: str) -> Hints:
     """
     >>> read_name("binary_sensor.guest_bedroom_motion")
-    Hints(kind='motion', room='guest bedroom', room_kind='bedroom', outer=False)
+    Hints(kind='motion', room='guest bedroom', room_kind='bedroom', outer=False, meter=None)
     """
     if (code := re.fullmatch(r"([A-Z]{1,2})\d{2,3}", name)) and code[1] in CASAS_PREFIXES:
         return Hints(CASAS_PREFIXES[code[1]], None, None, None if code[1] == "D" else False)
@@ -120,7 +163,7 @@ def read_name(name: str) -> Hints:
     if outer or (room is None and "door" in words and OUTSIDE_WORDS.intersection(words) and kind != "contact"):
         side = next((word for word in words if word in OUTSIDE_WORDS), None)
         room, room_kind = f"{side} door" if side else "door", "hall"
-    return Hints(kind, room, room_kind, outer)
+    return Hints(kind, room, room_kind, outer, _meter(set(words)) if kind != "other" else None)
 
 
 def room_kind_of(room: str) -> RoomKind | None:
@@ -128,8 +171,26 @@ def room_kind_of(room: str) -> RoomKind | None:
     return _room(_words(room))[1]
 
 
+def can_hold(room: str, fixture: str) -> bool:
+    """A room that is only a toilet has no bath or shower."""
+    bathing, toilets = {"bath", "bathtub", "shower"}, {"toilet", "wc", "loo", "lavatory", "cloakroom"}
+    return bathing.isdisjoint(_words(fixture)) or toilets.isdisjoint(_words(room))
+
+
+def shared_devices(names: Iterable[str]) -> dict[str, str]:
+    """The device of each sensor that is one of a radar's several.
+
+    >>> shared_devices(["den_presence", "den_moving_target", "hall_motion", "hall_presence"])
+    {'den_presence': 'den', 'den_moving_target': 'den'}
+    """
+    texts = {name: " ".join(_words(name)) for name in names}
+    radars = {found[1] for text in texts.values() if (found := RADAR_PART.fullmatch(text))}
+    stems = {name: RADAR_PART.fullmatch(text) or RADAR_WHOLE.fullmatch(text) for name, text in texts.items()}
+    return {name: stem for name, found in stems.items() if (stem := found[1] if found else texts[name]) in radars}
+
+
 def _words(name: str) -> list[str]:
-    bare = re.sub(r"^(binary_sensor|sensor|light|switch|cover)\.", "", name)
+    bare = re.sub(r"^(binary_sensor|sensor|event|light|switch|cover)\.", "", name)
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[A-Za-z]{4})(?=\d)", " ", bare)
     text = " ".join(COMPOUNDS.get(word, word) for word in re.findall(r"[^\W_]+", spaced.lower()))
     for phrase, word in PHRASES.items():
@@ -138,18 +199,74 @@ def _words(name: str) -> list[str]:
 
 
 def _kind(words: list[str]) -> SensorKind | None:
-    if words[-1:] == ["occupancy"] and "bed" in words:
-        return "presence"
-    for kind, telling in KIND_WORDS.items():
-        if telling.intersection(words):
-            return "other" if kind == "motion" and OUTDOOR_WORDS.intersection(words) else kind
-    if STORAGE_WORDS.intersection(words):
+    said = set(words)
+    if DIAGNOSTIC_WORDS & said:
+        return "other"
+    if said & {"temperature", "temp", "thermometer"}:
+        return "other" if said & (NOT_ROOM_AIR_WORDS | OUTDOOR_WORDS) else "temperature"
+    if alarm := _alarm(words):
+        return alarm
+    if "button" in said and said & {"ok", "okay", "checkin", "check"}:
+        return "ok_button"
+    if said & (AUTOMATIC_WORDS - ({"alarm"} if words and words[-1] in MOTION_WORDS else set())):
+        return "other"
+    if watcher := _watcher(said):
+        return "other" if said & OUTDOOR_WORDS else watcher
+    if said & {"light", "lights", "lamp"}:
+        return "light"
+    return _handled(said) or ("other" if said & {"gas", "fire", "emergency"} else None)
+
+
+def _alarm(words: list[str]) -> SensorKind | None:
+    """In `smoke_alarm_occupancy`, the alarm only lends its name to another of its sensors."""
+    if (NO_ALARM_WORDS | COOKER_WORDS).intersection(words) and not {"leak", "smoke", "monoxide", "co"}.intersection(
+        words
+    ):
+        return None
+    if words and words[-1] in (MOTION_WORDS | PRESENCE_WORDS | POWER_WORDS | {"light"}) - {"radar", "mat"}:
+        return None
+    if {"help", "call", "alarm"}.intersection(words) and "button" in words:
+        return "sos"
+    named = [kind for word in words for kind, telling in ALARM_WORDS.items() if word in telling]
+    return "gas" if "gas" in named and "leak" in named else named[-1] if named else None
+
+
+def _watcher(said: set[str]) -> SensorKind | None:
+    if said & MAT_WORDS or said >= {"in", "bed"}:
+        if said & {"bed", "mattress"}:
+            return "bed"
+        if said & SEAT_WORDS:
+            return "chair"
+    if said >= {"moving", "target"}:
+        return "motion"
+    return "presence" if said & PRESENCE_WORDS else "motion" if said & MOTION_WORDS else None
+
+
+def _handled(said: set[str]) -> SensorKind | None:
+    """A plug is a sign of life only if its name says what is plugged in: a fridge or a washer runs by itself."""
+    if said & POWER_WORDS:
+        return _meter(said) or "other"
+    if not said & ((CONTACT_WORDS | STORAGE_WORDS | {"door"}) - HAND_APPLIANCE_WORDS) and (meter := _meter(said)):
+        return meter
+    if STORAGE_WORDS & said:
         return "contact"
-    if "door" in words:
-        return "contact" if "shower" in words else "door"
-    if {"contact", "opening"}.intersection(words):
-        return "door" if OUTSIDE_WORDS.intersection(words) else "contact"
+    if "door" in said:
+        return "contact" if "shower" in said else "door"
+    if CONTACT_WORDS & said:
+        return "door" if OUTSIDE_WORDS & said else "contact"
     return None
+
+
+def _meter(said: set[str]) -> SensorKind | None:
+    if "flush" in said:
+        return "flush"
+    if said & TAP_WORDS or (said & BASIN_WORDS and said & {"water", "flow"}):
+        return "water" if said & OUTDOOR_WORDS else "tap"
+    if said & HAND_APPLIANCE_WORDS:
+        return "appliance"
+    if said & COOKER_WORDS or "oven" in said:
+        return "cooker"
+    return "water" if said & {"water", "flow"} and not said & POWER_WORDS else None
 
 
 def _room(words: list[str]) -> tuple[str | None, RoomKind | None]:

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 from hallwatch.events import Event
 from hallwatch.floorplan.grouping import closest, group_by_firing
 from hallwatch.floorplan.kinds import Evidence, SensorKind, shows
-from hallwatch.floorplan.naming import Hints, room_kind_of
+from hallwatch.floorplan.naming import Hints, can_hold, room_kind_of
 from hallwatch.floorplan.neighbours import Pair, pair
 from hallwatch.floorplan.schema import Floorplan, RoomKind
 from hallwatch.units import HOUR
@@ -94,7 +94,8 @@ def _by_name(
                 known.setdefault(room, hint.room_kind)
     for name in plan.sensors:
         if name not in room_of and (kind := hints[name].room_kind):  # A fixture, such as a fridge.
-            fitting = [room for room in known if known[room] == kind] or [ROOM_NAMES.get(kind, kind)]
+            fitting = [room for room in known if known[room] == kind and can_hold(room, name)]
+            fitting = fitting or [ROOM_NAMES.get(kind, kind)]
             beside = closest(name, moves, [other for other, room in room_of.items() if room in fitting])
             room_of[name] = room_of[beside] if beside else fitting[0]
             known.setdefault(room_of[name], kind)

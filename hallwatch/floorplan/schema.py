@@ -3,7 +3,15 @@
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field, PositiveFloat, StringConstraints, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from hallwatch.errors import InputError
 from hallwatch.floorplan.contacts import Notify, Response
@@ -51,6 +59,8 @@ class Sensor(Section):
         None, description="`presence` stays on while someone is there; `contact` is a cupboard or an appliance."
     )
     room: Name | None = None
+    device: Name | None = Field(None, description="Sensors with the same `device` count as one witness.")
+    on_above: NonNegativeFloat | None = Field(None, description="A meter's reading above this is use.")
     position: tuple[float, float] | None = Field(None, description="Metres right and down from the top left corner.")
     role: Role | None = Field(None, description="An activity runs from one `functional` sensor to the next.")
     duration_rule: DurationRule | None = Field(None, description="Seconds at which short turns medium, then long.")
@@ -68,6 +78,10 @@ class Limits(Section):
     max_still_minutes: PositiveFloat | None = Field(None, description="No movement by day, while at home.")
     max_still_minutes_at_night: PositiveFloat | None = Field(None, description="No movement by night, while at home.")
     max_door_open_minutes: PositiveFloat | None = Field(None, description="An outer door left open.")
+    max_cooker_minutes: PositiveFloat | None = Field(None, description="A cooker left on.")
+    max_water_minutes: PositiveFloat | None = Field(None, description="Water left running.")
+    min_celsius: float | None = Field(None, description="Too cold in any room, in place of the health guidance.")
+    max_celsius: float | None = Field(None, description="Too hot in any room, in place of the health guidance.")
 
 
 class Floorplan(Section):
@@ -121,6 +135,15 @@ class Floorplan(Section):
     def showing(self, evidence: Evidence) -> list[str]:
         """The sensors that give any of this evidence."""
         return [name for name, sensor in self.sensors.items() if sensor.shows(evidence)]
+
+    def witness(self, name: str) -> str:
+        """The same for all the sensors of one device, since one twitch may set them all off."""
+        return self.sensors[name].device or name
+
+    def switches(self) -> set[str]:
+        """The sensors that only ever say on or off."""
+        people = (name for name in self.movement_sensors() if self.sensors[name].on_above is None)
+        return set(people).difference(self.showing(Evidence.METER))
 
     def movement_sensors(self) -> list[str]:
         """The sensors that show where somebody is. Each has an agent."""

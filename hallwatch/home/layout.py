@@ -75,7 +75,7 @@ class Layout:
 
     def hard_limits(self) -> list[float]:
         """Every limit that the user has set, in seconds."""
-        minutes = self.floorplan.limits.model_dump().values()
+        minutes = (limit for key, limit in self.floorplan.limits if "minutes" in key)
         return [*self.max_stay.values(), *(limit * 60 for limit in minutes if limit)]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
 from hallwatch.events import Event, Span
-from hallwatch.floorplan.inference import OUTING_SECONDS
+from hallwatch.floorplan.behaviour import OUTING_SECONDS
 from hallwatch.units import HOUR
 
 DOORSTEP_SECONDS = 120.0

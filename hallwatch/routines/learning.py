@@ -16,6 +16,8 @@ from hallwatch.routines.preprocessing import flatten, moments, noise_levels, sen
 from hallwatch.routines.recognition import most_typical, similarity
 from hallwatch.routines.timetable import MIN_DAYS, REACH, WAKING_HOURS, Slot, find_slots
 from hallwatch.routines.timing import cluster_by_timing, timings
+from hallwatch.units import MINUTE
+from hallwatch.wording import duration
 
 MIN_SUPPORT = 0.5
 """θ, as in the paper: a routine's steps are expected in half of its occurrences."""
@@ -174,14 +176,6 @@ def describe(slot: Slot, forms: Sequence[Form], steps: Sequence[str], floorplan:
 
 
 def _lengths(forms: Sequence[Form]) -> str:
-    if len(forms) == 1:
-        return _length(forms[0].usual_minutes)
-    return "either " + " or ".join(f"{_length(form.usual_minutes)} ({form.occurrences} times)" for form in forms)
-
-
-def _length(minutes: float) -> str:
-    """Such as `12 min` or `7 h 30 min`."""
-    hours, rest = divmod(round(minutes), 60)
-    if not hours:
-        return f"{rest} min" if rest else "under a minute"
-    return f"{hours} h {rest} min" if rest else f"{hours} h"
+    lengths = [duration(form.usual_minutes * MINUTE) for form in forms]
+    counted = (f"{length} ({form.occurrences} times)" for length, form in zip(lengths, forms, strict=True))
+    return lengths[0] if len(forms) == 1 else "either " + " or ".join(counted)

@@ -13,7 +13,7 @@ from statistics import median
 from typing import NamedTuple
 
 from hallwatch.events import OFF, ON, Event
-from hallwatch.floorplan.inference import hold_times
+from hallwatch.floorplan.behaviour import hold_times
 from hallwatch.floorplan.kinds import Evidence, shows
 from hallwatch.floorplan.schema import Floorplan
 

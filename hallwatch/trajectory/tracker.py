@@ -10,7 +10,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import inf
 
-from hallwatch.events import ON, Event
+from hallwatch.events import OFF, ON, Event
+from hallwatch.floorplan.readings import Interpreter, Last
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.aadp import Order, Step
 from hallwatch.messages.controls import Control
@@ -106,6 +107,7 @@ class TrackerState:
     clock: float | None = None
     tracks: list[Track] = field(default_factory=list)
     jumps: Jumps = field(default_factory=Jumps)
+    meters: Last = field(default_factory=dict)
 
 
 class Tracker:
@@ -124,8 +126,10 @@ class Tracker:
     def _configure(self, floorplan: Floorplan, version: str, patience: Mapping[str, float]) -> None:
         self.version = version
         self.sensors = frozenset(floorplan.sensors)
+        self.switches = floorplan.switches()
         self._moving = frozenset(floorplan.movement_sensors())
         self._functional = frozenset(name for name in self._moving if floorplan.sensors[name].role == "functional")
+        self._interpreter = Interpreter(floorplan.sensors, self.state.meters)
         self._matcher = TrackMatcher(floorplan)
         self._patience = {name: patience.get(name, inf) for name in self._moving}
 
@@ -138,13 +142,17 @@ class Tracker:
     def handle(self, event: Event) -> list[Step]:
         """The ticks due before a reading, then the reading. One from the past counts as happening now.
 
-        The reading must come from one of `sensors`.
+        The reading must come from one of `sensors`. It makes no step if it is no news, as most of a meter's are not.
         """
         time, sensor, value, activity = event
         state = self.state
         if state.clock is not None and time < state.clock:
             time = state.clock
         steps = self.advance(time)
+        if value not in (ON, OFF) or sensor in self._interpreter.always:
+            if (meant := self._interpreter.read(time, sensor, value)) is None:
+                return steps
+            value = meant
         state.seq += 1
         order = self._follow(sensor, time) if value == ON and sensor in self._moving else None
         steps.append(Step(state.seq, time, sensor, value, activity, order))

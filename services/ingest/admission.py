@@ -45,7 +45,7 @@ class Admission:
                 del self._receipts[next(iter(self._receipts))]
 
     def admit(
-        self, sensor: str, message: Message, known: Collection[str], moving: Collection[str]
+        self, sensor: str, message: Message, known: Collection[str], switches: Collection[str]
     ) -> tuple[str, str] | None:
         """The reading's state and receipt, or None for one that was already taken."""
         cost = OVERSIZE_READINGS if len(message.payload) > MAX_READING_BYTES else 1
@@ -55,7 +55,7 @@ class Admission:
         if message.retained:
             raise self._refusal("retained", "a retained state is not a new reading")
         reading = self._parse(message.payload)
-        if (state := reading_state(reading.state, switch=sensor in moving)) is None:
+        if (state := reading_state(reading.state, switch=sensor in switches)) is None:
             raise self._refusal("malformed", f"{reading.state!r} is not a state")
         name = reading.time if reading.id is None else reading.id
         receipt = f"{sensor}|{state}|{name}" if name is not None else f"{sensor}|{state}|mid {message.mid}"

@@ -124,7 +124,7 @@ class IngestService(Service):
     def _reading(self, ingest: SiteIngest, rest: list[str], message: Message) -> None:
         sensor = topics.sensor_name(rest[0])
         try:
-            admitted = ingest.admission.admit(sensor, message, ingest.tracker.sensors, ingest.agents)
+            admitted = ingest.admission.admit(sensor, message, ingest.tracker.sensors, ingest.tracker.switches)
         except InputError:
             self._listen(ingest)
             raise

@@ -85,8 +85,8 @@ class SiteIngest:
     def read(self, sensor: str, state: str, receipt: str) -> None:
         """A live reading. It is stamped with our clock, so no device can move that."""
         self._add(Event(self._now(), sensor, state))
-        if receipt:
-            self.receipts[self.state.tracker.seq] = receipt
+        if receipt:  # A reading that was no news has no entry of its own.
+            self.receipts.setdefault(self.state.tracker.seq, receipt)
 
     def replay(self, batch: ReplayBatch) -> None:
         state = self.state

@@ -9,6 +9,7 @@ import typer
 from hallwatch.errors import InputError
 from hallwatch.floorplan.file import load_floorplan
 from hallwatch.floorplan.inference import infer_floorplan
+from hallwatch.floorplan.readings import interpret
 from hallwatch.routines.learning import learn_routines
 from hallwatch.routines.timetable import MIN_DAYS
 from services.cli.options import Columns, DateOrder, FloorplanFile, Logs, Timezone, load_log
@@ -29,7 +30,7 @@ def command(
     given = load_floorplan(floorplan) if floorplan else None
     log = load_log(logs, timezone, columns, date_order, given)
     plan = infer_floorplan(log.events, given, timezone=timezone, contacts=log.contacts)
-    model = learn_routines([event for event in log.events if event.sensor in plan.sensors], plan)
+    model = learn_routines(interpret(log.events, plan.sensors), plan)
     if model is None:
         raise InputError(f"{logs[0]}: too short or too sparse for routines; they need {MIN_DAYS} days of life at home")
     for notice in model.notices:

@@ -134,7 +134,7 @@ def post_reading(here: Here, caller: Caller, site: SitePath, posted: PostedReadi
         raise HTTPException(409, "a replay takes no live readings")
     if posted.sensor not in found.floorplan.sensors:
         raise HTTPException(422, f"the floorplan has no sensor called {posted.sensor!r}")
-    if reading_state(posted.state, switch=posted.sensor in here.plan(found).movement_sensors()) is None:
+    if reading_state(posted.state, switch=posted.sensor in here.plan(found).switches()) is None:
         raise HTTPException(422, f"{posted.state!r} is not a state of this sensor")
     here.readings.take(f"{site}/{posted.sensor}")
     if here.health.status_of(found.id, found.run) is None:  # The broker would drop what nobody has subscribed to.

@@ -13,7 +13,7 @@ from hallwatch.floorplan.naming import read_name
         ("Hall/PIR", "motion", "hall", "hall"),
         ("KitchenADiningChair", None, "kitchen a", "kitchen"),
         ("toilet_east", None, "toilet east", "bathroom"),
-        ("binary_sensor.bed_occupancy", "presence", None, "bedroom"),
+        ("binary_sensor.bed_occupancy", "bed", None, "bedroom"),
         ("fridge-door", "contact", None, "kitchen"),
         ("sensor.bathroom_temperature", "temperature", "bathroom", "bathroom"),
         ("light.hall", "light", "hall", "hall"),
@@ -50,3 +50,35 @@ def test_doors_to_the_outside_are_known_by_name(name):
 )
 def test_other_doors_are_not_taken_for_them(name):
     assert not read_name(name).outer
+
+
+KINDS = {
+    "sos": ["sos button", "Mum's pendant", "event.panic_action", "Bathroom emergency cord", "help button"],
+    "fall": ["fall sensor", "binary_sensor.bathroom_radar_fall", "sensor.den_fall_down_status"],
+    "smoke": ["Kitchen smoke alarm", "Rauchmelder Flur", "fire alarm", "binary_sensor.cooker_smoke"],
+    "carbon_monoxide": ["CO alarm", "binary_sensor.boiler_carbon_monoxide", "smoke_co_alarm_carbon_monoxide"],
+    "gas": ["Kitchen gas detector", "gas leak"],
+    "leak": ["binary_sensor.sink_water_leak", "Boiler leak", "bathroom flood"],
+    "ok_button": ["OK button", "check-in button"],
+    "bed": ["bed mat", "press bed links", "binary_sensor.mum_in_bed", "mattress pressure"],
+    "chair": ["matt couch living room", "armchair occupancy"],
+    "appliance": ["Kettle", "sensor.kettle_plug_power", "coffee machine"],
+    "cooker": ["Cooker", "sensor.oven_power", "gas hob"],
+    "tap": ["kitchen tap", "shower flow"],
+    "flush": ["toilet flush"],
+    "water": ["water flow", "garden tap"],
+    "contact": ["oven door", "stove lid", "microwave reed", "under sink cupboard"],
+    "motion": ["den_moving_target", "smoke_alarm_occupancy"],
+    "presence": ["den_still_target", "fall sensor presence"],
+    "door": ["fire door", "emergency exit door", "Porte entrée"],
+    "other": [
+        *("heating", "boiler pump", "bathroom fan", "binary_sensor.workday_sensor", "hall motion enabled", "dark mode"),
+        *("sensor.fridge_plug_power", "washer power", "plug 3", "gas meter", "soil moisture", "smoke_test"),
+        *("outdoor temperature", "freezer temp", "sensor.hall_device_temperature", "sos button battery", "car door"),
+    ],
+}
+
+
+@pytest.mark.parametrize(("name", "kind"), [(name, kind) for kind, names in KINDS.items() for name in names])
+def test_every_sort_of_device_is_known_by_its_name(name, kind):
+    assert read_name(name).kind == kind
