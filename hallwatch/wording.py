@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from datetime import datetime, tzinfo
 
+from hallwatch.floorplan.kinds import Evidence
+from hallwatch.floorplan.schema import Floorplan
 from hallwatch.units import DAY, HOUR, MINUTE
 
 
@@ -30,3 +32,11 @@ def place(room: str) -> str:
 def listing(rooms: Iterable[str]) -> str:
     """Each room once, in the order given."""
     return ", ".join(room.replace("_", " ") for room in dict.fromkeys(rooms))
+
+
+def sensor_place(name: str, floorplan: Floorplan) -> str:
+    """Such as `in the kitchen (Smoke 2)`. A button may be carried about, so it is only named."""
+    sensor = floorplan.sensors[name]
+    room = floorplan.rooms.get(sensor.room or "")
+    is_placed = room and (room.kind != "other" or sensor.room != name) and not sensor.shows(Evidence.BUTTON)
+    return f"{place(sensor.room or '')} ({name})" if is_placed else f"({name})"

@@ -29,7 +29,7 @@ def set_mode(control: Mode, scene: HomeState) -> None:
 
 def is_muted(finding: Finding, mode: ModeName) -> bool:
     """Whether a mode explains a finding, or asks not to hear of it. No mode hides a `system` alert."""
-    if finding.category == "system" or mode == "home":
+    if finding.category == "system" or finding.unmutable or mode == "home":
         return False
     if mode == "away":
         return finding.kind not in ("intrusion", "door_left_open")

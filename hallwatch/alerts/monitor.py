@@ -10,7 +10,7 @@ from hallwatch.alerts.ledger import Case, Ledger
 from hallwatch.alerts.renaming import follow_renames
 from hallwatch.alerts.situation import Situation, describe_situation
 from hallwatch.alerts.snapshot import Memory, dump_memory, load_memory
-from hallwatch.detectors.catalogue import DETECTORS
+from hallwatch.detectors.catalogue import DETECTORS, for_devices
 from hallwatch.detectors.no_movement import NoMovement
 from hallwatch.detectors.runner import DetectorRunner
 from hallwatch.home.layout import Layout
@@ -40,7 +40,7 @@ class Monitor:
         layout, states = Layout(model.floorplan, model.detectors.habits), self._memory.states
         detectors = [
             DETECTORS[name](layout, self._scene, learned, states.get(name))
-            for name, learned in model.detectors.limits.items()
+            for name, learned in (for_devices(model.floorplan) | model.detectors.limits).items()
         ]
         self._runner = DetectorRunner(layout, self._scene, detectors)
         self._horizon = min([HORIZON_SECONDS, *layout.hard_limits()])
@@ -140,6 +140,8 @@ class Monitor:
             memory.wake = min(memory.wake or inf, case.ends)
 
     def _is_over(self, case: Case) -> bool:
+        if case.finding.needs_person:
+            return case.alert is None or case.alert.status == "resolved"
         if self._scene.mode == "away" and is_muted(case.finding, "away"):
             return True
         if case.finding.lasts is not None:

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
+from hallwatch.floorplan.kinds import Evidence
 from hallwatch.home.layout import Layout
 from hallwatch.home.rhythm import LocalClock
 from hallwatch.home.state import HomeState
@@ -76,6 +77,10 @@ class Finding(NamedTuple):
     """The incident is a stay at `sensor` that is still going on, so the alert's route ends with it."""
     usual: float | None = None
     """The seconds that such a stay usually keeps under, if that is known."""
+    unmutable: bool = False
+    """It is reported in every mode."""
+    needs_person: bool = False
+    """Only a person's "resolve" or "normal" ends it."""
 
 
 L = TypeVar("L", bound=Learned)
@@ -88,6 +93,8 @@ class Detector(Generic[L, S]):
     name: ClassVar[str]
     share: ClassVar[float] = 0.0
     """Its weight when the site's false-alert budget is divided."""
+    needs: ClassVar[Evidence] = Evidence.NOTHING
+    """If set, it runs wherever a sensor gives this evidence, whatever the model was trained with."""
     learned_type: ClassVar[type[Learned]] = Learned
     state_type: ClassVar[type[Any]] = Stateless
 

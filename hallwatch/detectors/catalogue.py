@@ -1,11 +1,13 @@
 """Every detector there is."""
 
-from hallwatch.detectors.base import AnyDetector
+from hallwatch.detectors.alarms import DeviceAlarm
+from hallwatch.detectors.base import AnyDetector, Learned
 from hallwatch.detectors.chatter import Chatter
 from hallwatch.detectors.dead_sensor import DeadSensor
 from hallwatch.detectors.entry_watch import EntryWatch
 from hallwatch.detectors.erratic import Erratic
 from hallwatch.detectors.intrusion import Intrusion
+from hallwatch.detectors.left_on import LeftOn
 from hallwatch.detectors.night_activity import NightActivity
 from hallwatch.detectors.night_exit import NightExit
 from hallwatch.detectors.no_movement import NoMovement
@@ -15,7 +17,9 @@ from hallwatch.detectors.overstay import Overstay
 from hallwatch.detectors.pacing import Pacing
 from hallwatch.detectors.route import AbnormalRoute
 from hallwatch.detectors.search import Search
+from hallwatch.detectors.temperature import Temperature
 from hallwatch.detectors.unattended import Unattended
+from hallwatch.floorplan.schema import Floorplan
 
 DEFAULT: tuple[type[AnyDetector], ...] = (
     NightExit,
@@ -38,4 +42,12 @@ DEFAULT: tuple[type[AnyDetector], ...] = (
 OPTIONAL: tuple[type[AnyDetector], ...] = (Outlier,)
 """These run only in a model that was trained with them."""
 
-DETECTORS = {detector.name: detector for detector in OPTIONAL + DEFAULT}
+DEVICES: tuple[type[AnyDetector], ...] = (DeviceAlarm, Temperature, LeftOn)
+"""These learn nothing, and are outside the dial."""
+
+DETECTORS = {detector.name: detector for detector in OPTIONAL + DEFAULT + DEVICES}
+
+
+def for_devices(floorplan: Floorplan) -> dict[str, Learned]:
+    """The detectors that this home's devices call for."""
+    return {detector.name: Learned() for detector in DEVICES if floorplan.showing(detector.needs)}

@@ -116,6 +116,13 @@ DOMAINS: dict[str, SensorKind] = {
 }
 """Home Assistant's domains that may switch by themselves. Taken for movement, they would hide a collapse."""
 
+DEVICE_CLASSES: dict[str, SensorKind] = {
+    "motion": "motion", "occupancy": "motion", "presence": "presence", "door": "contact", "garage_door": "contact",
+    "opening": "contact", "window": "contact", "smoke": "smoke", "carbon_monoxide": "carbon_monoxide", "gas": "gas",
+    "moisture": "leak",
+}  # fmt: skip
+"""Home Assistant's classes of binary sensor. A name may say more: a `moisture` sensor can be wired to a bed mat."""
+
 OUTDOOR_WORDS = _set("outdoor outdoors outside garden driveway yard backyard street")
 """Movement there is as likely a cat as the resident."""
 
@@ -219,13 +226,12 @@ def _kind(words: list[str]) -> SensorKind | None:
 
 def _alarm(words: list[str]) -> SensorKind | None:
     """In `smoke_alarm_occupancy`, the alarm only lends its name to another of its sensors."""
-    if (NO_ALARM_WORDS | COOKER_WORDS).intersection(words) and not {"leak", "smoke", "monoxide", "co"}.intersection(
-        words
-    ):
+    said = set(words)
+    if said & (NO_ALARM_WORDS | COOKER_WORDS) and not said & {"leak", "smoke", "monoxide", "co"}:
         return None
     if words and words[-1] in (MOTION_WORDS | PRESENCE_WORDS | POWER_WORDS | {"light"}) - {"radar", "mat"}:
         return None
-    if {"help", "call", "alarm"}.intersection(words) and "button" in words:
+    if said & {"help", "call", "alarm"} and "button" in said:
         return "sos"
     named = [kind for word in words for kind, telling in ALARM_WORDS.items() if word in telling]
     return "gas" if "gas" in named and "leak" in named else named[-1] if named else None

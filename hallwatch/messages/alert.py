@@ -10,6 +10,7 @@ Status = Literal["open", "acknowledged", "resolved"]
 Kind = Literal[
     "no_movement", "not_up", "long_absence", "out_at_night", "overstay", "no_sign_of_person", "night_activity",
     "pacing", "wandering", "abnormal_route",
+    "sos", "fall", "smoke", "carbon_monoxide", "gas", "leak", "too_cold", "too_hot", "cooker_left_on", "tap_left_on",
     "search", "entry_search", "unusual_door", "erratic_movement", "outlier", "door_left_open", "intrusion",
     "sensor_silent", "sensor_stuck", "sensor_chattering", "sensor_unavailable", "battery_low", "bridge_down",
     "agent_down", "downtime", "drill",
