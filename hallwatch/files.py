@@ -1,4 +1,4 @@
-"""Writing a file so that a crash or a power cut leaves the old one or the new one, and never half of either."""
+"""Reading a file as text, and writing one so that a power cut leaves the old or the new, never half of either."""
 
 import os
 import tempfile
@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+
+from hallwatch.errors import InputError
 
 
 @contextmanager
@@ -26,3 +28,12 @@ def write_privately(path: Path, text: str) -> None:
     if not (path.exists() and path.read_bytes() == text.encode() and not path.stat().st_mode & 0o077):
         with replacing(path) as file:
             file.write(text.encode())
+
+
+def decode(data: bytes, name: str) -> str:
+    """The text of the file called `name`, without its byte order mark."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}, line {line}: not UTF-8 text; save the file with the encoding UTF-8") from None

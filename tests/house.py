@@ -4,6 +4,7 @@ import json
 import socket
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 from broker.logins import Login
 from broker.mosquitto import find_mosquitto
@@ -17,7 +18,10 @@ LOGIN = Login("hallwatch", "p@ss/w#rd: 'é\"")
 
 def device(name, *fields, description="", **more):
     """An entry of `bridge/devices`."""
-    exposes = [{"type": "binary", "name": field, "property": field, "access": 1} for field in fields]
+    exposes = [
+        {"type": "binary", "name": field, "property": field, "access": 1} if isinstance(field, str) else field
+        for field in fields
+    ]
     return {"friendly_name": name, "definition": {"description": description, "exposes": exposes}, **more}
 
 
@@ -33,13 +37,30 @@ DEVICES = [
 ]
 
 
+def _granting(folder, topics):
+    """Settings under which any wider subscription is refused. An `acl_file` would accept it, and send nothing."""
+    plugin = next(Path(find_mosquitto()).resolve().parents[1].glob("lib*/**/mosquitto_dynamic_security.so"))
+    _, _, iterations, salt, password = LOGIN.hashed().split("$")
+    acls = [{"acltype": kind, "topic": topics, "allow": True} for kind in ("subscribePattern", "publishClientSend")]
+    client = {"username": LOGIN.username, "password": password, "salt": salt, "iterations": int(iterations)}
+    security = {
+        "defaultACLAccess": {"publishClientReceive": True, "subscribe": False},
+        "clients": [{**client, "roles": [{"rolename": "reader"}]}],
+        "roles": [{"rolename": "reader", "acls": acls}],
+    }
+    (folder / "security.json").write_text(json.dumps(security))
+    return f"plugin {plugin}\nplugin_opt_config_file {folder / 'security.json'}"
+
+
 class House:
-    def __init__(self, folder, tls):
+    def __init__(self, folder, tls, granted=None):
         folder.mkdir(parents=True, exist_ok=True)
         with socket.create_server(("127.0.0.1", 0)) as spare:
             port = spare.getsockname()[1]
         (folder / "passwords").write_text(f"{LOGIN.username}:{LOGIN.hashed()}\n")
         lines = ["user root", f"password_file {folder / 'passwords'}", f"listener {port} 127.0.0.1"]
+        if granted:
+            lines[1] = _granting(folder, granted)
         cert = None
         if tls:
             cert, key = make_certificate(folder)
@@ -71,9 +92,9 @@ class House:
 
 
 @contextmanager
-def running_house(folder, *, tls=False):
+def running_house(folder, *, tls=False, granted=None):
     need_mosquitto()
-    house = House(folder, tls)
+    house = House(folder, tls, granted)
     house.start()
     try:
         yield house

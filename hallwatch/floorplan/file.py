@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from hallwatch.errors import InputError, explain
+from hallwatch.files import decode
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.logs.opening import decode
 
 MAX_BYTES = 1 << 20
 """Several times what 500 fully described sensors take."""

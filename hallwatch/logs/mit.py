@@ -20,8 +20,9 @@ from unicodedata import normalize
 
 from hallwatch.errors import InputError
 from hallwatch.events import OFF, ON, Event
+from hallwatch.files import decode
 from hallwatch.logs.log import Batch, quoted
-from hallwatch.logs.opening import MIT_FILE, decode, read_bytes, split_lines
+from hallwatch.logs.opening import MIT_FILE, read_bytes, split_lines
 from hallwatch.logs.times import UNREADABLE, Clock
 from hallwatch.units import DAY
 from hallwatch.zones import find_zone

@@ -1,4 +1,4 @@
-"""From the paths that a user gives to the lines of each log, within limits. Every file that is read is UTF-8."""
+"""From the paths that a user gives to the lines of each log, within limits."""
 
 import importlib
 import io
@@ -119,12 +119,3 @@ def split_lines(text: str, name: str) -> list[str]:
     if len(longest := max(lines, key=len)) > MAX_LINE_BYTES:
         raise InputError(f"{name}, line {lines.index(longest) + 1}: longer than {MAX_LINE_BYTES >> 20} MiB")
     return lines
-
-
-def decode(data: bytes, name: str) -> str:
-    """The text of the file called `name`, without its byte order mark."""
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{name}, line {line}: not UTF-8 text; save the file with the encoding UTF-8") from None

@@ -8,13 +8,14 @@ from datetime import tzinfo
 from pathlib import Path
 
 from hallwatch.errors import InputError
+from hallwatch.files import decode
 from hallwatch.logs.column_names import Choices, parse_columns
 from hallwatch.logs.formats import is_json_lines, read_delimited, read_json_lines, read_workbook
 from hallwatch.logs.layouts import read_table, settle_date_orders
 from hallwatch.logs.log import Batch, DateOrder, Log, quoted
 from hallwatch.logs.merging import drop_strays, merge
 from hallwatch.logs.mit import is_mit, read_mit
-from hallwatch.logs.opening import ZIP_MAGIC, decode, find_files, read_bytes, reading, split_lines, unzip
+from hallwatch.logs.opening import ZIP_MAGIC, find_files, read_bytes, reading, split_lines, unzip
 from hallwatch.logs.roles import NotALogError, Roles, find_roles
 from hallwatch.logs.table import Table
 from hallwatch.zones import find_zone

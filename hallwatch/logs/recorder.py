@@ -9,22 +9,17 @@ from contextlib import closing
 from pathlib import Path
 
 from hallwatch.errors import InputError
+from hallwatch.floorplan.kinds import Evidence, shows
+from hallwatch.floorplan.naming import DEVICE_CLASSES, read_name
 from hallwatch.logs.log import Batch
 from hallwatch.logs.opening import MAX_LINES
 from hallwatch.logs.times import EARLIEST, LATEST
 
-CONTACT_CLASSES = frozenset({"door", "garage_door", "opening", "window"})
-DEVICE_CLASSES = {
-    "binary_sensor": CONTACT_CLASSES | {"motion", "occupancy", "presence", "vibration", "moving"},
-    "sensor": frozenset({"temperature", "illuminance"}),
-}
-"""The recorder holds every entity. A lamp on a timer or a phone that starts charging must not count as a person."""
-
-_CLASSLESS_WANTED = re.compile(r"binary_sensor\..*|sensor\..*(temperature|illuminance|lux)")
+_CLASSLESS_WANTED = re.compile(r"sensor\..*(temperature|illuminance|lux)")
 _ENTITIES = "SELECT metadata_id, entity_id FROM states_meta WHERE entity_id IS NOT NULL"
 _ATTRIBUTES = """
     SELECT shared_attrs FROM states JOIN state_attributes USING (attributes_id)
-    WHERE metadata_id = ? ORDER BY last_updated_ts DESC LIMIT 1"""
+    WHERE metadata_id = ? AND shared_attrs LIKE '%"device_class"%' ORDER BY last_updated_ts DESC LIMIT 1"""
 _CHANGES = """
     SELECT rowid, last_updated_ts, coalesce(nullif(CAST(state AS TEXT), ''), 'unknown') FROM states
     WHERE metadata_id = ? AND (last_changed_ts IS NULL OR last_changed_ts = last_updated_ts)
@@ -73,12 +68,12 @@ def _changes(database: sqlite3.Connection, name: str) -> Batch:
     readings: list[tuple[int, float, str, str, str]] = []
     for key, entity in database.execute(_ENTITIES).fetchall():
         entity = str(entity)
-        classes = DEVICE_CLASSES.get(entity.partition(".")[0], frozenset())
-        kind = _device_class(database, key) if classes and "state_attributes" in tables else None
-        if not (kind in classes if kind else _CLASSLESS_WANTED.fullmatch(entity)):
+        has_class = entity.startswith(("binary_sensor.", "sensor.")) and "state_attributes" in tables
+        kind = _device_class(database, key) if has_class else None
+        if not _is_wanted(entity, kind):
             left_out.append(entity)
             continue
-        words = {"on": "open", "off": "closed"} if kind in CONTACT_CLASSES else {}
+        words = {"on": "open", "off": "closed"} if DEVICE_CLASSES.get(kind or "") == "contact" else {}
         changes = database.execute(_CHANGES, (key, EARLIEST, LATEST, MAX_LINES + 1))
         readings += [(row, round(time, 6), entity, words.get(state, state), "") for row, time, state in changes]
         if len(readings) > MAX_LINES:
@@ -87,13 +82,33 @@ def _changes(database: sqlite3.Connection, name: str) -> Batch:
     batch.polled = set(batch.sensors)
     if left_out:
         batch.notes.append(
-            f"{name}: left out what senses no movement, door, light or temperature: "
+            f"{name}: left out what senses nothing of use, or whose name doesn't say what it senses: "
             f"{len(left_out)} of the entities, such as {left_out[0]!r}"
         )
     return batch
 
 
+def _is_wanted(entity: str, device_class: str | None) -> bool:
+    """The recorder holds every entity. A lamp on a timer or a phone that starts charging must not count as a person.
+
+    A log keeps only names, so an alarm or a meter is read only if its name says what it is.
+    """
+    domain, named = entity.partition(".")[0], read_name(entity).kind
+    if domain in ("event", "sensor") and shows(named, Evidence.BUTTON) and device_class in (None, "button"):
+        return True
+    if domain == "sensor" and device_class in (None, "enum", "power", "volume_flow_rate"):
+        return shows(named, Evidence.METER) or named == "fall" or bool(_CLASSLESS_WANTED.fullmatch(entity))
+    if domain != "binary_sensor":
+        return device_class in ("temperature", "illuminance")
+    if device_class is None or device_class in ("vibration", "moving"):
+        return True
+    sees_people = shows(DEVICE_CLASSES.get(device_class, "other"), Evidence.PERSON)
+    is_named = shows(named, Evidence.ALARM | Evidence.METER | Evidence.PRESENCE)
+    return sees_people or (is_named and device_class in (*DEVICE_CLASSES, "safety"))
+
+
 def _device_class(database: sqlite3.Connection, key: int) -> str | None:
+    """The last that it had: a removed entity's final state has no attributes."""
     latest = database.execute(_ATTRIBUTES, (key,)).fetchone()
     try:
         return str(json.loads(latest[0])["device_class"])

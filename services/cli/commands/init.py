@@ -16,6 +16,7 @@ from tzlocal import get_localzone_name
 from hallwatch.errors import InputError, explain
 from hallwatch.files import write_privately
 from hallwatch.floorplan.file import parse_floorplan
+from hallwatch.floorplan.kinds import Evidence, shows
 from hallwatch.floorplan.sources import Source
 from hallwatch.units import HOUR
 from hallwatch.zones import find_zone
@@ -56,7 +57,8 @@ def command(
     entries = interpret(survey.found())
     for entry in entries:
         print(_describe(entry, width=max(len(entry.name) for entry in entries)))
-    if not (kept := [entry for entry in entries if not entry.doubt]):
+    kept = [entry for entry in entries if not entry.doubt]
+    if not any(shows(entry.kind, Evidence.PERSON) for entry in kept):
         raise InputError(
             f"found no motion or door sensor in {survey.messages} messages; check that this login may read their "
             "topics, or map them by hand as docs/guides/sensors.md shows"
@@ -87,8 +89,8 @@ def _source(url: str, ca_file: Path | None, protocol: str) -> Source:
 def _listen(broker: Broker, seconds: float | None) -> Survey:
     survey = Survey()
     with closing(open_bus(broker)) as bus:
-        bus.subscribe(*FILTERS)
         bus.connect()
+        bus.subscribe(*FILTERS)  # Afterwards, so that it carries on with those that the login is granted.
         notice(f"Listening to {broker.address}.")
         start = last = time.monotonic()
         has_asked = False
@@ -107,7 +109,7 @@ def _listen(broker: Broker, seconds: float | None) -> Survey:
 
 def _describe(entry: Entry, width: int) -> str:
     kind = "outer door" if entry.outer else entry.kind or "motion?"
-    what = f"left out: {entry.doubt}" if entry.doubt else f"{kind:<10}  {entry.room or '(room to be learned)'}"
+    what = f"left out: {entry.doubt}" if entry.doubt else f"{kind:<15}  {entry.room or '(room to be learned)'}"
     return f"{entry.name:<{width}}  {TITLES[entry.found.preset]:<14}  {what}"
 
 

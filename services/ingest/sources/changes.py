@@ -3,8 +3,11 @@
 Home systems publish states, not events. They retain them, repeat them with each battery report, and send their caches
 again after a restart. So movement is a change between two values heard over one unbroken connection, from the device
 to us. After any break the next value only says how things stand.
+
+Alarms and temperatures matter however they are heard, even retained. A button has no state: each action is a press.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
@@ -15,7 +18,8 @@ from pydantic import JsonValue
 from hallwatch.errors import InputError
 from hallwatch.events import OFF, ON
 from hallwatch.floorplan.kinds import Evidence, shows
-from hallwatch.floorplan.sources import Feed
+from hallwatch.floorplan.readings import PRESS_SECONDS, pressed_at
+from hallwatch.logs.states import switch_state
 from hallwatch.messages.controls import Availability
 from services.bus.wire import Message
 from services.ingest.sources import values
@@ -39,14 +43,22 @@ class ChangeFilter:
     """
 
     def __init__(
-        self, broker: str, sensors: Sequence[SensorTopics], down: Collection[Part] = (), left_on: Collection[str] = ()
+        self,
+        broker: str,
+        sensors: Sequence[SensorTopics],
+        down: Collection[Part] = (),
+        left_on: Collection[str] = (),
+        now: Callable[[], float] = time.time,
     ) -> None:
-        self._broker, self._sensors = broker, sensors
+        self._broker, self._sensors, self._now = broker, sensors, now
         self._down, self._left_on = set(down), set(left_on)
         self._states: dict[SensorTopics, str] = {}
         self._enrolled: dict[SensorTopics, bool] = {sensor: True for sensor in sensors if sensor.feed}
         """For sensors known to be a bridge's own, whether it still lists them."""
         self._batteries: defaultdict[str, dict[str, bool | None]] = defaultdict(dict)
+        self._ranks: dict[SensorTopics, int] = {}
+        """For a sensor whose fields come apart, the place in its `paths` of the best that it has sent."""
+        self._pressed: dict[SensorTopics, float] = {}
         self._news: list[News] = []
         self._readers: defaultdict[str, list[Callable[[JsonValue, bool], None]]] = defaultdict(list)
         bridges = dict.fromkeys(sensor.bridge for sensor in sensors if sensor.bridge)
@@ -57,6 +69,8 @@ class ChangeFilter:
                 self._readers[bridge.device_list].append(partial(self._device_list, bridge))
         for sensor in sensors:
             self._readers[sensor.topic].append(partial(self._state, sensor))
+            for topic, field in sensor.also:
+                self._readers[topic].append(partial(self._one_field, sensor, field))
             if sensor.availability:
                 self._readers[sensor.availability].append(partial(self._device_status, sensor))
             for topic, path in sensor.batteries:
@@ -93,9 +107,21 @@ class ChangeFilter:
             raise refusal
 
     def _state(self, sensor: SensorTopics, document: JsonValue, retained: bool) -> None:
-        if (found := values.first_of(document, sensor.paths)) is None:
-            return
-        path, text = found
+        if found := values.first_of(document, sensor.paths):
+            self._value(sensor, *found, retained)
+
+    def _one_field(self, sensor: SensorTopics, field: str, document: JsonValue, retained: bool) -> None:
+        """Other JSON on such a topic is another device's, whose name happens to end like a field."""
+        text = values.pick(document, "event_type") if isinstance(document, dict | list) else document
+        if isinstance(text, str):
+            rank = sensor.paths.index(field) if field in sensor.paths and not shows(sensor.kind, Evidence.BUTTON) else 0
+            if rank < self._ranks.setdefault(sensor, rank):
+                self._ranks[sensor] = rank
+                self._states.pop(sensor, None)
+            if rank == self._ranks[sensor]:
+                self._value(sensor, field, text, retained)
+
+    def _value(self, sensor: SensorTopics, field: str, text: str, retained: bool) -> None:
         if sensor.bridge and not retained:  # Home Assistant's birth message is not retained, so it is easily missed.
             self._bridge_is(sensor.bridge, True)
         if not sensor.availability:
@@ -103,10 +129,26 @@ class ChangeFilter:
         if text in ("unavailable", "unknown"):
             self._forget([sensor])
             return
-        feed = sensor.feed or Feed()
-        if state := values.switch(path, text, feed) if shows(sensor.kind, Evidence.PERSON) or feed.on_value else text:
-            before = OFF if feed.momentary and state == ON else self._states.get(sensor)
-            self._settle(sensor, state, is_change=before not in (None, state) and not retained)
+        if shows(sensor.kind, Evidence.BUTTON) and (field == "action" or not switch_state(text)):
+            self._press(sensor, field, text, retained)
+        elif state := values.state_of(sensor, field, text):
+            before = OFF if sensor.feed and sensor.feed.momentary and state == ON else self._states.get(sensor)
+            is_change = before not in (None, state) and not retained
+            alarming = state == ON and shows(sensor.kind, Evidence.ALARM) and sensor.name not in self._left_on
+            self._settle(sensor, state, is_change=is_change)
+            if not is_change and before != state and (alarming or shows(sensor.kind, Evidence.TEMPERATURE)):
+                self._tell(sensor, state)
+
+    def _press(self, sensor: SensorTopics, field: str, text: str, retained: bool) -> None:
+        """Home Assistant gives the time of the last press, and gives it again whenever it starts."""
+        if (pressed := pressed_at(text)) is None:
+            is_press = not retained and values.state_of(sensor, field, text) == ON
+        else:
+            before, self._pressed[sensor] = self._pressed.get(sensor), pressed
+            is_press = abs(self._now() - pressed) <= PRESS_SECONDS if before is None else pressed != before
+        if is_press:
+            self._report(("device", sensor.name), True)
+            self._news.append(Change(sensor.name, ON))
 
     def _settle(self, sensor: SensorTopics, state: str, *, is_change: bool) -> None:
         self._states[sensor] = state

@@ -1,24 +1,22 @@
 """A first floorplan from a survey. What a floorplan states is never relearned, so it states only what is sure."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from math import inf
 from typing import NamedTuple
 
 import yaml
 
 from hallwatch.floorplan.kinds import Evidence, SensorKind, shows
-from hallwatch.floorplan.naming import OUTDOOR_WORDS, read_name
+from hallwatch.floorplan.naming import DEVICE_CLASSES
+from hallwatch.floorplan.readings import METERS
 from hallwatch.floorplan.sources import Preset, Source
-from hallwatch.logs.recorder import CONTACT_CLASSES
+from services.ingest.sources.identifying import Identity, identify
+from services.ingest.sources.presets import ZIGBEE_FIELDS
 from services.ingest.sources.survey import Found
 
 MAX_NAME = 120
-_OUTSIDERS = OUTDOOR_WORDS | {"doorbell", "camera", "cam", "car", "phone", "iphone"}
-"""These see passers-by, or follow a phone. Taken for the resident, they would hide a collapse."""
-_RADAR = re.compile(r"mm ?wave|radar|presence|microwave", re.IGNORECASE)
-_INFRARED = re.compile(r"motion|\bpir\b", re.IGNORECASE)
 
 HEADER = """\
 # Drafted by `hallwatch init`. It may hold a password, so keep it to yourself.
@@ -47,47 +45,49 @@ class Entry(NamedTuple):
     """None for a door that may or may not lead outside."""
     doubt: str = ""
     """Why it is left out, if it is."""
+    device: str | None = None
+
+    def facts(self) -> dict[str, object]:
+        is_kilowatts = self.found.unit == "kW" and self.kind in METERS
+        on_above = METERS[self.kind].on_above / 1000 if self.kind and is_kilowatts else None
+        facts = {"kind": self.kind, "room": self.room, "device": self.device, "on_above": on_above}
+        return {key: value for key, value in facts.items() if value}
+
+    def feed(self) -> dict[str, str]:
+        """What the preset can't work out alone."""
+        found, feed = self.found, {}
+        if found.preset == "zigbee2mqtt" and found.senses not in ("", ZIGBEE_FIELDS[self.kind or "motion"][0]):
+            feed["path"] = found.senses
+        if self.kind == "sos" and "emergency" in found.values and "disarm" in found.values:
+            feed["on_value"] = "emergency"
+        if shows(self.kind, Evidence.IN_BED | Evidence.SEATED) and DEVICE_CLASSES.get(found.senses) == "contact":
+            feed["on_value"] = "off"  # Weight closes a mat's circuit.
+        return {"name": found.name, **feed} if feed else {}
 
 
 def interpret(everything: Sequence[Found]) -> list[Entry]:
-    """Those that may sense a person. Smoke alarms, leak sensors and the like are dropped."""
+    """A sensor for each thing of use that a device reports, and an entry with a doubt for each device with none."""
     entries: dict[str, Entry] = {}
-    for found in everything:
-        names = found.entity, found.name, f"{found.base or found.preset}/{found.name}"
-        name = next((n for n in names if n and n not in entries and len(n) <= MAX_NAME and n.isprintable()), None)
-        if name and (entry := _entry(name, found)):
-            entries[name] = entry
-    return sorted(entries.values(), key=lambda entry: entry.name.casefold())
+    for _, group in groupby(everything, lambda found: (*found[:3], found.preset == "zigbee2mqtt" or found.domain)):
+        parts = list(group)
+        judged = sorted(((found, identify(found, parts)) for found in parts), key=_importance)
+        used = [(found, identity) for found, identity in judged if not identity.doubt]
+        watchers = sum(shows(identity.kind, Evidence.SIGHTING) for _, identity in used)
+        for number, (found, identity) in enumerate(used or judged[:1]):
+            own = f"{found.name} {found.senses.replace('_', ' ')}" if number else found.name
+            names = found.entity, own, f"{found.base or found.preset}/{own}"
+            name = next((n for n in names if n and n not in entries and len(n) <= MAX_NAME and n.isprintable()), None)
+            device = found.name[:MAX_NAME] if watchers > 1 and shows(identity.kind, Evidence.SIGHTING) else None
+            if name:
+                entries[name] = Entry(name, found, *identity, device=device)
+    listed = (entry for entry in entries.values() if entry.found.senses != "battery")
+    return sorted(listed, key=lambda entry: entry.name.casefold())
 
 
-def _entry(name: str, found: Found) -> Entry | None:
-    hints = read_name(found.name)
-    senses = found.senses or hints.kind or ""
-    if not senses:
-        return Entry(name, found, doubt="nothing says what it senses")
-    if senses in CONTACT_CLASSES or senses == "contact":
-        if not shows(hints.kind, Evidence.HAND):
-            hints = read_name(" ".join([*re.findall(r"[^\W_]+", found.name), "contact"]))
-        if senses == "window":
-            return Entry(name, found, "contact", read_name(f"{found.name} window").room)
-        kind: SensorKind = "door" if hints.kind == "door" else "contact"
-        return Entry(name, found, kind, hints.room, hints.outer if shows(hints.kind, Evidence.PERSON) else None)
-    if senses not in ("motion", "occupancy", "presence"):
-        return None
-    if _OUTSIDERS.intersection(re.findall(r"[a-z]+", found.name.lower())):
-        return Entry(name, found, doubt="it may see people who are not in the home")
-    return Entry(name, found, _watcher(name, found, senses), None if hints.outer else hints.room)
-
-
-def _watcher(name: str, found: Found, senses: str) -> SensorKind | None:
-    """Both infrared sensors and radars report `occupancy`. How long one stays on will tell which it is."""
-    if "presence" in (senses, read_name(found.name).kind):
-        return "presence"
-    if senses == "motion" or _INFRARED.search(found.description):
-        return "motion"
-    if _RADAR.search(found.description):
-        return "presence"
-    return None if read_name(name).kind in (None, "motion") and not _INFRARED.search(found.name) else "motion"
+def _importance(judged: tuple[Found, Identity]) -> tuple[bool, bool]:
+    """The first of a device's sensors goes by the device's own name."""
+    found, identity = judged
+    return found.senses in ("temperature", "action", "status"), not shows(identity.kind, Evidence.PRESENCE)
 
 
 def outer_doors(entries: Sequence[Entry]) -> list[str]:
@@ -101,12 +101,10 @@ def write_draft(entries: Sequence[Entry], broker: Source, timezone: str | None) 
         f"timezone: {_inline(timezone)}" if timezone else "# timezone: Europe/London  # Else nights are UTC's."
     )
     lines += ["", "sensors:"]
-    for entry in kept:
-        facts = {key: value for key, value in (("kind", entry.kind), ("room", entry.room)) if value}
-        lines.append(f"  {_inline(entry.name)}: {_inline(facts)}")
+    lines += (f"  {_inline(entry.name)}: {_inline(entry.facts())}" for entry in kept)
     if len(kept) < len(entries):
         lines.append("  # Left out. To use one, take away its # here, and under `sources` if it is there too.")
-    lines += (f"  # {_inline(entry.name)}: {{}}  # {entry.doubt.capitalize()}." for entry in entries if entry.doubt)
+    lines += (f"  # {_inline(e.name)}: {_inline(e.facts())}  # Since {e.doubt}." for e in entries if e.doubt)
     doors = f"outer_doors: {_inline(outer_doors(kept))}"
     is_complete = outer_doors(kept) and all(entry.outer is not None for entry in kept)
     lines += ["", doors if is_complete else f"# {doors}  # List every door to outside, or leave them to be learned."]
@@ -118,15 +116,21 @@ def _sources(entries: Sequence[Entry], broker: Source) -> Iterator[str]:
     for entry in entries:
         groups[entry.found.preset, entry.found.base].append(entry)
     for (preset, base), members in groups.items():
+        if all(entry.doubt for entry in members):  # With no sensor listed, it would listen for all of them.
+            continue
         yield f"  - broker: {_inline(broker.broker)}"
         settings = broker.model_dump(exclude_defaults=True, exclude={"broker"}) | {"preset": preset, "base": base}
         yield from (f"    {key}: {_inline(value)}" for key, value in settings.items() if value)
-        if listed := [entry for entry in members if len(groups) > 1 or entry.name != entry.found.name]:
+        if listed := [entry for entry in members if len(groups) > 1 or entry.name != entry.found.name or entry.feed()]:
             yield "    sensors:  # Our name for each, and its name there."
-            yield from (f"    {'  # ' if e.doubt else '  '}{_inline(e.name)}: {_inline(e.found.name)}" for e in listed)
+        for entry in listed:
+            there = _inline(entry.feed() or entry.found.name)
+            yield f"      {'# ' if entry.doubt else ''}{_inline(entry.name)}: {there}"
 
 
 def _inline(value: object) -> str:
     """As YAML on one line."""
     style = None if str(value).isprintable() else '"'
-    return yaml.safe_dump([value], default_flow_style=True, default_style=style, allow_unicode=True, width=inf)[1:-2]
+    return yaml.safe_dump(
+        [value], default_flow_style=True, default_style=style, allow_unicode=True, width=inf, sort_keys=False
+    )[1:-2]

@@ -5,19 +5,34 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from hallwatch.floorplan.kinds import SensorKind
+from hallwatch.floorplan.kinds import Evidence, SensorKind, shows
 from hallwatch.floorplan.naming import read_name
-from hallwatch.floorplan.schema import Floorplan
+from hallwatch.floorplan.schema import Floorplan, Sensor
 from hallwatch.floorplan.sources import Feed, Preset, Source, is_topic
 from services.bus.address import Address
 
 TITLES: dict[Preset, str] = {"zigbee2mqtt": "Zigbee2MQTT", "homeassistant": "Home Assistant", "esphome": "ESPHome"}
 
+_MAT, _FLOW = ("occupancy", "presence", "contact", "water_leak"), ("flow", "water_leak", "contact", "vibration")
 ZIGBEE_FIELDS: dict[SensorKind, tuple[str, ...]] = {
-    "motion": ("occupancy", "presence", "contact"),
-    "presence": ("presence", "occupancy", "contact"),
+    "motion": ("occupancy", "presence", "contact", "presence_state", "occupancy_1"),
+    "presence": ("presence", "occupancy", "contact", "presence_state", "occupancy_1"),
+    "bed": _MAT,
+    "chair": _MAT,
     "door": ("contact", "occupancy", "presence"),
     "contact": ("contact", "occupancy", "presence"),
+    "appliance": ("power", "contact"),
+    "cooker": ("power", "contact"),
+    "tap": _FLOW,
+    "flush": _FLOW,
+    "water": _FLOW,
+    "ok_button": ("action",),
+    "sos": ("action", "sos"),
+    "fall": ("fall_down_status", "fall_status", "status"),
+    "smoke": ("smoke",),
+    "carbon_monoxide": ("carbon_monoxide",),
+    "gas": ("gas",),
+    "leak": ("water_leak",),
     "light": ("state",),
     "temperature": ("temperature",),
     "other": ("state",),
@@ -27,7 +42,9 @@ ZIGBEE_FIELDS: dict[SensorKind, tuple[str, ...]] = {
 HOME_ASSISTANT_STATUS = "homeassistant/status"
 """Its birth and will. It does not move with the statestream's base topic."""
 _ENTITY = re.compile(r"(?:([a-z_]+)\.)?([a-z0-9_]+)")
-_ENTITY_ENDING = re.compile(r"_(occupancy|motion|presence|contact|door|opening|window)$")
+_ENTITY_ENDING = re.compile(
+    r"_(occupancy|motion|presence|contact|door|opening|window|action|sos|smoke|carbon_monoxide|gas|water_leak|moisture)$"
+)
 
 
 class SourceBridge(NamedTuple):
@@ -55,6 +72,10 @@ class SensorTopics(NamedTuple):
     kind: SensorKind = "motion"
     feed: Feed | None = None
     """What the floorplan says of it, if its source lists it."""
+    also: tuple[tuple[str, str], ...] = ()
+    """Other topics that its state may come on, each with the field that it stands for."""
+    measures: bool = False
+    """Its numbers are passed on as they are."""
 
 
 class Broker(NamedTuple):
@@ -76,11 +97,10 @@ def _title(preset: Preset, base: str) -> str:
 
 def _zigbee2mqtt(base: str | None, name: str, kind: SensorKind) -> SensorTopics:
     base = base or "zigbee2mqtt"
-    topic, bridge = (
-        f"{base}/{name}",
-        SourceBridge(_title("zigbee2mqtt", base), f"{base}/bridge/state", f"{base}/bridge/devices"),
-    )
-    return SensorTopics(topic, ZIGBEE_FIELDS[kind], f"{topic}/availability", ((topic, "battery"),), bridge, name)
+    topic = f"{base}/{name}"
+    bridge = SourceBridge(_title("zigbee2mqtt", base), f"{base}/bridge/state", f"{base}/bridge/devices")
+    batteries = (topic, "battery"), (f"{topic}/battery", "")
+    return SensorTopics(topic, ZIGBEE_FIELDS[kind], f"{topic}/availability", batteries, bridge, name)
 
 
 def _homeassistant(base: str | None, name: str, _kind: SensorKind) -> SensorTopics | None:
@@ -97,8 +117,10 @@ def _homeassistant(base: str | None, name: str, _kind: SensorKind) -> SensorTopi
 
 def _esphome(base: str | None, name: str, kind: SensorKind) -> SensorTopics | None:
     node, _, entity = (f"{base}/{name}" if base else name).rpartition("/")
-    component = "sensor" if kind == "temperature" else "binary_sensor"
-    return SensorTopics(f"{node}/{component}/{entity}/state", availability=f"{node}/status") if node else None
+    binary, numeric, event = (f"{node}/{part}/{entity}/state" for part in ("binary_sensor", "sensor", "event"))
+    also = ((numeric, ""),) if shows(kind, Evidence.METER) else ((event, "action"),) * shows(kind, Evidence.BUTTON)
+    topic = numeric if shows(kind, Evidence.TEMPERATURE) else binary
+    return SensorTopics(topic, availability=f"{node}/status", also=also) if node else None
 
 
 _PRESETS: dict[Preset, Callable[[str | None, str, SensorKind], SensorTopics | None]] = {
@@ -108,8 +130,8 @@ _PRESETS: dict[Preset, Callable[[str | None, str, SensorKind], SensorTopics | No
 }
 
 
-def _sensor_topics(source: Source, sensor: str, kind: SensorKind | None) -> SensorTopics | None:
-    kind = kind or read_name(sensor).kind or "motion"
+def _sensor_topics(source: Source, sensor: str, details: Sensor) -> SensorTopics | None:
+    kind = details.kind or read_name(sensor).kind or "motion"
     feed = source.sensors.get(sensor, Feed())
     wired: SensorTopics | None = None
     if feed.topic:
@@ -120,8 +142,12 @@ def _sensor_topics(source: Source, sensor: str, kind: SensorKind | None) -> Sens
         return None
     if feed.battery or feed.battery_path:
         wired = wired._replace(batteries=((feed.battery or wired.topic, feed.battery_path or ""),))
+    paths = (feed.path,) if feed.path else wired.paths
+    if wired.device:  # With `output: attribute`, Zigbee2MQTT gives each field a topic of its own.
+        wired = wired._replace(also=tuple((f"{wired.topic}/{path}", path) for path in paths if is_topic(path)))
     return wired._replace(
-        paths=(feed.path,) if feed.path else wired.paths,
+        paths=paths,
+        measures=details.on_above is not None or shows(kind, Evidence.METER),
         availability=feed.availability or wired.availability,
         name=sensor,
         kind=kind,
@@ -132,11 +158,13 @@ def _sensor_topics(source: Source, sensor: str, kind: SensorKind | None) -> Sens
 def topics_by_broker(plan: Floorplan) -> dict[Broker, list[SensorTopics]]:
     """Sources that share a broker and a login share a connection."""
     listed = {sensor for source in plan.sources for sensor in source.sensors}
-    sensors = defaultdict(list)
+    sensors: defaultdict[Broker, list[SensorTopics]] = defaultdict(list)
     for source in plan.sources:
         for name, sensor in plan.sensors.items():
-            if (name in source.sensors or name not in listed) and (wired := _sensor_topics(source, name, sensor.kind)):
-                sensors[Broker.of(source)].append(wired)
+            if (name in source.sensors or name not in listed) and (wired := _sensor_topics(source, name, sensor)):
+                theirs = sensors[Broker.of(source)]
+                shares_a_battery = any(other.batteries == wired.batteries for other in theirs)
+                theirs.append(wired._replace(batteries=()) if shares_a_battery else wired)
     return dict(sensors)
 
 

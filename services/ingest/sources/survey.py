@@ -1,4 +1,4 @@
-"""Finds the sensors on a broker from what it holds: lists of devices, discovery messages and states."""
+"""Finds the devices on a broker from what it holds: lists of devices, discovery messages and states."""
 
 import re
 from collections.abc import Iterator
@@ -16,16 +16,29 @@ from services.ingest.sources.values import MAX_LIST_BYTES, MAX_PAYLOAD_BYTES, de
 FILTERS = (
     *("+/bridge/devices", "+/binary_sensor/+/state", "+/binary_sensor/+/device_class", "+/binary_sensor/+/+/config"),
     *("/".join("+" * levels) for levels in range(2, 9)),
+    *("zigbee2mqtt/#", "homeassistant/#"),
 )
-"""The telling topics first, since a broker may drop the end of a long burst. Some brokers refuse a plain `#`."""
+"""The telling topics first, since a broker may drop the end of a long burst. Some brokers refuse a plain `#`, and a
+login may be granted only the last two."""
 MAX_TOPICS = 20_000
 
-ZIGBEE_SENSES = ("presence", "occupancy", "contact")
-_STATE = re.compile(r"(.+)/binary_sensor/([^/]+)/state")
-_WANTED = re.compile(r".+/binary_sensor/.+/(state|device_class|config)|.+/bridge/(devices|state)")
+ZIGBEE_SENSES = re.compile(
+    r"sos|smoke|carbon_monoxide|gas|water_leak|fall_down_status|fall_status|status|presence|occupancy|presence_state"
+    r"|(?:occupancy|presence)_\d+|contact|(?:human_)?motion_state|action|power|flow|temperature"
+)
+"""The fields of zigbee-herdsman-converters that may be of use."""
+_SETTABLE = 2
+"""The bit of an exposed field's `access` that makes it a setting."""
+_STATE = re.compile(r"(.+)/(binary_sensor|sensor|event)/([^/]+)/state")
+_WANTED = re.compile(
+    r".+/(binary_sensor|sensor|event)/.+/(state|device_class|unit_of_measurement|config)|.+/bridge/(devices|state)"
+    r"|.+/status"
+)
 
 
 class Found(NamedTuple):
+    """One thing that a device reports, or a device that reports nothing of use."""
+
     preset: Preset
     base: str | None
     name: str
@@ -35,6 +48,13 @@ class Found(NamedTuple):
     entity: str | None = None
     """What Home Assistant, and so its history, calls it."""
     description: str = ""
+    domain: str = "binary_sensor"
+    """Or `sensor` for a number or a word, or `event` for a button."""
+    values: tuple[str, ...] = ()
+    """The words that it may say."""
+    unit: str = ""
+    doubt: str = ""
+    """Why it can't be used, where its system says."""
 
 
 class Survey:
@@ -43,7 +63,8 @@ class Survey:
         self.has_retained = False
         """Whether the broker itself holds a list or a state, so that nobody need walk past the sensors."""
         self._heard: dict[str, JsonValue] = {}
-        self._zigbee: dict[str, str] = {}
+        self._zigbee: dict[str, dict[str, JsonValue]] = {}
+        """The fields heard on each topic, as a list of devices would describe them."""
 
     def hear(self, message: Message) -> None:
         self.messages += 1
@@ -56,15 +77,20 @@ class Survey:
             if _WANTED.fullmatch(topic):
                 self._heard[topic] = document
                 self.has_retained |= message.retained and bool(is_list or _STATE.fullmatch(topic))
-            elif senses := next((field for field in ZIGBEE_SENSES if isinstance(pick(document, field), bool)), None):
-                self._zigbee[topic] = senses
+                return
+            if not isinstance(document, dict):
+                topic, _, field = topic.rpartition("/")
+                document = {field: document}
+            for field in filter(ZIGBEE_SENSES.fullmatch, document):
+                self._zigbee.setdefault(topic, {})[field] = {"property": field, "values": [document[field]]}
 
     def found(self) -> list[Found]:
-        """Each sensor once. One that Home Assistant only passes on is taken from where it comes."""
+        """Each once. What Home Assistant only passes on is taken from where it comes."""
         configs = self._configs()
-        direct = [*self._zigbee2mqtt(configs), *self._esphome(configs)]
+        nodes = self._nodes(configs)
+        direct = [*self._zigbee2mqtt(configs), *self._esphome(configs, nodes)]
         taken = {found.entity for found in direct}
-        everything = [*direct, *(found for found in self._statestream() if found.entity not in taken)]
+        everything = [*direct, *(found for found in self._statestream(nodes) if found.entity not in taken)]
         return sorted(everything, key=lambda found: found.name.casefold())
 
     def _configs(self) -> dict[tuple[str, str], JsonValue]:
@@ -78,53 +104,76 @@ class Survey:
     def _zigbee2mqtt(self, configs: dict[tuple[str, str], JsonValue]) -> Iterator[Found]:
         bases = {topic.rpartition("/bridge/")[0] for topic in self._heard if re.search(r"/bridge/\w+$", topic)}
         for base in sorted(bases | {"zigbee2mqtt"}):
-            for name, senses, description in self._zigbee_devices(base):
-                config = configs.get((f"{base}/{name}", senses))
-                given = _text(config, "default_entity_id", "object_id").removeprefix("binary_sensor.")
-                entity = _entity(given or f"{name} {senses}") if config else None
-                yield Found("zigbee2mqtt", None if base == "zigbee2mqtt" else base, name, senses, entity, description)
+            for device in self._zigbee_devices(base):
+                for found in _exposed(device, None if base == "zigbee2mqtt" else base):
+                    topic, field = f"{base}/{found.name}", found.senses
+                    config = configs.get((topic, field)) or configs.get((f"{topic}/{field}", field))
+                    given = _text(config, "default_entity_id", "object_id").removeprefix(f"{found.domain}.")
+                    entity = _entity(found.domain, given.removeprefix("sensor.") or f"{found.name} {field}")
+                    yield found._replace(entity=entity if config else None)
 
-    def _zigbee_devices(self, base: str) -> Iterator[tuple[str, str, str]]:
+    def _zigbee_devices(self, base: str) -> list[JsonValue]:
         """From the list if there is one: a group, or a device that is gone, has a state too."""
-        devices = self._heard.get(f"{base}/bridge/devices")
-        if not isinstance(devices, list):
-            for topic, senses in self._zigbee.items():
-                if topic.startswith(f"{base}/") and not topic.endswith(("/set", "/get")):
-                    yield topic.removeprefix(f"{base}/"), senses, ""
-            return
-        for device in devices:
-            name, exposes = _text(device, "friendly_name"), pick(device, "definition.exposes")
-            fields = [pick(exposed, "property") for exposed in exposes] if isinstance(exposes, list) else []
-            field = next((field for field in ZIGBEE_SENSES if field in fields), None)
-            if field and is_topic(name) and not pick(device, "disabled"):
-                yield name, field, _text(device, "definition.description")
+        if isinstance(devices := self._heard.get(f"{base}/bridge/devices"), list):
+            return devices
+        return [
+            {"friendly_name": topic.removeprefix(f"{base}/"), "definition": {"exposes": list(fields.values())}}
+            for topic, fields in self._zigbee.items()
+            if topic.startswith(f"{base}/") and not re.search(r"/(set|get|bridge)(/|$)", topic)
+        ]
 
-    def _states(self, words: tuple[str, ...]) -> Iterator[tuple[str, str, str]]:
-        """ESPHome and the statestream use the same topics. One writes `ON`, and the other `on`."""
-        for topic, state in self._heard.items():
-            if state in words and (match := _STATE.fullmatch(topic)):
-                yield topic, match[1], match[2]
+    def _nodes(self, configs: dict[tuple[str, str], JsonValue]) -> set[str]:
+        """ESPHome and the statestream use the same topics. One has a status and writes `ON`; the other, `on`."""
+        states = [(match[1], state) for topic, state in self._heard.items() if (match := _STATE.fullmatch(topic))]
+        announced = {match[1] for topic, _ in configs if (match := _STATE.fullmatch(topic))}
+        nodes = {node for node, state in states if state in ("ON", "OFF") or f"{node}/status" in self._heard}
+        return (nodes | announced) - {node for node, state in states if state in ("on", "off")} - {"homeassistant"}
 
-    def _esphome(self, configs: dict[tuple[str, str], JsonValue]) -> Iterator[Found]:
+    def _esphome(self, configs: dict[tuple[str, str], JsonValue], nodes: set[str]) -> Iterator[Found]:
         by_topic = {topic: config for (topic, _), config in configs.items()}
-        for topic, node, name in self._states(("ON", "OFF")):
-            config = by_topic.get(topic)
-            device = _text(config, "device.name", "dev.name")
-            entity = _entity(f"{device} {_text(config, 'name')}") if device else None
-            yield Found("esphome", None, f"{node}/{name}", _text(config, "device_class", "dev_cla"), entity)
+        for topic in {**by_topic, **self._heard}:
+            if (match := _STATE.fullmatch(topic)) and match[1] in nodes:
+                (node, domain, name), config = match.groups(), by_topic.get(topic)
+                device, senses = _text(config, "device.name", "dev.name"), _text(config, "device_class", "dev_cla")
+                entity = _entity(domain, f"{device} {_text(config, 'name')}") if device else None
+                unit = _text(config, "unit_of_measurement", "unit_of_meas")
+                yield Found("esphome", None, f"{node}/{name}", senses, entity, domain=domain, unit=unit)
 
-    def _statestream(self) -> Iterator[Found]:
-        for topic, base, name in self._states(("on", "off", "unavailable", "unknown")):
-            senses = _text(self._heard.get(topic.removesuffix("state") + "device_class"), "")
-            entity = f"binary_sensor.{name}"
-            if re.fullmatch(r"[a-z0-9_]+", name):
-                yield Found("homeassistant", None if base == "homeassistant" else base, entity, senses, entity)
+    def _statestream(self, nodes: set[str]) -> Iterator[Found]:
+        for topic in self._heard:
+            if (match := _STATE.fullmatch(topic)) and match[1] not in nodes and re.fullmatch(r"[a-z0-9_]+", match[3]):
+                (base, domain, name), folder = match.groups(), topic.removesuffix("state")
+                senses = _text(self._heard.get(folder + "device_class"), "")
+                unit = _text(self._heard.get(folder + "unit_of_measurement"), "")
+                entity, base = f"{domain}.{name}", None if base == "homeassistant" else base
+                yield Found("homeassistant", base, entity, senses, entity, domain=domain, unit=unit)
+
+
+def _exposed(device: JsonValue, base: str | None) -> list[Found]:
+    """What an entry of Zigbee2MQTT's list of devices reports."""
+    name, exposes = _text(device, "friendly_name"), pick(device, "definition.exposes")
+    if not is_topic(name) or pick(device, "type") == "Coordinator":
+        return []
+    whole = Found("zigbee2mqtt", base, name, "", description=_text(device, "definition.description"))
+    if pick(device, "disabled") or not isinstance(exposes, list):
+        return [whole._replace(doubt=f"Zigbee2MQTT {'has disabled' if exposes else 'does not support'} it")]
+    if any(pick(exposed, "type") == "climate" for exposed in exposes):
+        return [whole._replace(doubt="a thermostat's occupancy is a setting, and its temperature is the radiator's")]
+    found = []
+    for exposed in exposes:
+        field, access, words = _text(exposed, "property"), pick(exposed, "access"), pick(exposed, "values")
+        if ZIGBEE_SENSES.fullmatch(field) and not (isinstance(access, int) and access & _SETTABLE):
+            is_binary = pick(exposed, "type") in ("binary", None) and field not in ("power", "flow", "temperature")
+            domain = "event" if field == "action" else "binary_sensor" if is_binary else "sensor"
+            values = tuple(map(str, words)) if isinstance(words, list) else ()
+            found.append(whole._replace(senses=field, domain=domain, values=values, unit=_text(exposed, "unit")))
+    return found or [whole._replace(doubt="it senses nothing that Hallwatch uses")]
 
 
 def _text(document: JsonValue, *paths: str) -> str:
     return next((value for path in paths if isinstance(value := pick(document, path), str)), "")
 
 
-def _entity(name: str) -> str:
+def _entity(domain: str, name: str) -> str:
     """The id that Home Assistant makes of a name."""
-    return f"binary_sensor.{slugify(name, separator='_') or 'unknown'}"
+    return f"{domain}.{slugify(name, separator='_') or 'unknown'}"

@@ -6,9 +6,12 @@ from pydantic import JsonValue
 from pydantic_core import from_json
 
 from hallwatch.errors import InputError
-from hallwatch.events import OFF, ON
+from hallwatch.events import OFF, ON, measurement
+from hallwatch.floorplan.kinds import Evidence, shows
+from hallwatch.floorplan.readings import word_state
 from hallwatch.floorplan.sources import Feed
 from hallwatch.logs.states import switch_state
+from services.ingest.sources.presets import SensorTopics
 
 MAX_PAYLOAD_BYTES = 64 << 10
 """A Zigbee2MQTT state with every optional field is under 4 KiB."""
@@ -19,6 +22,7 @@ LOW_PERCENT = 15.0
 FRESH_PERCENT = 40.0
 """A coin cell's reading wanders by 20 points with the room's warmth, so only a new one gets from low to this."""
 
+_SWITCHING = Evidence.PERSON | Evidence.METER | Evidence.ALARM | Evidence.BUTTON
 _ONLINE = {"online": True, "true": True, "1": True, "offline": False, "false": False, "0": False}
 
 
@@ -55,19 +59,26 @@ def first_of(document: JsonValue, paths: Sequence[str]) -> tuple[str, str] | Non
         value = pick(document, path)
         if isinstance(value, dict | list):
             raise InputError("JSON where a state should be; say where the state is with `path`")
-        if value is not None:
+        if value not in (None, ""):
             return path, str(value)
     return None
 
 
-def switch(path: str, text: str, feed: Feed) -> str | None:
-    """`ON` or `OFF`, or None for a value that the floorplan says is neither."""
+def state_of(sensor: SensorTopics, field: str, text: str) -> str | None:
+    """`ON`, `OFF`, or a value as it came; None for one that the floorplan says is neither on nor off."""
+    feed, kind, value = sensor.feed or Feed(), sensor.kind, text.casefold()
     on, off = (given and given.casefold() for given in (feed.on_value, feed.off_value))
-    value = text.casefold()
     if on or off:
         return ON if value == on else OFF if value == off else None if on and off else OFF if on else ON
-    if path.rpartition(".")[2] == "contact" and value in ("true", "false"):
-        return OFF if value == "true" else ON  # The magnet is in contact: closed.
+    if (sensor.measures and measurement(text) is not None) or not shows(kind, _SWITCHING):
+        return text
+    if field.rpartition(".")[2] == "contact" and value in ("true", "false"):
+        is_mat = shows(kind, Evidence.IN_BED | Evidence.SEATED)  # Weight closes a mat's circuit.
+        return ON if (value == "true") == is_mat else OFF  # The magnet is in contact: closed.
+    if field == "action" and value == "off":  # The lower half of a rocker.
+        return ON
+    if state := word_state("presence" if field == "presence_state" and not feed.path else kind, text):
+        return state
     if state := switch_state(text):
         return state
     raise InputError(f"{text[:40]!r} is neither on nor off; say which is on with `on_value`")

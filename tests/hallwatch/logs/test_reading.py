@@ -4,6 +4,7 @@ import io
 import lzma
 import sqlite3
 import zipfile
+from contextlib import closing
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -83,6 +84,32 @@ def test_a_running_recorder_is_read_untouched_and_without_its_lamps(tmp_path):
         assert read_log(tmp_path / "ha.db").events == [Event(T, "binary_sensor.hall", "ON")]
         assert sorted(tmp_path.iterdir()) == before
         database.close()
+
+
+def test_a_recorder_gives_alarms_and_meters_and_a_removed_entity_keeps_its_class(tmp_path):
+    classes = {
+        "binary_sensor.lumi_1": "door",
+        "binary_sensor.lumi_2": "running",
+        "binary_sensor.lumi_3": "smoke",
+        "binary_sensor.hall_smoke": "smoke",
+        "sensor.kettle_power": "power",
+        "sensor.fridge_power": "power",
+    }
+    with closing(sqlite3.connect(tmp_path / "ha.db")) as database, database:
+        database.executescript("""
+            CREATE TABLE states_meta (metadata_id, entity_id);
+            CREATE TABLE state_attributes (attributes_id, shared_attrs);
+            CREATE TABLE states (metadata_id, attributes_id, state, last_changed_ts, last_updated_ts);
+            INSERT INTO state_attributes VALUES (-1, '{}');""")
+        for key, (entity, kind) in enumerate(classes.items()):
+            database.execute("INSERT INTO states_meta VALUES (?, ?)", (key, entity))
+            database.execute("INSERT INTO state_attributes VALUES (?, ?)", (key, f'{{"device_class":"{kind}"}}'))
+            rows = (key, key, "on", T), (key, -1, None, T + 9)
+            database.executemany("INSERT INTO states VALUES (?, ?, ?, NULL, ?)", rows)
+    log = read_log(tmp_path / "ha.db")
+    assert {e.sensor for e in log.events} == {"binary_sensor.lumi_1", "binary_sensor.hall_smoke", "sensor.kettle_power"}
+    assert log.contacts == {"binary_sensor.lumi_1"}
+    assert "3 of the entities" in log.notes[0]
 
 
 def test_garbled_lines_are_skipped_and_numbered(read):

@@ -28,7 +28,7 @@ def init(hallwatch, house, tmp_path):
 def test_it_drafts_a_private_floorplan_and_never_overwrites_one(init, house, tmp_path):
     done, file = init("--protocol", "5", input=""), tmp_path / "floorplan.yaml"
     assert done.returncode == 0, done.stderr
-    assert len(done.stdout.splitlines()) == 6
+    assert len(done.stdout.splitlines()) == 7
     assert "Asia/Tokyo, where it is now" in done.stderr
     assert "%40" not in done.stdout + done.stderr
     plan = load_floorplan(file)
@@ -68,3 +68,11 @@ def test_a_broker_with_no_sensors_gives_no_floorplan(hallwatch, tmp_path):
     assert done.returncode == 2
     assert "found no motion or door sensor" in done.stderr
     assert not (tmp_path / "f.yaml").exists()
+
+
+def test_a_login_that_is_granted_only_zigbee2mqtts_topics_will_do(hallwatch, tmp_path):
+    with running_house(tmp_path, granted="zigbee2mqtt/#") as strict:
+        strict.start_zigbee2mqtt()
+        done = hallwatch("init", "--broker", strict.address.url, "-o", tmp_path / "f.yaml", input="")
+    assert done.returncode == 0, done.stderr
+    assert "Front door" in load_floorplan(tmp_path / "f.yaml").sensors

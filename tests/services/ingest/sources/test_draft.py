@@ -39,6 +39,7 @@ def test_zigbee2mqtts_list_gives_kinds_rooms_and_the_outer_door():
         "Bedroom motion": ("motion", "bedroom"),
         "Kitchen motion": ("motion", "kitchen"),
         "Living room": ("presence", "living room"),
+        "Kettle plug": ("appliance", None),
     }
     assert plan.outer_doors == ("Front door",)
     assert topics(plan)["Hall/motion"] == "zigbee2mqtt/Hall/motion"
@@ -66,7 +67,7 @@ def test_outer_doors_are_left_to_be_learned_while_one_door_is_in_doubt():
 
 def test_what_may_see_strangers_is_left_out_and_can_be_put_back():
     text = draft_text({LIST: [*DEVICES, device("Garden", "occupancy"), device("Old", "occupancy", disabled=True)]})
-    assert len(parse_floorplan(text).sensors) == 6
+    assert len(parse_floorplan(text).sensors) == 7
     assert topics(parse_floorplan(text.replace("# Garden", "Garden")))["Garden"] == "zigbee2mqtt/Garden"
 
 
@@ -106,6 +107,7 @@ def test_each_sensor_is_taken_once_under_the_name_that_home_assistants_history_h
         "hall-node/pir": "hall-node/binary_sensor/pir/state",
         "binary_sensor.lumi_1": "ha/binary_sensor/lumi_1/state",
         "binary_sensor.back_door": "ha/binary_sensor/back_door/state",
+        "binary_sensor.hall_smoke": "ha/binary_sensor/hall_smoke/state",
     }
 
 
