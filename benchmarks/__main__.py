@@ -6,7 +6,7 @@ import sys
 from benchmarks.homes import data_option
 
 WITH_DATA = ("command_speed", "reading", "window_speed", "daada_speed", "mining_speed", "replay_speed")
-WITHOUT_DATA = ("interfaces", "live_latency", "gateway_speed", "idle", "many_homes")
+WITHOUT_DATA = ("interfaces", "live_latency", "sos_latency", "gateway_speed", "idle", "many_homes")
 
 data = data_option(__doc__)
 for name in (*WITH_DATA, *WITHOUT_DATA):

@@ -70,10 +70,11 @@ def _kinds(
     activations = [event for event in readings if event.state == ON]
     unstated = [name for name in people if plan.sensors[name].kind is None and name not in (plan.outer_doors or ())]
     unsure = [name for name in unstated if hints[name].kind is None and name not in contacts]
-    meters = [name for name in unstated if shows(kinds[name], Evidence.METER)]
+    meters = [name for name in unstated if kinds[name] == "appliance"]
     nameless = [name for name in unsure if not hints[name].room_kind]
     dropped = not_people(activations, hold_times(readings) if unsure or meters else {}, [*unsure, *meters], nameless)
-    repeated = echoes(activations)
+    switches = {name for name in people if not shows(kinds[name], Evidence.METER)}
+    repeated = echoes([event for event in activations if event.sensor in switches])
     dropped.update(name for name in unstated if _is_group(name, repeated))
     if dropped >= people.keys():
         dropped = set()

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from zlib import crc32
 
 from hallwatch.errors import InputError
-from hallwatch.events import Event
+from hallwatch.events import ON, Event
 from hallwatch.floorplan.inference import infer_floorplan
-from hallwatch.floorplan.kinds import Evidence
+from hallwatch.floorplan.kinds import Evidence, SensorKind
 from hallwatch.floorplan.schema import Floorplan, RoomKind
 from hallwatch.simulation.sensors import Device, Touch, pulses, readings
 from hallwatch.simulation.walking import Pathfinder
@@ -24,6 +24,10 @@ HOLD_SECONDS = range(3, 9)
 THERMOMETER_SECONDS = 1800
 """Between two temperature readings."""
 
+FLOWS: dict[SensorKind | None, str] = {"appliance": "1850", "cooker": "2400", "tap": "6", "flush": "9", "water": "7"}
+"""What a meter reads while in use: watts, or litres a minute."""
+
+_MATS = Evidence.IN_BED | Evidence.SEATED
 _WIRED = Device(blind=0.0, holds=[0.0], stretches=True, bounce=0.01)
 """Never blind, and on for as long as each touch says."""
 
@@ -36,6 +40,8 @@ class Place(NamedTuple):
     """The sensors that see somebody in it. The first is farthest from the entrance: the bed, the sofa, the desk."""
     contacts: list[str]
     lights: list[str]
+    devices: list[str]
+    """Its mats and meters."""
 
 
 class Building:
@@ -48,7 +54,12 @@ class Building:
             raise InputError("nothing to simulate: the floorplan has no motion, presence, door or contact sensor")
         self.door = next((name for name in plan.outer_doors or () if name in moving), None)
         indoors = [name for name in moving if name not in (plan.outer_doors or ())] or moving
-        self._walkable = [name for name in indoors if not plan.sensors[name].shows(Evidence.USE)] or indoors
+        watched = {plan.sensors[name].room for name in {*plan.showing(Evidence.SIGHTING)} - {*plan.showing(_MATS)}}
+        mats = [name for name in plan.showing(_MATS) if plan.sensors[name].room in watched]
+        self._walkable = [name for name in indoors if name not in (*mats, *plan.showing(Evidence.USE))] or indoors
+        self._buttons = plan.showing(Evidence.BUTTON)
+        self.cold_spell = (0.0, 0.0)
+        """When the heating is broken."""
         self.entrance = self.door or self._hub()
         self._pathfinder = Pathfinder(self._links(floorplan))
         self.places = [place for room in plan.rooms if (place := self._place(room)).spots]
@@ -77,8 +88,9 @@ class Building:
         doors, seats = inside(Evidence.PASSAGE), inside(Evidence.PRESENCE)
         spots = [name for name in inside(Evidence.PERSON) if name in self._walkable]
         spots.sort(key=lambda name: (name in doors, name not in seats, -len(self.path(self.entrance, name))))
-        contacts = [name for name in inside(Evidence.USE) if name not in spots]
-        return Place(self.plan.rooms[room].kind, spots, contacts, inside(Evidence.LIGHT))
+        devices = [name for name in inside(_MATS | Evidence.METER) if name not in spots]
+        contacts = [name for name in inside(Evidence.USE) if name not in spots + devices]
+        return Place(self.plan.rooms[room].kind, spots, contacts, inside(Evidence.LIGHT), devices)
 
     def rooms(self, kind: RoomKind) -> list[Place]:
         return [place for place in self.places if place.kind == kind]
@@ -105,14 +117,24 @@ class Building:
         """The readings from `start` until just before `end`, of what any number of people did."""
         devices = dict.fromkeys(self.plan.sensors, _WIRED)
         made = [event for pulse in pulses(sorted(touches), devices, (), random) for event in readings(pulse)]
+        made = [event for event in map(self._as_reported, made) if event.state]
         for name in self.plan.showing(Evidence.TEMPERATURE):
             made += self._temperatures(name, start, end, random)
-        rounded = (Event(round(time, 3), sensor, state, activity) for time, sensor, state, activity in made)
-        return sorted(event for event in rounded if start <= event.time < end)
+        return sorted(event for event in made if start <= event.time < end)
+
+    def _as_reported(self, event: Event) -> Event:
+        """A meter gives a number, and a button says nothing when it is let go."""
+        time, name, state, activity = event
+        if (kind := self.plan.sensors[name].kind) in FLOWS:
+            state = FLOWS[kind] if state == ON else "0"
+        elif state != ON and name in self._buttons:
+            state = ""
+        return Event(round(time, 3), name, state, activity)
 
     def _temperatures(self, sensor: str, start: float, end: float, random: Random) -> Iterator[Event]:
         """Warmest at four in the afternoon."""
         for time in range(int(start) + random.randrange(THERMOMETER_SECONDS), int(end), THERMOMETER_SECONDS):
             local = datetime.fromtimestamp(time, self.plan.zone)
             swing = cos((local.hour + local.minute / 60 - 16) * pi / 12)
-            yield Event(float(time), sensor, f"{19.5 + 1.5 * swing + random.gauss(0, 0.1):.1f}")
+            mean = 9.0 if self.cold_spell[0] <= time < self.cold_spell[1] else 19.5
+            yield Event(float(time), sensor, f"{mean + 1.5 * swing + random.gauss(0, 0.1):.1f}")

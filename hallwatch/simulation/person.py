@@ -4,7 +4,7 @@ from datetime import date, datetime
 from random import Random
 
 from hallwatch.days import Day
-from hallwatch.floorplan.kinds import Evidence
+from hallwatch.floorplan.kinds import Evidence, SensorKind
 from hallwatch.simulation.building import Building, Place
 from hallwatch.simulation.sensors import Touch
 from hallwatch.simulation.walking import Walker
@@ -18,6 +18,17 @@ MISSED_SHARE = 0.02
 
 BUSY, SEATED, ASLEEP = 25.0, 150.0, 2400.0
 """Mean seconds between the movements that a sensor notices."""
+
+_TOILET: dict[SensorKind, float] = {"flush": 8.0, "tap": 15.0, "water": 50.0}
+USES: dict[str, dict[SensorKind, float]] = {
+    "Cook": {"appliance": 150.0, "cooker": 1500.0, "tap": 20.0, "water": 20.0},
+    "Drink": {"appliance": 100.0, "tap": 8.0, "water": 8.0},
+    "Wash": {"tap": 180.0, "water": 180.0},
+    "Toilet": _TOILET,
+    "Bed": _TOILET,
+    "Dress": {"ok_button": 0.0},
+}
+"""By an activity's first word, the most seconds for which each kind of device is used."""
 
 DAYLIGHT_HOURS = range(8, 17)
 
@@ -61,10 +72,11 @@ class Person(Walker):
         self.go(spot)
         sensors = self.building.plan.sensors
         if sensors[spot].shows(Evidence.PRESENCE):
-            self._keep_on(spot, self.time, end)
+            self.keep_on(spot, self.time, end)
         if place.lights and stir < ASLEEP and self._is_dark():
             for light in place.lights:
-                self._keep_on(light, self.time + 1, end)
+                self.keep_on(light, self.time + 1, end)
+        self._use_devices(place, end, stir)
         watcher = next((name for name in place.spots if sensors[name].shows(Evidence.MOVEMENT)), spot)
         about = [name for name in place.spots + place.contacts if name != watcher] if stir <= BUSY else []
         for _ in self.stirrings(end, stir):
@@ -89,12 +101,24 @@ class Person(Walker):
             self._trigger(contact)
             self.time += self.random.uniform(4, 10)
 
+    def _use_devices(self, place: Place, end: float, stir: float) -> None:
+        """The bed or a chair for the whole stay, and the meters that the activity calls for."""
+        plan = self.building.plan
+        seat = Evidence.IN_BED if stir >= ASLEEP else Evidence.SEATED if stir > BUSY else Evidence.NOTHING
+        for name in [name for name in place.devices if plan.sensors[name].shows(seat)][:1]:
+            self.keep_on(name, self.time + 5, end - 10)
+        uses = USES.get(self.activity.split("_")[0], {})
+        for name, sensor in plan.sensors.items() if uses else ():
+            if sensor.kind in uses and (name in place.devices or not sensor.shows(Evidence.PERSON)):
+                start = self.time + self.random.uniform(5, 50)
+                self.keep_on(name, start, min(end, start + uses[sensor.kind]))
+
     def _trigger(self, sensor: str) -> None:
         opens = self.building.plan.sensors[sensor].shows(Evidence.HAND)
-        self._keep_on(sensor, self.time, self.time + (self.random.uniform(3, 9) if opens else 0))
+        self.keep_on(sensor, self.time, self.time + (self.random.uniform(3, 9) if opens else 0))
 
-    def _keep_on(self, sensor: str, start: float, end: float) -> None:
-        self.touches.append(Touch(start, sensor, end + self.building.hold(sensor) - start, self.activity))
+    def keep_on(self, sensor: str, start: float, end: float) -> None:
+        self.touches.append(Touch(start, sensor, max(start, end) + self.building.hold(sensor) - start, self.activity))
 
     def _is_dark(self) -> bool:
         return datetime.fromtimestamp(self.time, self.building.plan.zone).hour not in DAYLIGHT_HOURS

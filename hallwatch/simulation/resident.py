@@ -8,7 +8,7 @@ from hallwatch.days import Day
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.simulation.building import Building
-from hallwatch.simulation.incidents import SCRIPTS
+from hallwatch.simulation.incidents import SCRIPTS, set_off_devices
 from hallwatch.simulation.lives import HomeLife, OfficeLife, find_desks
 from hallwatch.simulation.person import Person
 from hallwatch.simulation.walking import Incident
@@ -57,5 +57,8 @@ def run_simulation(
         else OfficeLife([(person(), desk) for desk in find_desks(building)], person())
     )
     planted = [incident for day in calendar if (incident := life.live(day, kinds.get(day, "")))]
+    if kinds:  # By somebody with a generator of their own, so that all else stays as it would be.
+        people.append(Person(building, Random(seed), start))
+        planted = sorted(planted + set_off_devices(people[-1], min(kinds)))
     touches = (touch for each in people for touch in each.touches)
     return Simulation(building.events(touches, start, closing.timestamp(), random), planted)

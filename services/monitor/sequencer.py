@@ -1,14 +1,18 @@
 """Puts a site's steps and verdicts, which come from many senders, back in the journal's order."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from hallwatch.events import ON
 from hallwatch.messages.aadp import Step, Verdict
+from hallwatch.trajectory.agent import stand_in
 from services.bus.payloads import Steps
 
 AHEAD = 10_000
 """How far past the next step anything is kept. The rest is asked for again when its turn comes."""
 STALL_SECONDS = 1.0
 """How long a verdict may take before everything is asked for again. One normally takes under a millisecond."""
+FRESH_SECONDS = 60.0
+"""An older alarm is part of a backlog, which is judged in full."""
 
 
 class Sequencer:
@@ -37,6 +41,20 @@ class Sequencer:
         for verdict in verdicts:
             if 0 < verdict.seq - self.seq <= AHEAD:
                 self._verdicts.setdefault(verdict.seq, {}).setdefault(verdict.sensor, verdict)
+
+    def overtake(self, alarms: Collection[str], judged: int) -> bool:
+        """Answer blind for the agent that the next step waits for, if a fresh alarm is held up behind it.
+
+        Steps up to `judged` had their verdicts before a restart, and must get the same again.
+        """
+        step = self._steps.get(self.seq + 1)
+        if not (alarms and step and step.order and step.seq > judged):
+            return False
+        fresh = (self.clock or 0.0) - FRESH_SECONDS
+        if not any(s.sensor in alarms and s.state == ON and s.time >= fresh for s in self._steps.values()):
+            return False
+        self.take_verdicts(answer for answer in stand_in(step.order) if isinstance(answer, Verdict))
+        return True
 
     def peek(self) -> tuple[Step, Verdict | None] | None:
         """The next step, once its verdict is here. Only the agent that was asked can answer."""

@@ -1,6 +1,6 @@
 """One site inside the monitor: its state machine, and what that has produced but not yet stored."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 
 from pydantic import BaseModel
@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from hallwatch.activity.recogniser import WARM_UP_EVENTS, Recogniser
 from hallwatch.alerts.monitor import Monitor
 from hallwatch.events import Event
+from hallwatch.floorplan.kinds import Evidence
 from hallwatch.messages.aadp import Step, Verdict
 from hallwatch.messages.activity_verdict import present
 from hallwatch.messages.alert import Alert
@@ -48,6 +49,7 @@ class SiteMonitor:
         self.retained: dict[str, BaseModel] = {}
         """What was last published on each retained topic."""
         self._version = ""
+        self._alarms: Collection[str] = ()
         self._recogniser: Recogniser | None = None
         self._snapshot = self.sequencer.seq, saved.version if saved else ""
         self._snapshot_age = Timer(clock, SNAPSHOT_SECONDS, started=True)
@@ -60,7 +62,7 @@ class SiteMonitor:
         A change of model takes as long as dozens of steps. It needs `adopting`, and nothing more is done after it.
         """
         sequencer, last = self.sequencer, self.sequencer.seq + most
-        while ready := sequencer.peek():
+        while ready := sequencer.peek() or (sequencer.overtake(self._alarms, self._last_verdict) and sequencer.peek()):
             step, verdict = ready
             change = step.control if isinstance(step.control, ModelChange) else None
             if step.seq > last or (change and not adopting):
@@ -102,6 +104,7 @@ class SiteMonitor:
     def _adopt(self, version: str, snapshot: str | None = None, model: Model | None = None) -> None:
         self.model = model = model or self._load(version)
         self._version = version
+        self._alarms = frozenset(model.floorplan.showing(Evidence.ALARM)) if self.live else ()
         if self.engine:
             self.engine.adopt(model)
         else:

@@ -189,7 +189,7 @@ class SourceLinks:
             old.stop.set()
         left_on = [sensor for sensor, state in states.items() if state == ON]
         for broker, theirs in sensors.items():
-            changes = ChangeFilter(broker.name, theirs, links.down, left_on)
+            changes = ChangeFilter(broker.name, theirs, links.down, left_on, now=self._clock.wall)
             link = Link(broker, changes, partial(self._tell, links), self._clock)
             threading.Thread(target=link.run, args=(links.stop,), name=f"source of {site.id}", daemon=True).start()
         for part, name in sorted(links.down - _parts(sensors)):

@@ -7,7 +7,6 @@ to us. After any break the next value only says how things stand.
 Alarms and temperatures matter however they are heard, even retained. A button has no state: each action is a press.
 """
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
@@ -48,7 +47,8 @@ class ChangeFilter:
         sensors: Sequence[SensorTopics],
         down: Collection[Part] = (),
         left_on: Collection[str] = (),
-        now: Callable[[], float] = time.time,
+        *,
+        now: Callable[[], float],
     ) -> None:
         self._broker, self._sensors, self._now = broker, sensors, now
         self._down, self._left_on = set(down), set(left_on)

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hallwatch import detect, train
 from hallwatch.errors import InputError
 from hallwatch.events import OFF, ON
 from hallwatch.floorplan.schema import Floorplan
@@ -104,3 +105,20 @@ def test_any_floorplan_of_names_gives_a_sound_log(names, start, incidents):
 def test_a_floorplan_that_can_see_nobody_is_refused():
     with pytest.raises(InputError, match="nothing to simulate"):
         simulate(Floorplan(sensors=["hall_temperature"]), days=1, seed=0)
+
+
+def test_every_kind_of_device_is_simulated_recognised_and_rings_only_when_it_is_set_off():
+    devices = {
+        **{"bed mat": "bed", "armchair pad": "chair", "kettle power": "appliance", "cooker power": "cooker"},
+        **{"bathroom tap": "tap", "toilet flush": "flush", "water flow": "water", "OK button": "ok_button"},
+        **{"SOS button": "sos", "bathroom fall": "fall", "hall smoke": "smoke", "CO alarm": "carbon_monoxide"},
+        **{"kitchen gas": "gas", "kitchen leak": "leak", "lounge temperature": "temperature"},
+    }
+    plan = Floorplan(sensors=["front door", "hall", "kitchen", "bathroom", "bedroom", "lounge", *devices])
+    events, incidents = run_simulation(plan, days=8, seed=1, incidents=True)
+    model = train(events, detectors=[], alerts_only=True)
+    assert {name: model.floorplan.sensors[name].kind for name in devices} == devices
+    assert {event.activity for event in events if event.sensor == "bed mat"} == {"Sleep"}
+    alerts = detect(events, model)
+    assert sorted(alert.sensor for alert in alerts) == sorted(i.sensor for i in incidents if i.sensor in devices)
+    assert len(alerts) == 10

@@ -10,6 +10,7 @@ from hallwatch.training import train
 from services.sites.changes import enrol
 from services.store import journal, sites
 from tests.house import running_house
+from tests.mesh import until
 
 SENSORS = {"Hall/motion": {"kind": "motion"}, "Front door": {"kind": "door"}}
 
@@ -93,3 +94,25 @@ def test_a_broker_that_cannot_be_used_is_reported_until_its_source_is_removed(wo
         workbench.services["ingest"].bus.publish("hallwatch/home/refresh", "")
         workbench.until(lambda: reports(workbench) == [("bridge", False), ("bridge", True)])
     assert workbench.services["ingest"].counts["source_failures"]
+
+
+def test_an_sos_rings_while_an_agent_is_awaited_and_a_chatty_plug_stays_out_of_the_journal(workbench, house):
+    source = {"broker": house.address.url, "preset": "zigbee2mqtt"}
+    plan = Floorplan.model_validate({"sensors": {**SENSORS, "SOS": {}, "Kettle": {}}, "sources": [source]})
+    house.zigbee("Front door", contact=True, retain=True)
+    house.zigbee("Hall/motion", occupancy=False, battery=5, retain=True)
+    enrol(workbench.store, plan, train([], plan))
+    workbench.until(workbench.alerts, "the link")
+    workbench.kill("agents")
+    house.zigbee("Front door", contact=False)
+    house.zigbee("Hall/motion", occupancy=True, battery=5)
+    for watts in (0.1, 0.2, 0.3, 1990, 2004, 1998, 0.2, 0.1):
+        house.zigbee("Kettle", state="ON", power=watts)
+    house.zigbee("SOS", action="emergency")
+
+    def rung():
+        workbench.turn(0)  # With the clock stopped, no wait for an agent can run out.
+        return [alert.kind for alert in workbench.alerts()][1:]
+
+    assert until(rung) == ["sos"]
+    assert readings(workbench)[2:] == [("Kettle", "ON"), ("Kettle", "OFF"), ("SOS", "ON")]

@@ -25,7 +25,7 @@ def plan(text):
 class Ear:
     def __init__(self, text, **memory):
         [taps] = topics_by_broker(plan(text)).values()
-        self.edges = ChangeFilter("the broker", taps, **memory)
+        self.edges = ChangeFilter("the broker", taps, **memory, now=lambda: 0.0)
 
     def __call__(self, topic, *payloads, retained=False):
         assert topic in self.edges.topics
