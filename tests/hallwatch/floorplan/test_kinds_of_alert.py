@@ -5,7 +5,10 @@ from typing import get_args
 import pytest
 
 from hallwatch.alerts.blindness import PARTS
-from hallwatch.detectors.catalogue import DETECTORS
+from hallwatch.detectors.alarms import ALARMS
+from hallwatch.detectors.catalogue import DETECTORS, DEVICES
+from hallwatch.detectors.left_on import COOKER, WATER
+from hallwatch.detectors.temperature import COLD, HOT
 from hallwatch.errors import InputError
 from hallwatch.floorplan.file import parse_floorplan
 from hallwatch.messages.alert import Kind
@@ -24,4 +27,6 @@ def test_a_filter_can_name_every_kind_that_is_raised_or_documented():
         re.M,
     )
     assert set(re.findall(r"`(\w+)`", " ".join(rows))) == set(get_args(Kind))
-    assert {*DETECTORS, *(kind for kind, *_ in PARTS.values())} - {"entry_watch"} <= set(get_args(Kind))
+    several = {"entry_watch", *(detector.name for detector in DEVICES)}
+    raised = {*DETECTORS, *ALARMS, *(kind for kind, *_ in (*PARTS.values(), COLD, HOT, COOKER, WATER))}
+    assert raised - several <= set(get_args(Kind))
