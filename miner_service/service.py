@@ -123,7 +123,7 @@ class MinerService(Service):
         while len(self._training) < AT_ONCE and (mined := self._next()):
             mined.retry.start()
             self._trainer = self._trainer or ProcessPool(1, context=child_context())
-            arguments = self._store.url, mined.site.id, self.clock.wall() - self._retention_days * DAY
+            arguments = self._store.opener(), mined.site.id, self.clock.wall() - self._retention_days * DAY
             job = partial(train_and_prune, *arguments, urgent=mined.site.model is None)
             self._training[mined.site.id] = self._trainer.schedule(job, timeout=LONGEST_SECONDS)
         if not self._training:

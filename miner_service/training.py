@@ -1,6 +1,7 @@
 """One site's training, from what the store holds."""
 
 import os
+from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, suppress
 from datetime import datetime
@@ -24,12 +25,12 @@ ENOUGH_DAYS = 21
 """With this much in the store, the site's own readings replace a model that was trained elsewhere on more."""
 
 
-def train_and_prune(database: str, name: str, keep_from: float, *, urgent: bool) -> None:
+def train_and_prune(open_store: Callable[[], Store], name: str, keep_from: float, *, urgent: bool) -> None:
     """What the training process does. Unless it is `urgent`, it gives way to everything else on the machine.
 
     Only the thread that trains is lowered: one that was kept waiting in a transaction would hold up every writer.
     """
-    with closing(Store(database)) as store, ThreadPoolExecutor(1, initializer=_give_way) as background:
+    with closing(open_store()) as store, ThreadPoolExecutor(1, initializer=_give_way) as background:
         train_site(store, name, None if urgent else background)
         erasure.prune(store, name, before=keep_from)
 

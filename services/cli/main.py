@@ -62,6 +62,13 @@ def _run(name: str, arguments: list[str]) -> None:
         cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
         print(f"error: {cause}", file=sys.stderr)
         sys.exit(2)
+    except Exception as error:
+        from sqlalchemy.exc import OperationalError
+
+        if not isinstance(error, OperationalError):
+            raise
+        print(f"error: the database failed: {error.orig}", file=sys.stderr)
+        sys.exit(2)
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ from services.bus.mqtt import MqttBus
 from services.deploy import wiring
 from services.deploy.data_folder import Running, note
 from services.deploy.settings import Settings
+from services.deploy.worker import Worker
 from services.runtime.clock import SYSTEM_CLOCK
 from services.runtime.loop import Service
 from services.runtime.process import appears
@@ -59,10 +60,11 @@ def serve_service(
         part = (
             wiring.gateway(store, bus, settings)
             if name == "gateway"
-            else wiring.build(name, bus(), store, settings, share)
+            else wiring.worker(name, bus, store, settings, share)
         )
         part.health_file = health_file
-        log.info("%s has started", share.name(name))
+        if not isinstance(part, Worker):
+            log.info("%s has started", share.name(name))
         part.run(stop)
 
 

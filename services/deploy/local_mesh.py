@@ -81,7 +81,7 @@ class Mesh:
                 self.agent_processes = AgentProcesses(self.store, self._agent_login)
                 self._spawn(name, self.agent_processes.run)
             else:
-                self._spawn(name, wiring.build(name, self.connect(name), self.store, settings).run)
+                self._spawn(name, wiring.worker(name, partial(self.connect, name), self.store, settings).run)
         self._spawn("gateway", self.gateway.run)
         Running(broker=self.address("operator"), page=self.gateway.url).save(settings.data)
         self._undo.callback(note(settings.data).unlink, missing_ok=True)

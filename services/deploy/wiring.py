@@ -10,6 +10,7 @@ from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.wire import Bus
 from services.deploy.settings import Settings
+from services.deploy.worker import Worker
 from services.runtime.loop import Service
 from services.runtime.share import EVERY_SITE, Share
 from services.store.credentials import admin_token
@@ -29,6 +30,21 @@ def connect(name: str, address: Address, settings: Settings, share: Share = EVER
     place = settings.database or settings.data.resolve()
     digest = sha256(f"{address.password} {place}".encode()).hexdigest()[:32]
     return MqttBus(address, f"hallwatch-{share.name(name)}-{digest}", durable=True)
+
+
+def worker(
+    name: str, connect: Callable[[], Bus], store: Store, settings: Settings, share: Share = EVERY_SITE
+) -> Worker | Service:
+    """A service as it is deployed: under a lease, unless it is the agents, which store nothing."""
+    if name == "agents":
+        return build(name, connect(), store, settings, share)
+    return Worker(
+        name,
+        store,
+        share,
+        lambda leased: build(name, connect(), leased, settings, share),
+        needed_in_doubt=name == "notifier",
+    )
 
 
 def build(name: str, bus: Bus, store: Store, settings: Settings, share: Share = EVERY_SITE) -> Service:

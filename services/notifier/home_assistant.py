@@ -127,6 +127,7 @@ class Device:
         self._bus = MqttBus(self._address, protocol="3.1.1", will=(self._availability, "offline"))
         self._handlers: dict[str, Callable[[str], None]] = {
             f"{section.discovery_prefix}/status": self._greet,
+            self._availability: self._contradict,
             topic(site.id, "mode/set"): self._set_mode,
             topic(site.id, "acknowledge"): self._acknowledge,
         }
@@ -211,6 +212,11 @@ class Device:
 
     def _greet(self, payload: str) -> None:
         if payload == "online":
+            self._announced = 0
+
+    def _contradict(self, payload: str) -> None:
+        """A notifier that this one took over from says `offline` when it finds out, or its will does."""
+        if payload == "offline":
             self._announced = 0
 
     def _set_mode(self, mode: str) -> None:

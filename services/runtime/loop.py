@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -35,6 +36,8 @@ class Service:
         self.health_topic = topics.health(self.name)
         self.health_file: Path | None = None
         """Touched whenever our own health message comes back from the broker, for a container's health check."""
+        self.check_turn: Callable[[], None] = lambda: None
+        """Called before each round's work. It raises if this worker is no longer the one to do it."""
         self.busy = False
         """Set by `work` when it left something undone, so that the loop doesn't wait."""
         self._connections = 0
@@ -75,6 +78,7 @@ class Service:
         """One round of the loop."""
         try:
             messages = self.bus.receive(timeout)
+            self.check_turn()
             if self.bus.connections != self._connections:
                 self._unacknowledged.clear()
                 self.bus.subscribe(self.health_topic)

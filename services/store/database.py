@@ -3,20 +3,21 @@
 import fcntl
 import os
 import sqlite3
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from sqlalchemy import Connection, Insert, Table, create_engine, event, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from hallwatch.errors import InputError
 from services.runtime.clock import SYSTEM_CLOCK, Clock
 
 BUSY_SECONDS = 8
-"""How long SQLite waits for a lock that another program holds. Our own writers take turns, without a limit."""
+"""How long a writer waits for its turn at SQLite. A transaction takes milliseconds, unless its process is frozen."""
 MIGRATION_LOCK = 0x48414C4C
 """PostgreSQL's advisory lock that lets services start, and so migrate, in any order."""
 
@@ -24,6 +25,10 @@ _INSERTS: dict[str, Callable[[Table], sqlite.Insert | postgresql.Insert]] = {
     "sqlite": sqlite.insert,
     "postgresql": postgresql.insert,
 }
+
+
+class SupersededError(Exception):
+    """Another worker writes for these sites now, so what this one holds in memory is out of date."""
 
 
 class Store:
@@ -41,6 +46,7 @@ class Store:
             raise InputError("PostgreSQL needs its driver: pip install 'hallwatch[postgres]'") from None
         self.url = url.render_as_string(hide_password=False)
         self.engine.update_execution_options(clock=clock)
+        self._overdue: threading.Thread | None = None
         if self._sqlite:
             event.listen(self.engine, "connect", _prepare_sqlite)
 
@@ -56,6 +62,9 @@ class Store:
             if not file.exists():  # A journal shows when a home is empty, so it is for its owner's eyes only.
                 os.close(os.open(file, os.O_CREAT, 0o600))
         try:
+            with self.reading() as connection:  # So that a store which can't be written can still be opened.
+                if revisions.current(connection) == revisions.known()[-1]:
+                    return self
             with self.writing() as connection:
                 if not self._sqlite:
                     connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": MIGRATION_LOCK})
@@ -65,6 +74,10 @@ class Store:
         except DBAPIError as error:
             raise InputError(f"cannot open the database {self.engine.url}: {error.orig}") from None
         return self
+
+    def opener(self) -> Callable[[], "Store"]:
+        """What another process calls to open this store, with the same right to write."""
+        return partial(Store, self.url)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -98,10 +111,31 @@ class Store:
             return
         folder = os.open(Path(self.engine.url.database or "").parent, os.O_RDONLY)
         try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
+            try:
+                fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                self._wait_for_lock(folder)
             yield
         finally:
             os.close(folder)
+
+    def _wait_for_lock(self, folder: int) -> None:
+        """`flock` has no time limit, so a thread waits in our place. No more are started while one is overdue."""
+
+        def wait(duplicate: int) -> None:
+            fcntl.flock(duplicate, fcntl.LOCK_EX)
+            os.close(duplicate)  # The lock stays for as long as `folder` is open.
+
+        if waiter := self._overdue:
+            waiter.join(BUSY_SECONDS)
+        if not (waiter and waiter.is_alive()):
+            waiter = threading.Thread(target=wait, args=(os.dup(folder),), name="turn to write", daemon=True)
+            waiter.start()
+            waiter.join(BUSY_SECONDS)
+        if waiter.is_alive():
+            self._overdue = waiter
+            cause = sqlite3.OperationalError(f"another process has been writing for {BUSY_SECONDS} s; is it frozen?")
+            raise OperationalError(None, None, cause)
 
     def close(self) -> None:
         self.engine.dispose()

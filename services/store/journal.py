@@ -1,15 +1,16 @@
 """The journal: every entry of a site, in order. Beside it, the history that a site was given to learn from."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from math import inf
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Table, delete, func, select
+from sqlalchemy import Connection, Insert, Table, delete, func, select
 
 from hallwatch.events import Event
 from hallwatch.messages.aadp import Order, Step
 from hallwatch.messages.controls import Control
-from services.store.database import insert_new
+from services.store.database import SupersededError, insert_new
 from services.store.schema import history, journal
 
 ORDER = TypeAdapter(Order)
@@ -35,9 +36,17 @@ def rows(site: str, steps: Iterable[Step], receipts: Mapping[int, str]) -> list[
 
 
 def append(connection: Connection, entries: Sequence[dict[str, object]]) -> None:
-    """Safe to repeat, for a commit whose outcome was never heard."""
-    if entries:
-        connection.execute(insert_new(connection, journal), entries)
+    """Safe to repeat, for a commit whose outcome was never heard. Another entry in the place of one is an error."""
+    if entries and connection.execute(_counted(insert_new(connection, journal)), entries).rowcount != len(entries):
+        for entry in entries:
+            query = select(journal).where(journal.c.site == entry["site"], journal.c.seq == entry["seq"])
+            if connection.execute(query).mappings().one() != entry:
+                raise SupersededError(f"site {entry['site']} already has another entry {entry['seq']}")
+
+
+@cache
+def _counted(statement: Insert) -> Insert:
+    return statement.execution_options(preserve_rowcount=True)
 
 
 def steps(

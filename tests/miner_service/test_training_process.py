@@ -58,5 +58,5 @@ def test_a_module_in_the_working_folder_is_not_imported_by_the_process(workbench
 def test_routine_training_runs_on_idle_time_but_its_writing_does_not(workbench, monkeypatch):
     policies = {}
     monkeypatch.setattr("miner_service.training._learn", lambda *_: policies.update(learning=os.sched_getscheduler(0)))
-    train_and_prune(workbench.store.url, "no-such-site", 0, urgent=False)
+    train_and_prune(workbench.store.opener(), "no-such-site", 0, urgent=False)
     assert (policies["learning"], os.sched_getscheduler(0)) == (os.SCHED_IDLE, os.SCHED_OTHER)

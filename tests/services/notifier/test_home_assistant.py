@@ -84,3 +84,10 @@ def test_the_device_shows_blindness_goes_unavailable_with_us_and_leaves_with_its
     rig.until(lambda: len(hub.heard(CONFIG)) == 2)
     rig.edit()
     rig.until(lambda: hub.heard(CONFIG)[-1] == b"")
+
+
+def test_the_last_word_of_a_notifier_that_was_replaced_does_not_leave_the_device_unavailable(rig, hub):
+    availability = "hallwatch-ha/home/availability"
+    rig.until(lambda: hub.heard(availability))
+    hub.bus.publish(availability, "offline", qos=1, retain=True)
+    rig.until(lambda: hub.heard(availability)[-2:] == [b"offline", b"online"])
