@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from hallwatch.alerts.monitor import Monitor
-from hallwatch.events import Event, require_events_before, require_time_order
+from hallwatch.errors import InputError
+from hallwatch.events import Event, require_events_before
+from hallwatch.logs.given import given_events
 from hallwatch.messages.aadp import Step, Verdict
 from hallwatch.messages.alert import Alert
 from hallwatch.model import Model
@@ -31,8 +33,9 @@ def verdicts(events: Iterable[Event], model: Model, *, until: float | None = Non
 
 
 def _judged(events: Iterable[Event], model: Model, until: float | None) -> Iterator[tuple[Step, Verdict | None]]:
-    events = list(events)
-    require_time_order(events)
+    events = given_events(events, model.floorplan.timezone)
+    if events and not any(event.sensor in model.floorplan.sensors for event in events):
+        raise InputError(f"the model knows none of the events' sensors, such as {events[0].sensor!r}")
     if until is not None:
         require_events_before(events, until)
     return walk(events, model.floorplan, model.trajectory, version=model.version, until=until)

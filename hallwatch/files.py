@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from hallwatch.errors import InputError
-
 
 @contextmanager
 def replacing(path: Path, *, private: bool = True) -> Iterator[IO[bytes]]:
@@ -30,10 +28,10 @@ def write_privately(path: Path, text: str) -> None:
             file.write(text.encode())
 
 
-def decode(data: bytes, name: str) -> str:
-    """The text of the file called `name`, without its byte order mark."""
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{name}, line {line}: not UTF-8 text; save the file with the encoding UTF-8") from None
+def decode(data: bytes) -> str:
+    """By the byte order mark if there is one; else UTF-8 or, failing that, the Windows-1252 of Excel's plain CSV."""
+    if data.isascii():  # Most files are, and need not wait for the import.
+        return data.decode()
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

@@ -6,7 +6,7 @@ from hallwatch.activity.learning import learn_activities
 from hallwatch.activity.model import ActivityModel
 from hallwatch.detectors.learning import learn_detectors
 from hallwatch.errors import InputError
-from hallwatch.events import Event, Span, days_spanned, require_time_order
+from hallwatch.events import Event, Span, days_spanned
 from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.editing import current_names, relabel, rename_events
 from hallwatch.floorplan.inference import infer_floorplan
@@ -14,6 +14,7 @@ from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.naming import read_name
 from hallwatch.floorplan.readings import interpret
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.logs.given import given_events
 from hallwatch.model import Model
 from hallwatch.routines.learning import learn_routines
 from hallwatch.trajectory.learning import learn_trajectories
@@ -38,7 +39,8 @@ def train(
     `detectors` names those to use in place of the default set. Nothing is learned from the `excluded` spans.
     `alerts_only` leaves out activity names and routines, which raise no alerts.
     """
-    require_time_order(events)
+    events = given_events(events, (floorplan and floorplan.timezone) or timezone)
+    kept: Sequence[Event]
     kept = [event for event in events if not any(a <= event.time < b for a, b in excluded)] if excluded else events
     floorplan = floorplan and without_secrets(floorplan)
     if floorplan and (names := current_names(floorplan)):

@@ -81,9 +81,13 @@ AUTOMATIC_WORDS = _set(
 )
 """What switches by itself, or with nobody at home. Taken for movement, it would hide a collapse."""
 
+VAGUE_WORDS = _set("gas fire emergency switch action acceleration")
+"""The same, unless the rest of the name says more, as in `gas hob` or `fire door`."""
+
 NOT_ROOM_AIR_WORDS = _set(
     "fridge refrigerator freezer oven cooker hob kettle water tank boiler radiator pipe flow floor pool soil device "
-    "internal cpu chip plug car garage shed greenhouse loft attic cellar basement balcony patio weather forecast target"
+    "internal cpu chip plug car garage shed greenhouse loft attic cellar basement balcony patio weather forecast "
+    "target door window"
 )
 """Nobody lives at these temperatures."""
 
@@ -221,7 +225,7 @@ def _kind(words: list[str]) -> SensorKind | None:
         return "other" if said & OUTDOOR_WORDS else watcher
     if said & {"light", "lights", "lamp"}:
         return "light"
-    return _handled(said) or ("other" if said & {"gas", "fire", "emergency"} else None)
+    return _handled(said) or ("other" if said & VAGUE_WORDS else None)
 
 
 def _alarm(words: list[str]) -> SensorKind | None:

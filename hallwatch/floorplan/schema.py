@@ -1,10 +1,12 @@
 """The floorplan: what a user says about a site. Only the sensors' names are required."""
 
+import re
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     NonNegativeFloat,
     PositiveFloat,
@@ -39,6 +41,7 @@ def _rising(rule: tuple[float, float, float, float]) -> tuple[float, float, floa
     return rule
 
 
+_ANY_CASE = BeforeValidator(lambda word: re.sub("[ -]", "_", word.lower()) if isinstance(word, str) else word)
 SiteId = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,47}$")]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=120, pattern=r"^[^\x00-\x1f\x7f]+$")]
 Zone = Annotated[str, AfterValidator(_known_zone)]
@@ -48,21 +51,23 @@ DurationRule = Annotated[tuple[float, float, float, float], AfterValidator(_risi
 class Room(Section):
     """A place. Overstays are judged by room, because sensors overlap."""
 
-    kind: RoomKind | None = None
+    kind: Annotated[RoomKind, _ANY_CASE] | None = None
     max_stay_minutes: PositiveFloat | None = Field(None, description="A hard limit on one stay in this room.")
 
 
 class Sensor(Section):
     """A sensor. Whatever is left out is inferred from the log."""
 
-    kind: SensorKind | None = Field(
-        None, description="`presence` stays on while someone is there; `contact` is a cupboard or an appliance."
+    kind: Annotated[SensorKind, _ANY_CASE] | None = Field(
+        None, description="What it senses, and so what it is evidence of."
     )
     room: Name | None = None
     device: Name | None = Field(None, description="Sensors with the same `device` count as one witness.")
     on_above: NonNegativeFloat | None = Field(None, description="A meter's reading above this is use.")
     position: tuple[float, float] | None = Field(None, description="Metres right and down from the top left corner.")
-    role: Role | None = Field(None, description="An activity runs from one `functional` sensor to the next.")
+    role: Annotated[Role, _ANY_CASE] | None = Field(
+        None, description="An activity runs from one `functional` sensor to the next."
+    )
     duration_rule: DurationRule | None = Field(None, description="Seconds at which short turns medium, then long.")
     neighbours: tuple[Name, ...] | None = Field(None, description="Sensors one step away. Either side may say so.")
     confidence: float | None = Field(None, gt=0, le=1, description="The chance that a trigger is real.")

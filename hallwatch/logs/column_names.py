@@ -9,6 +9,11 @@ from hallwatch.units import HOUR, MINUTE
 CACHED_STATES = ("occupancy", "presence", "contact")
 """Zigbee2MQTT's fields, which every message repeats whether or not they changed."""
 
+MAIN_ATTRIBUTES = ("motion", "occupancy", "presence", "contact", "value", "state", "status")
+"""What a device is there to report. The first of these that it has goes by the device's own name."""
+ATTRIBUTES = (*MAIN_ATTRIBUTES, "temperature", "humidity", "illuminance", "battery", "power", "smoke", "leak")
+"""Columns with such titles say what is sensed, and not by which device."""
+
 UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0),
     **dict.fromkeys(("ms", "millis", "milliseconds"), 0.001),
@@ -26,12 +31,15 @@ NAMES = {
     "end": ("end", "endtime", "ended", "endedat", "stop", "stoptime", "finish", "to", "until", "offtime", "off"),
     "duration": (*(f"duration{unit}" for unit in UNITS), "duration", "seconds"),
     "sensor": (
-        *("entityid", "sensor", "sensorname", "sensorid", "entity", "device", "devicename", "deviceid"),
-        *("friendlyname", "name", "topic", "item", "locationname", "location", "room", "place", "zone", "id"),
+        *("entityid", "sensor", "sensorname", "sensorid", "entity", "device", "devicename", "displayname"),
+        *("devicelabel", "deviceid", "friendlyname", "name", "topic", "item", "locationname", "location", "room"),
+        *("place", "zone", "id"),
     ),
+    "attribute": ("attribute", "eventname", "field", "capability", "property", "name"),
     "room": ("room", "place", "location", "area"),
     "state": (
         *("state", "value", "message", "status", "reading", "sensorstate", "sensorvalue", "newstate", "val"),
+        "eventvalue",
         *("payload", "event", "action", *CACHED_STATES),
     ),
     "activity": ("activity", "label", "activitylabel", "activityname", "annotation"),

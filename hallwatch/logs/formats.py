@@ -1,26 +1,38 @@
 """The formats that hold a table.
 
 Text has cells parted by commas, semicolons, tabs, bars or, as in CASAS's older files, any white space. JSON Lines has
-an object on each line, whose keys are the columns. Each sheet of an Excel workbook (xlsx) is a table.
+an object on each line, whose keys are the columns. Each sheet of an Excel workbook (xlsx) is a table. So
+are the readings among the lines of a hub's own log.
 """
 
 import csv
 import io
 import json
+import re
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import count, islice, repeat
 from operator import contains
 from typing import Any
 
 from hallwatch.errors import InputError
-from hallwatch.logs.column_names import NAMES, Choices, plain
+from hallwatch.logs.column_names import CACHED_STATES, NAMES, Choices, plain
 from hallwatch.logs.states import looks_like_state
 from hallwatch.logs.table import HEAD_ROWS, MAX_COLUMNS, Row, Table, fill_table, make_table
 from hallwatch.logs.times import time_kind
 
 SEPARATORS = "\t;|,"
 """The rarest in ordinary text comes first, and wins a tie."""
+
+HUB_HEAD_LINES = 2000
+"""A hub may log this much while it starts, before any reading."""
+_STAMP = r"(\d{4}-\d\d-\d\d[ T][\d:.]{7,18}\d)"
+_ITEM, _TOPIC = r"(?:Item )?'?(\w+)'?", r"'(?!homeassistant/)[^/']+/(.{1,100}?)'"
+_OPENHAB = re.compile(rf"^{_STAMP} .{{0,50}}?(?<!Group)ItemStateChangedEvent *\] - {_ITEM} changed from .* to (\S+)")
+_ZIGBEE2MQTT = re.compile(rf"^.{{0,40}}?{_STAMP}.{{0,40}}MQTT publish: topic {_TOPIC}, payload '(\{{.*\}})'")
+_ALARMS = "sos", "smoke", "carbon_monoxide", "gas", "water_leak"
+_ZIGBEE_FIELDS = *CACHED_STATES, *_ALARMS, "action", "power", "temperature"
 
 _decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
 
@@ -35,9 +47,17 @@ def read_delimited(lines: list[str], name: str, choices: Choices) -> Table:
     spaced = [line.split(None, 50) for line in head]
     if 2 * dated[separator] < sum(map(_is_spaced_row, spaced)) or (separator == "\t" and _is_casas(spaced)):
         return _read_spaced(lines, name, choices, spaced)
+    if separator == "\t" and _is_lined_up(head):
+        lines = [re.sub(r"\t[\t ]*", "\t", line) for line in lines]
     quotes = any(map(contains, lines, repeat('"')))
     rows = _quoted_rows(lines, separator) if quotes else zip(count(1), map(str.split, lines, repeat(separator)))
     return make_table(name, rows, choices)
+
+
+def _is_lined_up(head: list[str]) -> bool:
+    """Whether runs of tabs only line columns up: they do if the rows differ in their tabs but not in their cells."""
+    rows = [line.split("\t") for line in head if "\t" in line.strip()]
+    return len(set(map(len, rows))) > 1 and len({sum(bool(cell.strip()) for cell in row) for row in rows}) == 1
 
 
 def _has_time(cells: list[str]) -> bool:
@@ -86,6 +106,23 @@ def _quoted_rows(lines: list[str], separator: str) -> Iterator[Row]:
         except csv.Error:
             yield start + 1, [cell.strip().strip('"') for cell in lines[start].split(separator)]
             start += 1
+
+
+def read_hub_log(lines: list[str], name: str) -> Table | None:
+    """The readings in openHAB's `events.log` or Zigbee2MQTT's log; None if it is neither. Groups are left out."""
+    if not any(mark in line for line in lines[:HUB_HEAD_LINES] for mark in ("ItemState", "MQTT publish: topic")):
+        return None
+    rows: list[Row] = []
+    for number, line in enumerate(lines, 1):
+        if found := _OPENHAB.search(line):
+            rows.append((number, [found[1], found[2], "", found[3]]))
+        elif (found := _ZIGBEE2MQTT.search(line)) and found[2].partition("/")[0] != "bridge":
+            with suppress(ValueError, RecursionError):
+                states = {key: json.dumps(value).strip('"') for key, value in _decode(found[3]).items()}
+                rows += [(number, [found[1], found[2], key, states[key]]) for key in _ZIGBEE_FIELDS if states.get(key)]
+    table = fill_table(name, ["time", "device", "attribute", "value"], iter(rows), 4)
+    table.polled = True
+    return table
 
 
 def is_json_lines(lines: list[str]) -> bool:

@@ -4,17 +4,18 @@ Whether 01/02/2024 has the day or the month first is never guessed.
 """
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from datetime import UTC, tzinfo
 from functools import cache
 from itertools import compress, pairwise
 from operator import eq
+from pathlib import Path
 from unicodedata import normalize
 
 from hallwatch.errors import InputError
 from hallwatch.events import OFF, ON
-from hallwatch.logs.column_names import CACHED_STATES, plain, unit_of
+from hallwatch.logs.column_names import ATTRIBUTES, CACHED_STATES, MAIN_ATTRIBUTES, plain, unit_of
 from hallwatch.logs.log import Batch, DateOrder, quoted
 from hallwatch.logs.roles import Columns, Roles
 from hallwatch.logs.states import read_numbers, switch_state, unguard
@@ -72,6 +73,8 @@ def read_table(table: Table, roles: Roles, zone: tzinfo, order: DateOrder | None
         _spread_sensor_columns(batch, table, roles.state)
         return batch
     batch.states = _states(table, roles.state)
+    if roles.attribute:
+        _part_attributes(batch, _texts(table, roles.attribute), table.polled)
     if roles.end or roles.duration:
         _spread_intervals(batch, _ends(batch, table, roles, clock))
     elif plain(table.title(roles.sensor[-1])) == "entityid":
@@ -120,9 +123,43 @@ def _states(table: Table, columns: Columns) -> list[str]:
 def _state_cells(table: Table, column: int) -> list[str]:
     """In Zigbee2MQTT's field `contact`, true is closed."""
     cells = table.columns[column]
-    if plain(table.title(column)) != "contact":
-        return cells
-    return [{"true": "closed", "false": "open"}.get(cell.strip().lower(), cell) for cell in cells]
+    return list(map(_contact_word, cells)) if plain(table.title(column)) == "contact" else cells
+
+
+def _contact_word(cell: str) -> str:
+    return {"true": "closed", "false": "open"}.get(cell.strip().lower(), cell)
+
+
+def _sensor_names(device: str, attributes: Collection[str]) -> dict[str, str]:
+    """`Hall` for the device's motion, and `Hall temperature` for its temperature."""
+    spelt = {given: plain(normalize("NFKC", given)) for given in attributes}
+    main = next((wanted for wanted in MAIN_ATTRIBUTES if wanted in spelt.values()), "")
+    return {given: device if spelt[given] in (main, "") else f"{device} {given}"[:MAX_NAME_LENGTH] for given in spelt}
+
+
+def _part_attributes(batch: Batch, attributes: list[str], polled: bool) -> None:
+    """Makes a sensor of each thing that a device reports. A button's action is never a repeat."""
+    pairs = list(zip(batch.sensors, attributes, strict=True))
+    reported: defaultdict[str, set[str]] = defaultdict(set)
+    for device, attribute in set(pairs):
+        reported[device].add(attribute)
+    names = {device: _sensor_names(device, theirs) for device, theirs in reported.items()}
+    batch.sensors = [names[device][attribute] for device, attribute in pairs]
+    rows = zip(attributes, batch.states, strict=True)
+    batch.states = [_contact_word(state) if attribute.lower() == "contact" else state for attribute, state in rows]
+    batch.polled = {names[device][attribute] for device, attribute in set(pairs) if polled and attribute != "action"}
+
+
+def _column_sensors(batch: Batch, table: Table, columns: Columns) -> dict[int, str]:
+    """Where the titles are only such words as `Motion`, the file is of one device, and is named after it."""
+    titles = {column: _tidy(table.title(column)) for column in columns}
+    device = table.subject or Path(table.name).name.partition(".")[0].replace("_", " ")
+    if not all(plain(title) in ATTRIBUTES for title in titles.values()) or not re.search(r"[^\W\d]", device):
+        return titles
+    names = _sensor_names(_tidy(device), titles.values())
+    if not table.subject:
+        batch.notes.append(f"{table.name}: no column names the sensor, so it is named after the file")
+    return {column: names[title] for column, title in titles.items()}
 
 
 def _mark_home_assistant(batch: Batch) -> None:
@@ -178,8 +215,8 @@ def _spread_sensor_columns(batch: Batch, table: Table, columns: Columns) -> None
     lines, times, labels = batch.lines, batch.times, batch.labels
     rows = sorted(range(len(times)), key=times.__getitem__)
     found = []
-    for column in columns:
-        sensor, cells = _tidy(table.title(column)), table.columns[column]
+    for column, sensor in _column_sensors(batch, table, columns).items():
+        cells = _state_cells(table, column)
         if not _is_name(sensor):
             batch.notes.append(f"{table.name}: left out column {column + 1}, whose title cannot name a sensor")
             continue

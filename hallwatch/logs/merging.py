@@ -34,7 +34,7 @@ def merge(batches: Sequence[Batch], notes: Iterable[str]) -> Log:
     for batch in batches:
         for (sensor, text), count in Counter(zip(batch.sensors, batch.states, strict=True)).items():
             spellings[sensor][text] += count
-    meanings = {sensor: understand(counts) for sensor, counts in spellings.items()}
+    meanings = {sensor: understand(counts, sensor) for sensor, counts in spellings.items()}
     running: list[str] = []
     files = [_events(batch, meanings, running) for batch in sorted(batches, key=lambda b: min(b.times, default=0.0))]
     events = _without_copies(files)

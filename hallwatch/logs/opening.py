@@ -19,6 +19,7 @@ MAX_MEMBERS = 10_000
 """Files in one zip archive."""
 
 MIT_FILE = "activities_data.csv"
+STANDARD_INPUT = Path("-")
 ZIP_MAGIC = b"PK\x03\x04"
 
 _COMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ\x00": "lzma"}
@@ -62,7 +63,7 @@ def reading(name: str) -> Iterator[None]:
 
 def read_bytes(path: Path) -> bytes:
     """A file's content, unpacked if it is gzip, bzip2 or xz, whatever it is called."""
-    with reading(str(path)), path.open("rb") as file:
+    with reading(str(path)), open(0 if path == STANDARD_INPUT else path, "rb", closefd=path != STANDARD_INPUT) as file:
         start = file.peek(8)
         for magic, module in _COMPRESSORS.items():
             if start.startswith(magic):

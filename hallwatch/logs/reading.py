@@ -10,7 +10,7 @@ from pathlib import Path
 from hallwatch.errors import InputError
 from hallwatch.files import decode
 from hallwatch.logs.column_names import Choices, parse_columns
-from hallwatch.logs.formats import is_json_lines, read_delimited, read_json_lines, read_workbook
+from hallwatch.logs.formats import is_json_lines, read_delimited, read_hub_log, read_json_lines, read_workbook
 from hallwatch.logs.layouts import read_table, settle_date_orders
 from hallwatch.logs.log import Batch, DateOrder, Log, quoted
 from hallwatch.logs.merging import drop_strays, merge
@@ -101,12 +101,12 @@ def _read_content(data: bytes, name: str, path: Path | None, zone: tzinfo, choic
         return [read_unpacked_recorder(data, name)]
     if data.startswith(ZIP_MAGIC):
         return _with_roles(read_workbook(data, name, choices), choices)
-    lines = split_lines(decode(data, name), name)
+    lines = split_lines(decode(data), name)
     if is_mit(lines):
         return [read_mit(lines, name, path, zone)]
-    return _with_roles(
-        [read_json_lines(lines, name) if is_json_lines(lines) else read_delimited(lines, name, choices)], choices
-    )
+    if is_json_lines(lines):
+        return _with_roles([read_json_lines(lines, name)], choices)
+    return _with_roles([read_hub_log(lines, name) or read_delimited(lines, name, choices)], choices)
 
 
 def _with_roles(tables: list[Table], choices: Choices) -> list[Part]:

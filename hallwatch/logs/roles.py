@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from hallwatch.errors import InputError
-from hallwatch.logs.column_names import CACHED_STATES, EXAMPLE, NAMES, Choices, plain
+from hallwatch.logs.column_names import ATTRIBUTES, CACHED_STATES, EXAMPLE, NAMES, Choices, plain
 from hallwatch.logs.log import quoted
 from hallwatch.logs.states import looks_like_state, switch_state
 from hallwatch.logs.table import Table
@@ -31,6 +31,8 @@ class Roles:
     state: Columns
     activity: Columns
     home: Columns
+    attribute: Columns = ()
+    """Which of a device's several things a row is about."""
 
 
 def find_roles(table: Table, choices: Choices) -> Roles:
@@ -43,13 +45,13 @@ def find_roles(table: Table, choices: Choices) -> Roles:
     state = finder.chosen.get("state", finder.named_states())
     sensor = finder.chosen.get("sensor") or finder.sensor(has_state=bool(state))
     if not sensor:
-        return Roles(time, (), (), (), state if "state" in choices else finder.sensor_columns(), activity, home)
-    home = home or finder.home_id(sensor)
+        return Roles(time, (), (), (), state if "state" in choices else finder.sensor_columns(state), activity, home)
+    home, attribute = home or finder.home_id(sensor), finder.take(finder.attributes()[:1] if state else [])
     if not state and "state" not in choices and not end and not duration:
         state = finder.unnamed_state(sensor)
     if not table.header and state and "activity" not in choices:
         activity = finder.trailing_label(sensor, state)
-    return Roles(time, end, duration, sensor, state, activity, home)
+    return Roles(time, end, duration, sensor, state, activity, home, attribute)
 
 
 class _Finder:
@@ -113,6 +115,8 @@ class _Finder:
             timed = [column for column in candidates if column in clocks and days]
             return moments + [(max((day for day in days if day < clock), default=days[0]), clock) for clock in timed]
 
+        for column in [column for column in kinds if self._table.title(column) in ("_start", "_stop")]:
+            del kinds[self.take([column])[0]]  # The range of a query to InfluxDB.
         starts, ends, named = (whole(self.named(role)) for role in ("start", "end", "time"))
         others = [columns for columns in whole(list(kinds)) if columns not in ends]
         time = self.chosen.get("start") or self.chosen.get("time")
@@ -155,6 +159,8 @@ class _Finder:
         texts = [column for column in self._free if not self._holds_states(column)]
         if not self._table.header and self._free:
             return self.take((texts or self._free)[:1])
+        if has_state and not texts and all(self._names[column] in ATTRIBUTES for column in self._free):
+            return ()
         if len(self._free) == 1 and (has_state or texts):
             return self.take(self._free)
         states = [column for column in self._free if column not in texts and not self._counts_rows(column)]
@@ -177,10 +183,18 @@ class _Finder:
         rooms = [room for room in self.named("room") if self._varies_within((sensor,), room)]
         return (*self.take(rooms[:1]), sensor)
 
-    def sensor_columns(self) -> Columns:
+    def sensor_columns(self, named: Columns) -> Columns:
         cached = [column for column, name in enumerate(self._names) if name in CACHED_STATES]
         wanted = [c for c in self._free if self._names[c] not in ("", "id", "index", "row") and self._holds_states(c)]
-        return tuple(sorted({*wanted, *cached}))
+        return tuple(sorted({*wanted, *cached, *named}))
+
+    def attributes(self) -> list[int]:
+        """A column called `name` is one only if it holds such words as `motion`."""
+        return [
+            column
+            for column in self.named("attribute")
+            if self._names[column] != "name" or any(plain(cell) in ATTRIBUTES for cell in self._samples[column])
+        ]
 
     def home_id(self, sensor: Columns) -> Columns:
         """A column called just `id` is a home's, as in TIHM, unless it numbers the rows or the sensors."""
@@ -202,6 +216,7 @@ class _Finder:
         if not self._table.header:
             return self.take([column for column in states or free if column > sensor[-1]][:1] or states[:1])
         switches = [column for column in states if any(map(switch_state, self._samples[column]))]
+        switches = [column for column in switches if all(map(switch_state, self._samples[column]))] or switches
         if len(switches) == 1:
             return self.take(switches)
         if any(self._varies_within(sensor, column) for column in free):

@@ -25,6 +25,8 @@ _WORDS = {
     ),
 }
 _BITS = {"0": OFF, "1": ON}
+_WATTS = re.compile("power|watt", re.I)
+"""A plug on standby may say nothing but 0 and 1 for days."""
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)(e[+-]?\d+)?", re.I)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _GROUPED_OTHERWISE = re.compile(r"[+-]?[1-9]\d{0,2}((\.\d{3})+,\d+|(\s\d{3})+([.,]\d+)?)")
@@ -72,7 +74,7 @@ def read_numbers(texts: Collection[str]) -> dict[str, str | None]:
     return {text: _number(text, decimal_comma) for text in texts}
 
 
-def understand(counts: Mapping[str, int]) -> dict[str, str]:
+def understand(counts: Mapping[str, int], sensor: str = "") -> dict[str, str]:
     """What each of one sensor's spellings means, given how often it used each.
 
     The meaning is `ON`, `OFF`, `UNAVAILABLE`, `GARBLED`, a number or other text.
@@ -84,6 +86,7 @@ def understand(counts: Mapping[str, int]) -> dict[str, str]:
     words, bits = tally[ON] + tally[OFF], tally["0"] + tally["1"]
     numbers = tally.total() - words - bits - tally[None] - tally[UNAVAILABLE]
     is_switch = not numbers or (tally["0"] > 0 and tally["1"] > 0 and numbers <= STRAY_SHARE * bits)
+    is_switch = is_switch and not _WATTS.search(sensor)
     is_textual = tally[None] > words + bits + numbers
 
     def settle(text: str, meaning: str | None) -> str:

@@ -19,6 +19,7 @@ CHUNK_ROWS = 2048
 """Rows are turned into columns this many at a time, so that a large file is never held both ways."""
 
 _DIGITS_OF_A_TIME = re.compile(r"\s*\d+[-/:.]\d+[-/:.]\d")
+_SUBJECT = re.compile(r"(?:accessory|device|sensor|name)(?: name)?: *(.+)", re.I)
 
 Row = tuple[int, Sequence[str]]
 """A line number and that line's cells."""
@@ -33,6 +34,10 @@ class Table:
     lines: list[int]
     columns: list[list[str]]
     garbled: dict[int, str] = field(default_factory=dict)
+    subject: str = ""
+    """The device that a title above the header says it is about."""
+    polled: bool = False
+    """Its source says states again whether or not they have changed."""
 
     def sample(self, column: int) -> list[str]:
         """Cells from all through a column. The step is odd, or alternating ON and OFF would look constant."""
@@ -42,9 +47,9 @@ class Table:
         return self.header[column] if self.header else ""
 
     def is_filler(self, row: int) -> bool:
-        """Whether a row is blank, a comment, or the header again, as where two exports were joined."""
+        """Whether a row is blank, a rule, a comment, or the header again, as where two exports were joined."""
         cells = [column[row].strip().lstrip("\ufeff") for column in self.columns]
-        return not any(cells) or cells[0].startswith("#") or cells == self.header
+        return not "".join(cells).strip("-=") or cells[0].startswith("#") or cells == self.header
 
 
 def _is_dated(cells: Sequence[str]) -> bool:
@@ -77,7 +82,9 @@ def make_table(name: str, rows: Iterable[Row], choices: Choices) -> Table:
         return fill_table(name, [], chain(head, rest), max((len(cells) for _, cells in head), default=0) + 2)
     header = [cell.strip() for cell in head[at][1]]
     header[0] = header[0].removeprefix("#").strip()
-    return fill_table(name, header, chain(head[at + 1 :], rest), len(header))
+    table = fill_table(name, header, chain(head[at + 1 :], rest), len(header))
+    table.subject = next((found[1] for _, cells in head[:at] if (found := _SUBJECT.match(" ".join(cells).strip()))), "")
+    return table
 
 
 def fill_table(name: str, header: list[str], rows: Iterator[Row], width: int) -> Table:

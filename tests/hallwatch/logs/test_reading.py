@@ -125,7 +125,7 @@ def test_garbled_lines_are_skipped_and_numbered(read):
         (f"id,location,date-time\na,hall,{A}\nb,hall,{B}\n", "2 homes"),
         (gzip.compress(PLAIN.encode())[:-9], "cut short"),
         (gzip.compress(b"0" * 5000), "larger than"),
-        (PLAIN.encode() + b"\xfc", "line 4: not UTF-8"),
+        (bytes(range(256)) * 9, "no column holds a date"),
     ],
     ids=range(6),
 )
