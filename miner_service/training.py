@@ -15,7 +15,7 @@ from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Feedback, Mode
 from hallwatch.model import Model
 from hallwatch.units import DAY
-from services.store import alerts, erasure, journal, sites
+from services.store import alerts, checkpoints, erasure, journal, sites
 from services.store.database import Store
 from services.store.sites import Site
 
@@ -43,11 +43,23 @@ def _give_way() -> None:
 
 
 def train_site(store: Store, name: str, background: Executor | None = None) -> None:
-    """Train a site, and ask for the model to take over."""
+    """Train a site, and ask for the model to take over. It also stands in for any that is damaged but still needed."""
+    with store.reading() as connection:
+        versions = {*sites.model_versions(connection, name), *checkpoints.versions_in_use(connection, name)}
+        damaged = [version for version in versions if not _readable(connection, name, version)]
     if learned := background.submit(_learn, store, name).result() if background else _learn(store, name):
         with store.writing() as connection:
             if sites.find(connection, name) == learned[0]:  # Otherwise it changed meanwhile, and is still due.
                 sites.install_model(connection, name, learned[1])
+                for version in damaged:
+                    sites.save_model(connection, name, learned[1], version)
+                    sites.change(connection, name, given_model=None)  # So that a restart with --model brings it back.
+
+
+def _readable(connection: Connection, name: str, version: str | None) -> Model | None:
+    with suppress(sites.DamagedModelError):
+        return sites.model(connection, name, version) if version else None
+    return None
 
 
 def _learn(store: Store, name: str) -> tuple[Site, Model] | None:
@@ -55,7 +67,7 @@ def _learn(store: Store, name: str) -> tuple[Site, Model] | None:
     with store.reading() as connection:
         if (site := sites.find(connection, name)) is None:
             return None
-        earlier = sites.model(connection, name, site.model) if site.model else None
+        earlier = _readable(connection, name, site.model)
         events = _readings(connection, name)
         excluded = _not_to_learn(connection, name, events[0].time) if events else []
 

@@ -250,6 +250,9 @@ REFUSALS = {
 def check_site(site: Site, health: MeshHealth | None, undelivered: bool) -> Iterator[Result]:
     """Without `health` the broker is out of reach, and only what the store shows is checked."""
     results = [_contacts(site, undelivered)] if site.live else []
+    if site.salvaged:
+        found = "it is damaged, so the file that it was last given stands in, without the changes made since"
+        results.append(Result("fail", "floorplan", found, "Restore a backup, or give it again: `site add --update`."))
     if site.model is None:
         remedy = "Wait a minute for the miner; if it lasts, read the miner's log."
         results.append(Result("fail", "model", "there is none yet, so the site is not watched", remedy))

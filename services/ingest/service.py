@@ -9,7 +9,8 @@ from services.bus.topics import ANY, PACKED
 from services.bus.wire import Bus, Message
 from services.ingest.admission import RECEIPTS
 from services.ingest.agent_liveness import AGENT_WAIT_SECONDS
-from services.ingest.site_ingest import IngestState, SiteIngest, TrackerSetup
+from services.ingest.recovery import load_state, tracker_setup
+from services.ingest.site_ingest import SiteIngest
 from services.ingest.sources.bridge import SourceLinks
 from services.runtime.clock import Clock, Schedule
 from services.runtime.loop import Service
@@ -182,21 +183,15 @@ class IngestService(Service):
         if site.model is None:
             return None
         with self._store.reading() as connection:
-
-            def plan(version: str) -> TrackerSetup:
-                return TrackerSetup.of(sites.model(connection, site.id, version), version)
-
             if ingest is None:
-                saved = checkpoints.load(connection, site.id, "ingest")
-                state = IngestState.model_validate_json(saved.body) if saved else IngestState()
-                ingest = SiteIngest(
-                    site, plan(saved.version if saved else site.model), state, self.clock, self._agent_wait
-                )
+                state, version = load_state(connection, site)
+                setup = tracker_setup(self._store, site, version or site.model)
+                ingest = SiteIngest(site, setup, state, self.clock, self._agent_wait)
                 ingest.admission.remember(journal.receipts(connection, site.id, after=state.tracker.seq - RECEIPTS))
                 if state.muted:  # The broker's session still has the filters that the flood called for.
                     self._filters[site.id] = {topics.readings(site.id, sensor) for sensor in ingest.tracker.sensors}
             if site.model != ingest.wanted:
-                ingest.expect(plan(site.model))
+                ingest.expect(tracker_setup(self._store, site, site.model))
         self._listen(ingest)
         return ingest
 

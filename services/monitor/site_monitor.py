@@ -1,9 +1,11 @@
 """One site inside the monitor: its state machine, and what that has produced but not yet stored."""
 
+import logging
 from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 
 from pydantic import BaseModel
+from sqlalchemy.exc import SQLAlchemyError
 
 from hallwatch.activity.recogniser import WARM_UP_EVENTS, Recogniser
 from hallwatch.alerts.monitor import Monitor
@@ -16,12 +18,15 @@ from hallwatch.messages.controls import ModelChange
 from hallwatch.model import Model
 from services.bus.payloads import CurrentActivity
 from services.monitor.daily_summaries import DailySummaries
+from services.monitor.rebuilding import rebuild
 from services.monitor.sequencer import Sequencer
 from services.runtime.clock import Clock, Timer
 from services.store import checkpoints, journal, observations, sites
 from services.store.checkpoints import Checkpoint
 from services.store.database import Store
 from services.store.sites import Site
+
+log = logging.getLogger(__name__)
 
 SNAPSHOT_STEPS = 2000
 SNAPSHOT_SECONDS = 120.0
@@ -36,6 +41,7 @@ class SiteMonitor:
         self._store, self._complain = store, complain
         with store.reading() as connection:
             saved = checkpoints.load(connection, site.id, "monitor")
+            first = [] if saved else journal.steps(connection, site.id, limit=1)
             self._last_verdict = observations.last_verdict(connection, site.id)
             self._activity = observations.last_activity(connection, site.id)
         self.sequencer = Sequencer(saved.seq if saved else 0)
@@ -53,8 +59,23 @@ class SiteMonitor:
         self._recogniser: Recogniser | None = None
         self._snapshot = self.sequencer.seq, saved.version if saved else ""
         self._snapshot_age = Timer(clock, SNAPSHOT_SECONDS, started=True)
-        if saved:
-            self._adopt(saved.version, saved.body)
+        if saved or (first and first[0].seq > 1):
+            self._recover(saved.version if saved else site.model or "", saved.body if saved else "")
+
+    def _recover(self, version: str, snapshot: str) -> None:
+        model = self._load(version)
+        try:
+            self._adopt(version, snapshot, model)
+        except SQLAlchemyError:
+            raise
+        except Exception as error:  # Whatever is wrong with the snapshot, the journal is the truth.
+            log.error("site %s: the monitor's snapshot is rebuilt from the journal: %s", self.id, error)
+            with self._store.reading() as connection:
+                head, ingest = journal.head(connection, self.id), checkpoints.load(connection, self.id, "ingest")
+                model = self._load(version := ingest.version if ingest else version)
+                engine, self.alerts = rebuild(connection, self.id, model, head)
+            self.engine, self.sequencer, self._snapshot = None, Sequencer(head), (0, "")
+            self._adopt(version, engine.snapshot(), model)
 
     def judge(self, most: int, *, adopting: bool) -> bool:
         """Judge up to `most` of the steps whose verdicts are at hand. Returns whether more are ready.

@@ -149,7 +149,7 @@ def _apply_file(
 
 def _set_floorplan(connection: Connection, site: Site, plan: Floorplan, by: str) -> None:
     """The miner trains anew, unless only addresses changed, or the model can be fitted to other sensors at once."""
-    if not (keys := differences(plan, site.floorplan)):
+    if not (keys := differences(plan, site.floorplan)) and not site.salvaged:
         return
     same_home = without_secrets(plan) == without_secrets(site.floorplan)
     sites.change(connection, site.id, floorplan=plan, trained=site.trained if same_home else None)

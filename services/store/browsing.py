@@ -1,10 +1,10 @@
 """The queries behind the API. Each reads one page through an index, however much is stored."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from pydantic_core import from_json
 from sqlalchemy import Connection, select, tuple_, update
 
 from hallwatch.errors import InputError
@@ -47,7 +47,7 @@ def listings(connection: Connection) -> list[Listing]:
 def labels(connection: Connection, wanted: Collection[str]) -> dict[str, tuple[str | None, str | None]]:
     """Each site's name and time zone, where its floorplan gives them."""
     query = select(sites.c.id, sites.c.floorplan).where(sites.c.id.in_(wanted))
-    plans = ((site, json.loads(floorplan)) for site, floorplan in connection.execute(query))
+    plans = ((site, from_json(floorplan or "{}", allow_partial=True)) for site, floorplan in connection.execute(query))
     return {site: (plan.get("name"), plan.get("timezone")) for site, plan in plans}
 
 

@@ -82,7 +82,11 @@ class Store:
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         with self.engine.connect() as connection:
-            yield connection
+            try:
+                yield connection
+            except ValueError:  # A damaged row leaves its query half read, and SQLite would never write on this again.
+                connection.invalidate()
+                raise
 
     @contextmanager
     def writing(self, *, derived: bool = False) -> Iterator[Connection]:
@@ -91,7 +95,7 @@ class Store:
         What is `derived` from the journal doesn't wait for the disk: it survives a crash, and is worked out again
         after a power cut.
         """
-        with self._turn_to_write(), self.engine.begin() as connection:
+        with self._turn_to_write(), self.reading() as connection, connection.begin():
             if self._sqlite:
                 driver = connection.connection.cursor()
                 driver.execute(f"PRAGMA synchronous={'NORMAL' if derived else 'FULL'}")

@@ -95,4 +95,6 @@ class Directory(Generic[Held]):
         except (InputError, ValidationError) as error:
             log.error("site %s cannot be opened: %s", name, error)
             self.broken.add(name)
+            if isinstance(error, sites.DamagedModelError):
+                sites.ask_for_repair(self._store, site)
         self._seen[name] = site.run, site.revision

@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pydantic import ValidationError
 from sqlalchemy import Connection, bindparam, delete, select, update
 
 from hallwatch.errors import InputError
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.model import Model
 from services.store import schema
-from services.store.database import insert_new, now
+from services.store.database import Store, now, upsert
 from services.store.schema import models, sites
 
 _REVISIONS = select(sites.c.id, sites.c.run, sites.c.revision).order_by(sites.c.id)
@@ -40,6 +41,12 @@ class Site:
     trained: float | None
     """When the miner last looked at the site. None asks it to train now."""
     revision: int
+    salvaged: bool = False
+    """Its floorplan is damaged, so this is the one that it was last given, without the changes made since."""
+
+
+class DamagedModelError(InputError):
+    """A stored model is missing, or can't be read."""
 
 
 class Applied(NamedTuple):
@@ -86,7 +93,12 @@ def add(
 
 def find(connection: Connection, site: str) -> Site | None:
     row = connection.execute(select(sites).where(sites.c.id == site)).mappings().first()
-    return Site(**{**row, "floorplan": Floorplan.model_validate_json(row["floorplan"])}) if row else None
+    if row is None:
+        return None
+    try:
+        return Site(**{**row, "floorplan": Floorplan.model_validate_json(row["floorplan"])})
+    except ValidationError:
+        return Site(**{**row, "floorplan": applied(connection, site).floorplan, "salvaged": True})
 
 
 def get(connection: Connection, site: str) -> Site:
@@ -130,16 +142,28 @@ def remove(connection: Connection, site: str) -> None:
 
 def install_model(connection: Connection, site: str, model: Model) -> None:
     """Store a model and ask for it to take over."""
-    row = {"site": site, "version": model.version, "created": now(connection), "body": model.model_dump_json()}
-    connection.execute(insert_new(connection, models), row)
+    save_model(connection, site, model, model.version)
     change(connection, site, model=model.version, trained=now(connection))
+
+
+def save_model(connection: Connection, site: str, model: Model, version: str) -> None:
+    row = {"site": site, "version": version, "created": now(connection), "body": model.model_dump_json()}
+    connection.execute(upsert(connection, models), row)
 
 
 def model(connection: Connection, site: str, version: str) -> Model:
     body = connection.scalar(select(models.c.body).where(models.c.site == site, models.c.version == version))
-    if body is None:
-        raise InputError(f"site {site!r} has no model {version}")
-    return Model.model_validate_json(body)
+    try:
+        return Model.model_validate_json(body or "")
+    except ValidationError:
+        raise DamagedModelError(f"site {site!r} has no model {version} that can be read") from None
+
+
+def ask_for_repair(store: Store, site: Site) -> None:
+    """Have the miner train now, which replaces each damaged model."""
+    if site.trained is not None:
+        with store.writing() as connection:
+            change(connection, site.id, trained=None)
 
 
 def drop_models(connection: Connection, site: str, *, before: float, keep: Collection[str]) -> None:
