@@ -50,8 +50,8 @@ def webhook(failures=0):
 
 
 @contextmanager
-def up(folder):
-    arguments = "up", "--floorplan", "floorplan.yaml", "--http-port", "0", "--mqtt-port", "0"
+def up(folder, *options):
+    arguments = "up", *options, "--http-port", "0", "--mqtt-port", "0"
     data = folder / "hallwatch-data"
     with subprocess.Popen([sys.executable, "-m", "services.cli", *arguments], cwd=folder) as process:
         try:
@@ -86,7 +86,7 @@ def test_from_zigbee2mqtt_to_an_acknowledgement_that_stops_the_escalation(hallwa
         with (tmp_path / "floorplan.yaml").open("a") as file:
             file.write(ADDITIONS.format(carer=carer.url, neighbour=neighbour.url))
 
-        with up(tmp_path) as data:
+        with up(tmp_path, "--floorplan", "floorplan.yaml") as data:
             page = browser.new_page(viewport=PHONE)
             sign_in(
                 page, Running.model_validate_json(note(data).read_text()).page, (data / "token").read_text().strip()

@@ -6,11 +6,13 @@ URLs hold secrets, so they are left out of every `repr`, and no message here rep
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import datetime
 from typing import Annotated, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
+from hallwatch.floorplan.hours import Shift
 from hallwatch.floorplan.section import Section
 from hallwatch.floorplan.sources import BrokerUrl, Topic
 from hallwatch.messages.alert import SEVERITIES, Alert, Category, Kind, Severity
@@ -34,6 +36,12 @@ def _apprise_url(url: str) -> str:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9+]*://[^\x00-\x1f]+", url):
         raise ValueError("not an Apprise URL, such as ntfys://ntfy.sh/TOPIC")
     return url
+
+
+def _phone_number(number: str) -> str:
+    if not re.fullmatch(r"[+(]{0,2}[0-9][0-9 ()./-]{2,30}", number):
+        raise ValueError("not a phone number, such as +44 20 7946 0000")
+    return number
 
 
 def _text(given: object) -> object:
@@ -61,6 +69,7 @@ Several = Annotated[tuple[Item, ...], BeforeValidator(_one_will_do)]
 WebUrl = Annotated[str, AfterValidator(_web_url)]
 AppriseUrl = Annotated[str, AfterValidator(_apprise_url)]
 Payload = Annotated[str, StringConstraints(max_length=10_000), BeforeValidator(_text)]
+Phone = Annotated[str, AfterValidator(_phone_number)]
 Label = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f\x7f]{1,60}$")]
 
 
@@ -92,6 +101,7 @@ class Contact(Target):
     after_minutes: float = Field(0, ge=0, le=1440, description="Told only if nobody has acknowledged by then.")
     updates: bool = Field(True, description="Also told, quietly, when an alert is acknowledged and when it ends.")
     summary: bool = Field(False, description="Also gets the daily summary.")
+    on_duty: Several[Shift] = Field((), max_length=28, description="When they are the one to tell. Left out, always.")
 
     @model_validator(mode="after")
     def _has_one_address(self) -> Self:
@@ -107,6 +117,10 @@ class Contact(Target):
     def least_severity(self) -> Severity:
         """A low battery is not worth a second person's sleep."""
         return self.severity or ("medium" if self.after_minutes else "low")
+
+    def off_duty_for(self, now: datetime) -> float:
+        """Seconds from a local time until they are on duty."""
+        return min((shift.starts_in(now) for shift in self.on_duty), default=0.0)
 
     def wants(self, alert: Alert) -> bool:
         """A drill is for everyone."""
@@ -152,6 +166,8 @@ class Notify(Section):
 
     contacts: Several[Annotated[Contact, BeforeValidator(_url_will_do)]] = Field((), max_length=MAX_TARGETS)
     heartbeat: WebUrl | None = Field(None, repr=False, description="Fetched every minute while all is working.")
+    page: WebUrl | None = Field(None, description="Where a phone finds Hallwatch's page. Notifications link to it.")
+    phone: Phone | None = Field(None, description="The number to ring when there is an alert, usually the home's.")
     home_assistant: Annotated[HomeAssistant | None, BeforeValidator(_switch_will_do)] = None
 
     @model_validator(mode="before")

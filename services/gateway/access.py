@@ -28,6 +28,11 @@ def session_digest(here: Deployment, cookie: str) -> str:
     return _signed(here, "session", cookie)
 
 
+def invitation_digest(here: Deployment, code: str) -> str:
+    """An invitation is stored as a session that no cookie opens, so it ends when its account's password is set."""
+    return _signed(here, "invitation", code)
+
+
 def csrf_token(here: Deployment, cookie: str) -> str:
     return _signed(here, "csrf", cookie)
 

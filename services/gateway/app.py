@@ -9,13 +9,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy.exc import SQLAlchemyError
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hallwatch.errors import InputError
 from services.gateway.deployment import Deployment, Problem
-from services.gateway.routes import accounts, alerts, days, household, live, operations, sensors, sites, uploads
+from services.gateway.routes import accounts, alerts, days, household, live, operations, sensors, setup, sites, uploads
 from services.runtime.rate_limit import TooOftenError
 from services.sites.changes import ConflictError
 from services.sites.floorplan_keys import NotAllowedError
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 STATIC = Path(__file__).with_name("static")
 MAX_BODY_BYTES = 16 * 2**10
 """For every request but a new site's floorplan and an uploaded log."""
-ROUTES = sites, alerts, live, sensors, days, household, uploads, accounts, operations
+ROUTES = sites, alerts, live, sensors, days, household, uploads, setup, accounts, operations
 
 
 def create_app(deployment: Deployment) -> FastAPI:
@@ -69,7 +69,7 @@ def _problem(status: int, detail: str) -> JSONResponse:
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
-    "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    "manifest-src 'self'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 """Nothing inline and nothing from other hosts. Trusted types make the browser refuse any string given as HTML."""
 
@@ -88,6 +88,9 @@ def with_headers(app: ASGIApp) -> ASGIApp:
             if message["type"] == "http.response.start":
                 caching = "no-cache" if scope["path"].startswith("/static/") else "no-store"
                 MutableHeaders(scope=message).update({**HEADERS, "Cache-Control": caching})
+                if "X-Ingress-Path" in Headers(scope=scope):  # Home Assistant shows an add-on in a frame of its own.
+                    framed = POLICY.replace("frame-ancestors 'none'", "frame-ancestors 'self'")
+                    MutableHeaders(scope=message)["Content-Security-Policy"] = framed
             await send(message)
 
         await app(scope, receive, add)

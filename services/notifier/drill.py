@@ -56,8 +56,7 @@ def run_drill(store: Store, site: Site, patience: float, *, everyone: bool) -> I
         return
     if everyone:
         with store.writing() as connection:
-            for row in outbox.about(connection, site.id, alert.id):
-                outbox.change(connection, row.number, due=min(row.due, store.clock.wall()))
+            outbox.hasten_escalation(connection, site.id, alert.id, store.clock.wall())
     _wait(store, patience, partial(_settled, alert))
     with store.reading() as connection:
         rows = [row for row in outbox.about(connection, site.id, alert.id) if row.purpose != "update"]

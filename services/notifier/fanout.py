@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from hallwatch.floorplan.contacts import HOME_ASSISTANT, Target
 from hallwatch.messages.alert import SEVERITIES, Alert
-from services.notifier import targets
+from services.notifier import rota, targets
 from services.store import alerts, outbox, sites
 from services.store.database import Store
 from services.store.outbox import Purpose
@@ -33,7 +33,7 @@ def fan_out(store: Store, owns: Callable[[str], bool], now: float) -> bool:
         find = cache(partial(sites.find, connection))
         for _, alert in changes:
             if (site := find(alert.site)) and site.notify:
-                for purpose, target, wait in _plan(connection, site, alert):
+                for purpose, target, wait in _plan(connection, site, alert, now):
                     outbox.add(connection, site.id, alert.id, purpose, target, alert.model_dump_json(), now, wait)
                 if alert.status != "open":
                     outbox.call_off_escalation(connection, site.id, alert.id, f"the alert was {alert.status}")
@@ -55,10 +55,10 @@ def _news(
     return changes[:BATCH], [day for day in outbox.new_summaries(connection) if owns(day[0])][:BATCH]
 
 
-def _plan(connection: Connection, site: Site, alert: Alert) -> Iterator[Planned]:
+def _plan(connection: Connection, site: Site, alert: Alert, now: float) -> Iterator[Planned]:
     before = outbox.revision_before(connection, alert) if alert.revision else None
     if alert.status != "resolved" and (not before or _gravity(alert) > _gravity(before) or _reopens(alert, before)):
-        yield from _ring(connection, site, alert, before)
+        yield from _ring(connection, site, alert, before, now)
     elif before and alert.status != before.status:
         told = {row.target for row in outbox.about(connection, site.id, alert.id) if row.purpose in outbox.RINGING}
         for label, contact in targets.contacts(site.floorplan).items():
@@ -69,19 +69,20 @@ def _plan(connection: Connection, site: Site, alert: Alert) -> Iterator[Planned]
             yield "response", label, 0
 
 
-def _ring(connection: Connection, site: Site, alert: Alert, before: Alert | None) -> Iterator[Planned]:
+def _ring(connection: Connection, site: Site, alert: Alert, before: Alert | None, now: float) -> Iterator[Planned]:
     rows = outbox.about(connection, site.id, alert.id) if before else []
     involved = {row.target for row in rows if row.purpose in outbox.RINGING and row.state != "dropped"}
     purpose: Purpose = "graver" if before else "alert"
     if before and _reopens(alert, before) and _gravity(alert) <= _gravity(before):
         # The chain starts again from the top, and whoever said that they would see to it hears at once too.
         purpose, involved = "reminder", involved & {before.evidence.get("by")}
-    waiting = {row.target for row in rows if row.purpose == "escalation" and row.state == "pending"}
-    for label, contact in targets.contacts(site.floorplan).items():
-        if not contact.wants(alert) or label in waiting:
-            continue
-        if contact.after_minutes and label not in involved:
-            yield "escalation", label, contact.after_minutes * 60
+    waiting = {row.target: row for row in rows if row.purpose == "escalation" and row.state == "pending"}
+    local = datetime.fromtimestamp(now, site.floorplan.zone)
+    for label, wait in rota.waits(targets.contacts(site.floorplan), alert, local).items():
+        if label in waiting:
+            outbox.change(connection, waiting[label].number, due=min(waiting[label].due, now + wait))
+        elif wait and label not in involved:
+            yield "escalation", label, wait
         else:
             yield purpose, label, 0
     if targets.home_assistant(site):

@@ -37,6 +37,10 @@ class Notice(BaseModel):
     urgency: Severity = "info"
     """How loudly it should ring: the alert's severity while somebody is needed, and otherwise `info`."""
     replay: bool = False
+    link: str | None = None
+    """To the alert on the page, or else to the site."""
+    phone: str | None = None
+    """The number to ring, while somebody is needed."""
     alert: Alert | None = None
     summary: DailySummary | None = None
 
@@ -49,11 +53,13 @@ def about_alert(site: Site, key: str, purpose: Purpose, alert: Alert, situation:
     rings = event not in ("acknowledged", "resolved")
     what = "test alert" if alert.kind == "drill" else alert.kind.replace("_", " ")
     heading = f"{HEADINGS.get(event, '')}{what}{f' ({alert.severity})' if rings and alert.kind != 'drill' else ''}"
+    phone = site.floorplan.notify.phone if rings and site.floorplan.notify else None
     lines = [
         *([] if rings else [_outcome(site, alert)]),
         alert.reason if rings else f"It was: {alert.reason}",
         f"Raised {local_time(site, alert.time)}.",
         last_movement(site, situation, alert),
+        phone and f"Ring {phone}",
     ]
     return Notice(
         key=key,
@@ -63,6 +69,8 @@ def about_alert(site: Site, key: str, purpose: Purpose, alert: Alert, situation:
         text="\n".join(filter(None, lines)),
         urgency=alert.severity if rings else "info",
         replay=not site.live,
+        link=link(site, alert),
+        phone=phone,
         alert=alert,
     )
 
@@ -70,12 +78,25 @@ def about_alert(site: Site, key: str, purpose: Purpose, alert: Alert, situation:
 def about_day(site: Site, key: str, summary: DailySummary) -> Notice:
     heading = title(site, f"summary of {summary.day:%a} {summary.day.day} {summary.day:%b}")
     return Notice(
-        key=key, event="summary", site=site.id, title=heading, text=summary.text, replay=not site.live, summary=summary
+        key=key,
+        event="summary",
+        site=site.id,
+        title=heading,
+        text=summary.text,
+        link=link(site),
+        replay=not site.live,
+        summary=summary,
     )
 
 
 def title(site: Site, heading: str) -> str:
     return f"{'' if site.live else '[Replay] '}{site.floorplan.name or site.id}: {heading[0].upper()}{heading[1:]}"
+
+
+def link(site: Site, alert: Alert | None = None) -> str | None:
+    if not (notify := site.floorplan.notify) or not notify.page:
+        return None
+    return f"{notify.page.partition('#')[0].rstrip('/')}/#/sites/{site.id}{f'/alerts/{alert.id}' if alert else ''}"
 
 
 def local_time(site: Site, moment: datetime) -> str:

@@ -64,15 +64,23 @@ def send(url: str, notice: Notice) -> None:
     """The text is declared plain, so Apprise escapes it for a service that takes HTML or Markdown."""
     plugin = load(url)
     options = priorities.priority(str(plugin.service_name), url, notice.urgency)
+    text = notice.text
     if (reply := reply_topic(plugin)) and notice.alert and notice.alert.status == "open":
         options["actions"] = f"http, Acknowledge, {reply[0].base}/{reply[1]}, body={notice.key}, clear=true"
+        if notice.phone:
+            options["actions"] += "; view, Ring, tel:" + re.sub(r"\(0\)|[^+0-9]", "", notice.phone)
+    if notice.link and reply:
+        options["click"] = notice.link
+    elif notice.link:
+        text += f"\n{notice.link}"
     if options:
-        url = plugin.url() if url.lower().startswith(("http:", "https:")) else url  # A web address may take no options.
+        if url.lower().startswith(("http:", "https:")):  # A service's own web address may take no options.
+            url = plugin.url()  # type: ignore[no-untyped-call]
         plugin = load(f"{url}{'&' if '?' in url else '?'}{urlencode(options, quote_via=quote)}")
     from apprise import Apprise
 
     kind, limit = priorities.MESSAGE_TYPES[notice.urgency], 3 * delivery_pool.TIMEOUT_SECONDS
-    with Apprise(plugin).notify(notice.text, notice.title, kind, body_format="text", timeout=limit) as result:
+    with Apprise(plugin).notify(text, notice.title, kind, body_format="text", timeout=limit) as result:
         if not result:
             raise UndeliveredError(_cause(" ".join(entry.message for entry in result.logs())))
 

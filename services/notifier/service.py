@@ -144,6 +144,7 @@ class NotifierService(Service):
             self._watched[site.id] = watched
         else:
             self._watched.pop(site.id, None)
+        transports.warm_up(site.floorplan)
         faults = transports.unusable(site.floorplan) if site.notify else {}
         for label, cause in faults.items():
             log.error("%s: nothing can be sent to %s: %s", site.id, label, cause)

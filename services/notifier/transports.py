@@ -44,6 +44,12 @@ def unusable(plan: Floorplan) -> dict[str, str]:
     return faults
 
 
+def warm_up(plan: Floorplan) -> None:
+    """So that the first alert to a webhook does not wait for the authorities to load."""
+    if any(target.webhook for target in (*targets.contacts(plan).values(), *plan.responses)):
+        _authorities()
+
+
 def _client(plan: Floorplan, url: str | None) -> MqttBus:
     """It does not connect until it is used."""
     address = targets.own_broker(plan, url)

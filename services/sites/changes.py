@@ -103,6 +103,12 @@ def edit(store: Store, name: str, change: Callable[[Floorplan], Floorplan], *, b
         return sites.get(connection, name)
 
 
+def set_sensitivity(store: Store, name: str, alerts_per_week: float, *, by: str = OWNER.name) -> None:
+    with store.writing() as connection:
+        sites.change(connection, _live(connection, name).id, alerts_per_week=alerts_per_week, trained=None)
+        audit.record(connection, by, "change site", name, f"{alerts_per_week:g} alerts a week")
+
+
 def retrain(store: Store, name: str, *, by: str = OWNER.name) -> None:
     with store.writing() as connection:
         sites.change(connection, _live(connection, name).id, trained=None)

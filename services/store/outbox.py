@@ -112,6 +112,12 @@ def call_off_escalation(connection: Connection, site: str, alert: str, why: str)
     connection.execute(statement.values(state="dropped", note=why))
 
 
+def hasten_escalation(connection: Connection, site: str, alert: str, now: float) -> None:
+    """Whoever is still waiting their turn is told now."""
+    waiting = outbox.c.site == site, outbox.c.subject == alert, outbox.c.state == "pending", outbox.c.due > now
+    connection.execute(update(outbox).where(*waiting).values(due=now))
+
+
 def unanswered(connection: Connection) -> list[Delivery]:
     """What has rung about each alert since it was last opened: an old press must not answer a reminder."""
     same = (outbox.c.site == alerts.c.site) & (outbox.c.subject == alerts.c.id)

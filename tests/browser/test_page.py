@@ -14,7 +14,7 @@ from tests.services.gateway.rig import TOKEN, an_alert, blank_model
 
 pytestmark = pytest.mark.browser
 
-TABS = "Now", "Alerts", "Days", "Sensors", "Settings", "Backtest"
+TABS = "Now", "Alerts", "Days", "Sensors", "Settings"
 ROUTES = {"route": [{"sensor": "hall", "seconds": 7200}], "nearest": [{"sensor": "hall", "seconds": 4}]}
 
 # The lowest contrast, by WCAG's formula, of any text against the first opaque background behind it.
@@ -105,7 +105,7 @@ def test_every_tab_fits_a_small_phone_and_can_be_read(page, rig, scheme):
     page.set_viewport_size({"width": 320, "height": 640})
     rig.record(an_alert(evidence=ROUTES), an_alert(id="b", category="system", reason="x" * 120))
     sign_in(page, rig.gateway.url, TOKEN)
-    for tab, sign in zip(TABS, (".sensor", "article", ".day", "summary", "form", "form"), strict=True):
+    for tab, sign in zip(TABS, (".sensor", "article", ".day", "summary", "form"), strict=True):
         open_tab(page, tab)
         expect(page.locator(sign).first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 320, tab
@@ -143,17 +143,18 @@ def test_several_sites_open_on_the_triage_list_and_a_viewer_gets_no_buttons(page
     expect(headline(page)).to_have_text("Something may be wrong")
     assert page.locator("main button").count() == 0
     page.goto(f"{rig.gateway.url}/#/sites/next-door")
-    expect(headline(page)).to_have_text("There is no such site")
+    expect(headline(page)).to_have_text("There is no such home")
 
 
 def test_an_admin_adds_a_site_and_an_account_and_finds_both_in_the_audit_log(page, rig):
     sign_in(page, f"{rig.gateway.url}/#/manage", TOKEN)
+    page.get_by_text("Or paste a floorplan").click()
     page.get_by_label("Its floorplan").fill("site: flat-7\nsensors: {hall: {kind: radar}}")
     page.get_by_role("button", name="Add site").click()
     expect(page.get_by_text("line 2")).to_be_visible()
     page.get_by_label("Its floorplan").fill("site: flat-7\nsensors: [hall]")
     page.get_by_role("button", name="Add site").click()
-    expect(page.locator("#answer")).to_contain_text("still being set up")
+    expect(page.locator("#answer")).to_contain_text("not finished setting this home up")
 
     page.get_by_role("link", name="Manage").click()
     page.get_by_label("Name").fill("night-nurse")

@@ -85,10 +85,10 @@ def test_an_uploaded_log_is_backtested_and_its_replay_gives_the_same_alerts(page
     enrol(mesh.store, None, home.model)
     with (tmp_path / "my log.csv").open("w") as file:
         write_events(simulate(example_floorplan("flat"), days=12, seed=3, incidents=True), file)
-    sign_in(page, f"{mesh.gateway.url}/#/sites/home/backtest", mesh.token)
+    sign_in(page, f"{mesh.gateway.url}/#/sites/home/settings/log", mesh.token)
     page.get_by_label("A log, such as").set_input_files(tmp_path / "my log.csv")
-    page.get_by_role("button", name="Upload and backtest").click()
-    expect(page.get_by_text("of planted incidents")).to_be_visible(timeout=240_000)
+    page.get_by_role("button", name="Upload and try it").click()
+    expect(page.get_by_text("of made-up incidents")).to_be_visible(timeout=240_000)
     waits = api.get("/sites/home/upload").json()["findings"]["backtest"]["long_lie"]
     expect(page.get_by_role("heading", level=3).first).to_have_text(waits["headline"])
     expect(page.get_by_role("columnheader", name="01–05")).to_be_visible()

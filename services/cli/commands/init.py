@@ -2,8 +2,7 @@
 
 import shlex
 import sys
-import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -22,15 +21,10 @@ from hallwatch.units import HOUR
 from hallwatch.zones import find_zone
 from services.bus.address import Address
 from services.cli.output import check_output, notice
-from services.ingest.sources.bridge import open_bus
 from services.ingest.sources.draft import Entry, interpret, outer_doors, write_draft
-from services.ingest.sources.presets import TITLES, Broker
-from services.ingest.sources.survey import FILTERS, Survey
+from services.ingest.sources.presets import TITLES
+from services.sites.discovery import listen
 
-WALK_SECONDS = 60.0
-"""Long enough to walk past six sensors, where the broker holds nothing about them."""
-SETTLE_SECONDS = 1.0
-"""Retained messages have all come when there has been none for this long."""
 SERVER_ZONES = ("UTC", "Etc/UTC", "Etc/Universal", "GMT", "Etc/GMT", "Zulu", "UCT")
 """What a machine says when nobody has told it where it is."""
 
@@ -53,7 +47,7 @@ def command(
     if timezone:
         find_zone(timezone)
     source = _source(broker, ca_file, protocol)
-    survey = _listen(Broker.of(source), seconds)
+    survey = listen(source, seconds, notice)
     entries = interpret(survey.found())
     for entry in entries:
         print(_describe(entry, width=max(len(entry.name) for entry in entries)))
@@ -84,27 +78,6 @@ def _source(url: str, ca_file: Path | None, protocol: str) -> Source:
         password = typer.prompt(f"Password of {address.username}", "", show_default=False, hide_input=True, err=True)
         return source.model_copy(update={"broker": replace(address, password=password or None).url})
     return source
-
-
-def _listen(broker: Broker, seconds: float | None) -> Survey:
-    survey = Survey()
-    with closing(open_bus(broker)) as bus:
-        bus.connect()
-        bus.subscribe(*FILTERS)  # Afterwards, so that it carries on with those that the login is granted.
-        notice(f"Listening to {broker.address}.")
-        start = last = time.monotonic()
-        has_asked = False
-        with suppress(KeyboardInterrupt):
-            while time.monotonic() < max(start + (WALK_SECONDS if seconds is None else seconds), last + SETTLE_SECONDS):
-                for message in bus.receive(0.1):
-                    survey.hear(message)
-                    last = time.monotonic() if message.retained else last
-                if time.monotonic() > last + SETTLE_SECONDS and not has_asked:
-                    if survey.has_retained and seconds is None:
-                        break
-                    notice("Walk past each sensor, and open each door. Ctrl-C when you are done.")
-                    has_asked = True
-    return survey
 
 
 def _describe(entry: Entry, width: int) -> str:

@@ -114,5 +114,5 @@ def _stored_site(store: Store, *, needed: bool) -> Site | None:
         if needed and len(live) > 1:
             raise InputError("there are several sites; give the --floorplan of the one that this is for")
         if not (live or needed):
-            notice("notice: there are no sites yet; give --floorplan, or use `hallwatch site add`")
+            notice("notice: there are no sites yet; open the page to set one up, or give --floorplan")
         return sites.get(connection, live[0]) if len(live) == 1 else None

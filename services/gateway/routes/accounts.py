@@ -6,9 +6,19 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 from pydantic import BaseModel, Field, StringConstraints
+from sqlalchemy import Connection
 
 from hallwatch.units import DAY
-from services.gateway.access import COOKIE, SITE_PATTERN, Admin, Person, csrf_token, session_digest, token_holder
+from services.gateway.access import (
+    COOKIE,
+    SITE_PATTERN,
+    Admin,
+    Person,
+    csrf_token,
+    invitation_digest,
+    session_digest,
+    token_holder,
+)
 from services.gateway.deployment import Before, Body, Deployment, Here, Limit, Page
 from services.store import accounts, audit, credentials
 from services.store.accounts import NAME_PATTERN, OWNER, Account, Role
@@ -22,6 +32,10 @@ SESSION_SECONDS = 30 * int(DAY)
 class Login(Body):
     name: str = Field("", max_length=64, description="Leave it out to sign in with a token.")
     password: str = Field(min_length=1, max_length=credentials.MAX_PASSWORD, description="A password, or a token.")
+    invitation: str | None = Field(None, pattern="^[0-9a-f]{64}$", description="With it, `password` is a new one.")
+    path: str = Field(
+        "/", pattern=r"^/[!-:<-~]{0,500}$", description="The page's own, behind a proxy. The cookie keeps to it."
+    )
 
 
 class Session(BaseModel):
@@ -35,13 +49,19 @@ def sign_in(here: Here, login: Login, request: Request, response: Response) -> S
     """Open a session, and set its cookie."""
     if request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
         raise HTTPException(403, "sign in from Hallwatch's own page")
-    account = _check(here, login.name.strip().lower(), login.password, request.client.host if request.client else "")
+    address = request.client.host if request.client else ""
+    if login.invitation:
+        account = _accept(here, login.invitation, login.password)
+    else:
+        account = _check(here, login.name.strip().lower(), login.password, address)
     cookie, now = credentials.new_token(), here.clock.wall()
     with here.store.writing() as connection:
         accounts.open_session(connection, session_digest(here, cookie), account, now=now, expires=now + SESSION_SECONDS)
         audit.record(connection, account.name, "sign in")
     secure = request.url.scheme == "https"
-    response.set_cookie(COOKIE, cookie, max_age=SESSION_SECONDS, secure=secure, httponly=True, samesite="strict")
+    response.set_cookie(
+        COOKIE, cookie, max_age=SESSION_SECONDS, path=login.path, secure=secure, httponly=True, samesite="strict"
+    )
     return Session(name=account.name, role=account.role, csrf_token=csrf_token(here, cookie))
 
 
@@ -56,6 +76,24 @@ def sign_out(here: Here, _: Person, request: Request, response: Response) -> Non
     with here.store.writing() as connection:
         accounts.close_session(connection, session_digest(here, request.cookies.get(COOKIE, "")))
     response.delete_cookie(COOKIE, httponly=True, samesite="strict")
+
+
+def _accept(here: Deployment, code: str, password: str) -> Account:
+    """The invitation is looked at before the slow hash, and again as it is used up."""
+
+    def invited(connection: Connection) -> Account:
+        if account := accounts.in_session(connection, invitation_digest(here, code), here.store.clock.wall()):
+            return account
+        raise HTTPException(403, "this invitation has been used, or is too old; ask for a new one")
+
+    with here.store.reading() as connection:
+        invited(connection)
+    with here.hashing:
+        hashed = credentials.hash_password(password)
+    with here.store.writing() as connection:
+        account = invited(connection)
+        accounts.set_password(connection, account.name, hashed, by=account.name)
+    return account
 
 
 def _check(here: Deployment, name: str, secret: str, address: str) -> Account:
@@ -83,6 +121,7 @@ Password = Annotated[str, Field(min_length=credentials.MIN_PASSWORD, max_length=
 Sites = tuple[Annotated[str, StringConstraints(pattern=SITE_PATTERN)], ...]
 
 SITE_LIST_BYTES = 2**20
+INVITATION_SECONDS = 7 * DAY
 
 
 class AccountView(BaseModel):
@@ -109,6 +148,10 @@ class AccountChange(Body):
 
 class Token(BaseModel):
     token: str = Field(description="For the API, and for MQTT with the account's name. It is never shown again.")
+
+
+class Invitation(BaseModel):
+    code: str = Field(description="Whoever has it may set the account's password, once, within a week.")
 
 
 class AuditEntry(BaseModel):
@@ -159,6 +202,20 @@ def renew_token(here: Here, admin: Admin, account: Named) -> Token:
     """Replace an account's token, and sign it out everywhere."""
     with here.store.writing() as connection:
         return Token(token=accounts.renew_token(connection, account.name, by=admin.name))
+
+
+@router.post("/accounts/{name}/invitation", status_code=201)
+def invite(here: Here, admin: Admin, account: Named) -> Invitation:
+    """For somebody new, or somebody who has forgotten their password."""
+    if account.role == "device":
+        raise HTTPException(409, "a device has no password, only its token")
+    code, now = credentials.new_token(), here.store.clock.wall()
+    with here.store.writing() as connection:
+        accounts.open_session(
+            connection, invitation_digest(here, code), account, now=now, expires=now + INVITATION_SECONDS
+        )
+        audit.record(connection, admin.name, "invite", detail=account.name)
+    return Invitation(code=code)
 
 
 @router.delete("/accounts/{name}", status_code=204)

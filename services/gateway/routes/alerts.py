@@ -1,16 +1,17 @@
 """Alerts, what people say about them, and DAADA's verdicts."""
 
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Path, Query
-from pydantic import AwareDatetime, StringConstraints
+from pydantic import AwareDatetime, BaseModel, Field, StringConstraints
 
 from hallwatch.messages.activity_verdict import ActivityVerdict
 from hallwatch.messages.alert import Alert, Category, Severity, Status
 from hallwatch.messages.controls import Feedback
 from services.gateway.access import Person, SeenSite, TendedSite
 from services.gateway.deployment import Before, Body, Here, Limit, Page
-from services.store import alerts, browsing
+from services.store import alerts, audit, browsing, notes, outbox
 
 router = APIRouter(prefix="/api/sites/{site}", tags=["alerts"])
 
@@ -25,6 +26,24 @@ Cursor = Annotated[
 
 class Answer(Body):
     action: Literal["acknowledge", "resolve", "normal", "confirm"]
+
+
+class NewNote(Body):
+    text: Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^[^\x00]+$")]
+
+
+class NoteView(BaseModel):
+    alert: str
+    time: datetime
+    account: str
+    text: str
+
+
+class DeliveryView(BaseModel):
+    contact: str
+    state: outbox.State
+    due: datetime = Field(description="When it is to be tried next, or was last due.")
+    problem: str = Field(description="Why the last attempt failed, or why it was dropped.")
 
 
 @router.get("/alerts")
@@ -70,6 +89,47 @@ def answer_alert(here: Here, found: TendedSite, person: Person, alert: AlertId, 
     stored = show_alert(here, found, alert)
     control = Feedback(alert=alert, action=answer.action, by=person.name)
     here.submit(found.id, control, person.name, answer.action, f"{stored.kind} {alert}")
+
+
+@router.get("/alerts/{alert}/deliveries")
+def list_deliveries(here: Here, found: SeenSite, alert: AlertId) -> list[DeliveryView]:
+    """How far the alert has got with each contact, since it last rang."""
+    with here.store.reading() as connection:
+        latest = {row.target: row for row in outbox.about(connection, found.id, alert) if row.purpose in outbox.RINGING}
+    return [
+        DeliveryView(contact=row.target, state=row.state, due=datetime.fromtimestamp(row.due, UTC), problem=row.note)
+        for row in latest.values()
+    ]
+
+
+@router.post("/alerts/{alert}/escalate", status_code=202)
+def escalate_alert(here: Here, found: TendedSite, person: Person, alert: AlertId) -> None:
+    """Tell now whoever is still waiting their turn."""
+    stored = show_alert(here, found, alert)
+    with here.store.writing() as connection:
+        outbox.hasten_escalation(connection, found.id, alert, here.now(found))
+        audit.record(connection, person.name, "escalate", found.id, f"{stored.kind} {alert}")
+
+
+@router.post("/alerts/{alert}/notes", status_code=201)
+def add_note(here: Here, found: TendedSite, person: Person, alert: AlertId, new: NewNote) -> None:
+    show_alert(here, found, alert)
+    with here.store.writing() as connection:
+        notes.add(connection, found.id, notes.Note(alert, here.now(found), person.name, new.text))
+
+
+@router.get("/notes")
+def list_notes(
+    here: Here,
+    found: SeenSite,
+    alert: Annotated[
+        tuple[Annotated[str, StringConstraints(pattern=f"^{ALERT_ID}$")], ...], Query(max_length=500)
+    ] = (),
+) -> list[NoteView]:
+    """The notes on these alerts, oldest first."""
+    with here.store.reading() as connection:
+        written = notes.about(connection, found.id, alert)
+    return [NoteView(**{**note._asdict(), "time": datetime.fromtimestamp(note.time, UTC)}) for note in written]
 
 
 @router.get("/verdicts")

@@ -34,6 +34,9 @@ class Overview(SiteCard):
     activity: CurrentActivity | None
     learning: Learning | None
     pets: bool
+    alerts_per_week: float
+    phone: str | None = Field(description="The number to ring when there is an alert.")
+    notifies: bool = Field(description="Whether anybody is told of its alerts.")
 
 
 class NewSite(Body):
@@ -64,6 +67,7 @@ def show_site(here: Here, found: SeenSite) -> Overview:
     with here.store.reading() as connection:
         listing = Listing(found.id, found.run, found.live, found.model, found.revision)
         (card,) = here.ranking.page(connection, [listing]).items
+    notify = found.floorplan.notify
     return Overview(
         **{**dict(card), "timezone": here.plan(found).zone.key},
         run=found.run,
@@ -71,6 +75,9 @@ def show_site(here: Here, found: SeenSite) -> Overview:
         activity=here.health.activity.get(found.id) if card.situation else None,
         learning=_learning(here, found),
         pets=found.floorplan.pets,
+        alerts_per_week=found.alerts_per_week,
+        phone=notify.phone if notify else None,
+        notifies=bool(notify and (notify.contacts or notify.home_assistant)),
     )
 
 

@@ -48,7 +48,8 @@ def test_no_request_gets_a_server_error_or_an_answer_outside_the_schema(database
         depth = ["--max-examples", examples] if examples else ["--max-examples", "5", "--phases", "examples,fuzzing"]
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{rig.gateway.url}/openapi.json", *depth]
         command += ["--header", f"Authorization: Bearer {TOKEN}", "--checks", CHECKS, "--seed", "1", "--no-color"]
-        command += ["--exclude-path-regex", "stream$", "--suppress-health-check", "all"]  # A stream never ends.
+        # A stream never ends, and a discovery would connect to whatever address was generated.
+        command += ["--exclude-path-regex", "(stream|discovery)$", "--suppress-health-check", "all"]
         run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
         print(run.stdout)
         assert run.returncode == 0, run.stderr

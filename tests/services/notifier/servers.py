@@ -56,9 +56,12 @@ class MockNtfy(Receiver):
             return {"event": "message", "topic": request.path[1:], "message": request.body.decode()}
         priority = ["min", "low", "default", "high", "max"].index(request.headers.get("X-Priority", "default")) + 1
         message = {"event": "message", "priority": priority, **request.json}
-        if "X-Actions" in request.headers:
-            action, label, url, *options = request.headers["X-Actions"].split(", ")
-            message["actions"] = [{"action": action, "label": label, "url": url, **dict(o.split("=") for o in options)}]
+        if "X-Click" in request.headers:
+            message["click"] = request.headers["X-Click"]
+        for button in filter(None, request.headers.get("X-Actions", "").split("; ")):
+            action, label, url, *options = button.split(", ")
+            fields = {"action": action, "label": label, "url": url, **dict(option.split("=") for option in options)}
+            message.setdefault("actions", []).append(fields)
         return message
 
 

@@ -3,7 +3,8 @@
 import { call, get, keepFresh } from "./api.js";
 import { button, choice, field, form, toast } from "./controls.js";
 import { card, el, fold, line, pill, quiet, show, table } from "./dom.js";
-import { titled, when } from "./words.js";
+import { invitation } from "./invite.js";
+import { accountName, titled, when } from "./words.js";
 
 const AUDIT_PAGE = 25;
 const ROLES = [
@@ -25,7 +26,11 @@ function newSite() {
   const add = form("form", text, "Add site", async (values) => {
     location.hash = `#/sites/${(await call("POST", "/sites", values)).id}`;
   });
-  return card("Add a site", add);
+  return card(
+    "Add a home",
+    el("div", null, el("a.button.primary", { href: "#/start" }, "Find its sensors")),
+    fold("file", el("summary", null, "Or paste a floorplan"), add),
+  );
 }
 
 function newAccount(reveal) {
@@ -35,8 +40,6 @@ function newAccount(reveal) {
       required: true,
       autocomplete: "off",
       autocapitalize: "none",
-      pattern: "[a-z0-9][a-z0-9._\\-]*",
-      title: "a-z, 0-9, dot, dash and underscore",
     }),
     choice("Role", { name: "role" }, ROLES),
     field("Sites", { name: "sites", placeholder: "flat-7, flat-8", autocapitalize: "none" }),
@@ -50,16 +53,19 @@ function newAccount(reveal) {
   const add = form("form", fields, "Add account", async (values, node) => {
     const { token } = await call("POST", "/accounts", {
       ...values,
+      name: accountName(values.name),
       sites: siteIds(values.sites),
       password: values.password || null,
     });
     node.reset();
-    reveal(values.name, token);
+    reveal(accountName(values.name), token);
   });
   return card("Add an account", add);
 }
 
-function accountRow({ name, role, sites }, reveal, refresh) {
+const knownPage = async ([site]) => ({ page: site && (await get(`/sites/${site}/settings`)).notify?.page });
+
+function accountRow({ name, role, sites }, reveal, invited, refresh) {
   const path = `/accounts/${name}`;
   const save = (change) =>
     call("PATCH", path, change)
@@ -87,10 +93,20 @@ function accountRow({ name, role, sites }, reveal, refresh) {
     el(
       "div.row",
       null,
+      role !== "device" &&
+        button("Invite again", async () =>
+          invited.replaceChildren(el("div.stack", null, await invitation(name, await knownPage(sites)))),
+        ),
       button("New token", async () => reveal(name, (await call("POST", `${path}/token`)).token)),
-      button("Remove account", () => confirm(`Remove ${name}?`) && call("DELETE", path).then(refresh), {
-        class: "danger",
-      }),
+      button(
+        "Remove account",
+        () =>
+          confirm(`Remove ${name}? To stop ringing their phone too, see “Who is told”.`) &&
+          call("DELETE", path).then(refresh),
+        {
+          class: "danger",
+        },
+      ),
     ),
   );
 }
@@ -118,7 +134,7 @@ export function adminView(main, signal) {
     show(
       list,
       accounts.length
-        ? accounts.map((account) => accountRow(account, reveal, refresh))
+        ? accounts.map((account) => accountRow(account, reveal, secret, refresh))
         : quiet("None yet: only the owner’s token signs in."),
     );
     const turn = (text, cursor) => button(text, () => turnTo(cursor), { "data-from": cursor });
@@ -137,6 +153,6 @@ export function adminView(main, signal) {
   }
 
   const columns = [el("div.stack", null, newSite(), card("Accounts", secret, list)), newAccount(reveal)];
-  main.append(el("h1", null, "Manage"), el("div.columns", null, columns), card("Audit log", log));
+  main.append(el("h1", null, "Manage"), el("div.columns", null, columns), card("Who did what", log));
   const refresh = keepFresh(signal, 30, load, (error) => toast(error.message));
 }

@@ -1,7 +1,8 @@
 // Alerts: what each one saw, what can be said about it, and the list of them.
 
 import { call, get, mayAct } from "./api.js";
-import { button, choice, toast } from "./controls.js";
+import { button, choice, field, form, toast } from "./controls.js";
+import { deliveryList, isWaiting } from "./deliveries.js";
 import { card, el, fold, pill, quiet, show } from "./dom.js";
 import { length, spaced, titled, when } from "./words.js";
 
@@ -11,6 +12,21 @@ const SENT = {
   resolve: "Sent. The alert will close.",
   normal: "Sent. It will take more than this to raise that alert again.",
   confirm: "Sent. This will not be learned as normal.",
+};
+const MEANINGS = {
+  open: "Acknowledge says “I am seeing to it”, so nobody else is rung. Resolve says “it is over”, and closes the alert.",
+  acknowledged: "Resolve says “it is over”, and closes the alert.",
+};
+const KINDS = {
+  overstay: "A long stay",
+  no_sign_of_person: "No sign of the person",
+  abnormal_route: "Unusual routes",
+  entry_search: "A search after coming in",
+  outlier: "Unusual movement",
+  bridge_down: "Sensors cut off",
+  agent_down: "Part of Hallwatch stopped",
+  downtime: "Hallwatch was off",
+  drill: "Test alert",
 };
 const YOUR_LIMIT =
   "Sent. This alert comes from a limit that was set for this home, so it will ring again until that is changed.";
@@ -28,8 +44,11 @@ export function whenRaised(alert, { timezone, clock }) {
   return [`Raised ${when(alert.time, timezone, clock)}`, seenTo || said, ended].filter(Boolean).join(" · ");
 }
 
-export function actions(alert, { path, refresh }) {
-  if (!mayAct()) return null;
+export function actions(alert, { site, path, refresh }) {
+  const needed = site.phone && alert.status !== "resolved" && alert.category !== "system";
+  const ring =
+    needed && el("a.button", { href: `tel:${site.phone.replace(/\(0\)|[^+0-9]/g, "")}` }, `Ring ${site.phone}`);
+  if (!mayAct()) return ring && el("div.row.actions", null, ring);
   const say = (text, action, attributes) =>
     button(
       text,
@@ -45,11 +64,17 @@ export function actions(alert, { path, refresh }) {
     alert.status === "open" && say("Acknowledge", "acknowledge", { class: "primary" }),
     // It keeps its place, so that a second tap doesn't land on "Resolve".
     alert.status === "acknowledged" && el("button", { disabled: true }, "Being seen to"),
+    ring,
     alert.status !== "resolved" && say("Resolve", "resolve"),
     unjudged && say("That was normal", "normal"),
     unjudged && alert.status !== "open" && say("That was real", "confirm"),
   ];
-  return buttons.some(Boolean) && el("div.row.actions", null, buttons);
+  return (
+    buttons.some(Boolean) && [
+      el("div.row.actions", null, buttons),
+      MEANINGS[alert.status] && quiet(MEANINGS[alert.status]),
+    ]
+  );
 }
 
 /** Bars grow with the square root of the time, so that seconds still show beside hours. */
@@ -80,7 +105,11 @@ export function routes({ evidence: { route, nearest } }) {
   );
 }
 
-export function alertCard(alert, context) {
+function noteView({ text, account, time }, { timezone, clock }) {
+  return el("p.note", null, text, el("span.quiet", null, `${account}, ${when(time, timezone, clock)}`));
+}
+
+export function alertCard(alert, context, { notes = [], linked = true } = {}) {
   const level = levelOf(alert);
   const also = Object.entries(alert.evidence).filter(([name]) => name.startsWith("also_"));
   const compared = routes(alert);
@@ -90,18 +119,74 @@ export function alertCard(alert, context) {
     el(
       "div.row.spread",
       null,
-      el("h2", null, titled(alert.kind)),
+      el("h2", null, KINDS[alert.kind] ?? titled(alert.kind)),
       pill(level, `${titled(alert.status)} · ${alert.severity}`),
     ),
     el("p", null, alert.reason),
     also.map(([, reason]) => el("p", null, reason)),
     quiet(whenRaised(alert, context.site)),
     compared && fold(alert.id, el("summary", null, "Route and durations"), compared),
+    notes.map((note) => noteView(note, context.site)),
     actions(alert, context),
+    linked && detailsLink(alert, context.site),
   );
 }
 
+export const detailsLink = (alert, site) =>
+  el(
+    "p",
+    null,
+    el(
+      "a",
+      { href: `#/sites/${site.id}/alerts/${alert.id}`, "data-key": `${alert.id}/more` },
+      "Notes, and who was told",
+    ),
+  );
+
+/** One alert, which is where a notification's link leads. */
+function oneAlert(body, context, id) {
+  const path = `${context.path}/alerts/${id}`;
+  const [shown, told] = [el("div.stack"), el("div.stack")];
+  const text = field(
+    "What happened, or what you did",
+    { name: "text", class: "prose", rows: 3, maxlength: 2000, required: true },
+    "textarea",
+  );
+  const write = form("form", text, "Add note", async (values, node) => {
+    await call("POST", `${path}/notes`, values);
+    node.reset();
+    context.refresh();
+  });
+  const writing = el("div.stack", null, mayAct() && card("A note for the others", write));
+  const back = el("a.back", { href: `#/sites/${context.site.id}/alerts` }, "‹ All alerts");
+  body.append(back, el("div.columns", null, shown, el("div.stack", null, told, writing)));
+
+  async function update() {
+    const alert = await get(path).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+    writing.hidden = !alert;
+    if (!alert) return show(shown, card(null, quiet("This alert is no longer kept.")));
+    const [notes, deliveries] = await Promise.all([
+      get(`${context.path}/notes`, { alert: id }),
+      get(`${path}/deliveries`),
+    ]);
+    const waiting = mayAct() && deliveries.some((delivery) => isWaiting(delivery, context.site.clock));
+    const hasten = button("Tell the others now", () => call("POST", `${path}/escalate`).then(context.refresh));
+    show(shown, alertCard(alert, context, { notes, linked: false }));
+    show(
+      told,
+      card(
+        "Who was told",
+        deliveries.length ? deliveryList(deliveries, context.site) : quiet("Nobody."),
+        waiting && el("div", null, hasten),
+      ),
+    );
+  }
+  return { update };
+}
+
 export function alertsTab(body, context) {
+  const id = location.hash.split("/")[4] ?? "";
+  if (/^[\w-]{1,64}$/.test(id)) return oneAlert(body, context, id);
   const filter = { status: "", category: "", before: null, limit: PAGE };
   const onchange = ({ target }) => {
     Object.assign(filter, { [target.name]: target.value, before: null });
@@ -127,12 +212,14 @@ export function alertsTab(body, context) {
     );
   async function update() {
     const { items, next } = await get(`${context.path}/alerts`, filter);
+    const notes = await get(`${context.path}/notes`, { alert: items.map(({ id }) => id) });
+    const withNotes = (alert) => alertCard(alert, context, { notes: notes.filter((note) => note.alert === alert.id) });
     const none = card(
       null,
       quiet(filter.status || filter.category ? "No alert matches." : "There have been no alerts."),
     );
     const more = el("div.row", null, filter.before && turn("Newest", null), next && turn("Older", next));
-    show(list, items.length ? items.map((alert) => alertCard(alert, context)) : none, more);
+    show(list, items.length ? items.map(withNotes) : none, more);
   }
   return { update };
 }

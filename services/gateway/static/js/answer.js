@@ -1,7 +1,7 @@
 // The first thing on the page: all is well, or what is wrong.
 
-import { actions, whenRaised } from "./alerts.js";
-import { call, mayAct } from "./api.js";
+import { actions, detailsLink, whenRaised } from "./alerts.js";
+import { call, mayAct, session } from "./api.js";
 import { button } from "./controls.js";
 import { el, quiet } from "./dom.js";
 import { badge } from "./icons.js";
@@ -18,7 +18,7 @@ export const checking = () => banner("paused", "Checking…", false);
 
 export function unreachable(error) {
   if (error.status === 404)
-    return banner("blind", "There is no such site", false, el("a", { href: "#/sites" }, "See your sites"));
+    return banner("blind", "There is no such home", false, el("a", { href: "#/sites" }, "See your homes"));
   const advice = "This page cannot tell how things are. It keeps trying.";
   return banner("blind", "Can’t reach Hallwatch", false, el("p.reason", null, advice), quiet(error.message));
 }
@@ -37,6 +37,11 @@ function modeNotice({ site, path, refresh }) {
   return el("div.row", null, el("span", null, `The mode is “${mode}”${ends}. Learning is paused.`), mayAct() && end);
 }
 
+function nobodyTold({ id, live, notifies }) {
+  const remedy = session.role === "admin" && el("a", { href: `#/start/${id}` }, "Say who is told.");
+  return live && !notifies && el("p", null, "No phone will ring for this home. ", remedy);
+}
+
 export function answer(context, { brief }) {
   const { level, headline, alert, problems, id } = context.site;
   if (brief) return banner(level, level === "well" ? headline : el("a", { href: `#/sites/${id}` }, headline), true);
@@ -46,7 +51,8 @@ export function answer(context, { brief }) {
     el("p.reason", null, alert.reason),
     quiet(whenRaised(alert, context.site)),
     actions(alert, context),
+    detailsLink(alert, context.site),
   ];
   const parts = level === "blind" ? [trouble, about] : [about ?? lastSeen(context.site), trouble];
-  return banner(level, headline, false, parts, modeNotice(context));
+  return banner(level, headline, false, parts, modeNotice(context), nobodyTold(context.site));
 }

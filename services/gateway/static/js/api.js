@@ -1,6 +1,6 @@
 // The gateway's API. Addresses are relative, so the page also works under a proxy's prefix.
 
-const TIMEOUT_MS = 8000;
+const TIMEOUT_SECONDS = 8;
 
 export const session = { name: null, role: null, csrf_token: "" };
 
@@ -14,13 +14,13 @@ class Refusal extends Error {
 }
 
 /** `body` is a file, or else is sent as JSON. */
-export async function call(method, path, body) {
+export async function call(method, path, body, { seconds = TIMEOUT_SECONDS } = {}) {
   const isFile = body instanceof Blob;
   const response = await fetch(`api${path}`, {
     method,
     body: isFile ? body : JSON.stringify(body),
     headers: { "X-CSRF-Token": session.csrf_token, "Content-Type": `application/${isFile ? "octet-stream" : "json"}` },
-    signal: isFile ? null : AbortSignal.timeout(TIMEOUT_MS),
+    signal: isFile ? null : AbortSignal.timeout(seconds * 1000),
   }).catch(() => {
     throw new Refusal(0, "Hallwatch is not answering.");
   });

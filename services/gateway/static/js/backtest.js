@@ -25,7 +25,7 @@ function uploadForm({ path, refresh }) {
     field("Columns", { name: "columns", placeholder: "time=When,sensor=Device,state=3" }),
   );
   const fields = [field("A log, such as a CSV file", { name: "file", type: "file", required: true }), options];
-  const send = form("form", fields, "Upload and backtest", async ({ file, ...rest }) => {
+  const send = form("form", fields, "Upload and try it", async ({ file, ...rest }) => {
     if (file.size > MAX_MIB * 2 ** 20)
       throw new Error(`A log may be at most ${MAX_MIB} MiB. Compress it, or use “hallwatch evaluate”.`);
     const query = new URLSearchParams(
@@ -35,8 +35,8 @@ function uploadForm({ path, refresh }) {
     refresh();
   });
   return card(
-    "Try a log",
-    quiet("Hallwatch learns from its first days and is tested on the rest. The live site is not touched."),
+    "Try it on past days",
+    quiet("Hallwatch learns from its first days and is tested on the rest. The home itself is not touched."),
     send,
   );
 }
@@ -83,7 +83,7 @@ function result(backtest) {
       `It would have rung ${count(score.false_alerts, "time")}: ${score.false_per_week.toFixed(1)} a week`,
     ),
     raised.length > 0 && el("ul.list", null, raised),
-    el("h3", null, `It caught ${Math.round(100 * score.mean_caught)}% of planted incidents`),
+    el("h3", null, `It caught ${Math.round(100 * score.mean_caught)}% of made-up incidents`),
     table(["Incident", "Caught", "Usually after"], caught),
     [...backtest.notes, backtest.caveat].map((note) => quiet(note)),
   ];
@@ -93,15 +93,15 @@ function findingsCard({ name, state, findings }) {
   if (!findings)
     return card(
       name,
-      el("p", null, state === "waiting" ? "Waiting its turn…" : "Backtesting. This can take a minute or two…"),
-      el("progress"),
+      el("p", null, state === "waiting" ? "Waiting its turn…" : "Working through it. This can take a minute or two…"),
+      el("progress", { "aria-label": "Working" }),
     );
   const foreign =
     findings.events > 0 &&
     !findings.of_this_site &&
-    "Its sensors are not this site’s, so it got a floorplan of its own.";
+    "Its sensors are not this home’s, so it got a floorplan of its own.";
   return card(
-    `Backtest of ${name}`,
+    `What Hallwatch made of ${name}`,
     findings.problem && el("p.problem", null, titled(findings.problem.slice(0, 1)) + findings.problem.slice(1)),
     [foreign, ...findings.notices].map((notice) => notice && quiet(notice)),
     findings.backtest && result(findings.backtest),
@@ -110,15 +110,15 @@ function findingsCard({ name, state, findings }) {
 
 function replayCard({ findings }, { path, refresh }) {
   const models = [
-    findings?.backtest && ["backtest", "The backtest’s"],
-    findings?.of_this_site && ["site", "This site’s"],
+    findings?.backtest && ["backtest", "The file’s first days"],
+    findings?.of_this_site && ["site", "This home as it is now"],
   ].filter(Boolean);
   if (!models.length) return null;
-  const fields = [choice("Speed", { name: "speed" }, SPEEDS), choice("Model", { name: "model" }, models)];
+  const fields = [choice("Speed", { name: "speed" }, SPEEDS), choice("Judged by", { name: "model" }, models)];
   const start = form("form.row", fields, "Replay", ({ speed, model }) =>
     call("POST", `${path}/upload/replay`, { speed: Number(speed) || null, model }).then(refresh),
   );
-  return card("Replay it", quiet("It plays in a scratch site beside this one, and notifies nobody."), start);
+  return card("Replay it", quiet("It plays in a copy of this home, and rings nobody."), start);
 }
 
 function progressCard({ replay }, { path, refresh }) {

@@ -56,3 +56,20 @@ export function choice(label, attributes, options, chosen) {
   const listed = options.map(([value, text]) => el("option", { value, selected: value === chosen }, text));
   return el("label", null, label, el("select", { "aria-label": label, ...attributes }, listed));
 }
+
+export const tick = (label, attributes) =>
+  el("label.tick", null, el("input", { type: "checkbox", ...attributes }), label);
+
+/** The numbers on offer, and in its place among them the one that is set, which may have come from a file. */
+export const withCurrent = (offered, current) =>
+  [...new Set([...offered, current ?? offered[0]])].sort((a, b) => a - b);
+
+export function zoneChoice(current) {
+  const zones = [...new Set([current, ...Intl.supportedValuesOf("timeZone")])].sort();
+  return choice(
+    "Its time zone",
+    { name: "timezone" },
+    zones.map((zone) => [zone, zone.replaceAll("_", " ")]),
+    current,
+  );
+}

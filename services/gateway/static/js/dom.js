@@ -74,7 +74,7 @@ export function table(heads, rows) {
       cells.map((cell) => el("td", null, cell)),
     ),
   );
-  return el("div.scroll", null, el("table", null, el("thead", null, head), el("tbody", null, body)));
+  return el("div.scroll", { tabindex: 0 }, el("table", null, el("thead", null, head), el("tbody", null, body)));
 }
 
 /** A row of a list: a title over a quiet line, with something on either side. */

@@ -13,7 +13,6 @@ const PATHS = {
   days: "M4 6h16v14H4zM4 11h16M8 4v4M16 4v4",
   sensors: "M12 12v.1M8.5 8.5a5 5 0 0 0 0 7M15.5 8.5a5 5 0 0 1 0 7M5.5 5.5a9 9 0 0 0 0 13M18.5 5.5a9 9 0 0 1 0 13",
   settings: "M4 7h16M4 17h16M9 4v6M15 14v6",
-  backtest: "M12 15V4M8 8l4-4l4 4M4 15v5h16v-5",
 };
 
 export function icon(name) {

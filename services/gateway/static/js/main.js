@@ -4,8 +4,11 @@ import { adminView } from "./admin.js";
 import { call, get, session } from "./api.js";
 import { button, field, form } from "./controls.js";
 import { card, el, quiet } from "./dom.js";
+import { joinView } from "./invite.js";
 import { siteView } from "./site.js";
+import { startView } from "./start.js";
 import { triageView } from "./triage.js";
+import { accountName } from "./words.js";
 
 const RETRY_MS = 3000;
 const main = document.getElementById("main");
@@ -23,14 +26,17 @@ function menu() {
   if (!session.name) return [];
   const signOut = button("Sign out", () => call("DELETE", "/session").then(askToSignIn));
   const manage = session.role === "admin" ? [el("a", { href: "#/manage" }, "Manage")] : [];
-  return [el("a", { href: "#/sites" }, "Sites"), ...manage, signOut];
+  return [el("a", { href: "#/sites" }, "Homes"), ...manage, signOut];
 }
 
 function route() {
-  if (!session.name) return;
-  const [, view, site, tab] = location.hash.split("/");
+  const [, view, ...rest] = location.hash.split("/");
+  if (!session.name && view !== "join") return askToSignIn();
+  const [site, tab] = /^[a-z0-9_-]+$/.test(rest[0] ?? "") ? rest : [];
   clear();
-  if (view === "sites" && /^[a-z0-9_-]+$/.test(site ?? "")) siteView(main, leaving.signal, site, tab);
+  if (view === "join") joinView(main, rest, (opened) => Object.assign(session, opened));
+  else if (view === "sites" && site) siteView(main, leaving.signal, site, tab);
+  else if (view === "start" && session.role === "admin") startView(main, leaving.signal, site, tab);
   else if (view === "manage" && session.role === "admin") adminView(main, leaving.signal);
   else triageView(main, leaving.signal, { skipIfAlone: view !== "sites" });
 }
@@ -52,14 +58,18 @@ function askToSignIn() {
       required: true,
     }),
   ];
-  const signIn = form("form", fields, "Sign in", (values) => call("POST", "/session", values).then(enter));
+  const signIn = form("form", fields, "Sign in", ({ name, password }) => {
+    return call("POST", "/session", { name: accountName(name), password, path: new URL(".", location).pathname }).then(
+      enter,
+    );
+  });
   const hint = quiet("First time? Leave the name empty, and paste the token from the file “token” in the data folder.");
   main.append(el("section.card.narrow", null, el("h1", null, "Sign in"), signIn, hint));
 }
 
 function start() {
   get("/session").then(enter, (error) => {
-    if (error.status === 401) return askToSignIn();
+    if (error.status === 401) return route();
     main.replaceChildren(card("Can’t reach Hallwatch", quiet(error.message)));
     setTimeout(start, RETRY_MS);
   });

@@ -1,12 +1,21 @@
 // Each sensor, its agent's health and table, and the services behind them.
 
 import { get } from "./api.js";
+import { kindText } from "./devices.js";
 import { card, el, fold, line, pill, quiet, show, table } from "./dom.js";
 import { ago, length, spaced, titled, when } from "./words.js";
 
 const ROWS_SHOWN = 30;
 const VERDICTS_SHOWN = 8;
-const AGENT_TROUBLE = { away: "Agent stopped", updating: "Updating", unknown: "Not known" };
+const JOBS = {
+  ingest: "Hearing sensors",
+  agents: "Following routes",
+  monitor: "Raising alerts",
+  miner: "Learning",
+  notifier: "Ringing phones",
+  gateway: "This page",
+};
+const AGENT_TROUBLE = { away: "Not followed", updating: "Updating", unknown: "Not known" };
 
 function health({ fault, agent, heard }) {
   if (fault) return pill("attention", titled(fault));
@@ -51,7 +60,7 @@ function verdictList(verdicts, { timezone, clock }) {
 
 export function sensorsTab(body, context) {
   const [list, side] = [el("div.list"), el("div.stack")];
-  body.append(el("div.columns", null, card("Sensors and their agents", list), side));
+  body.append(el("div.columns", null, card("Sensors", list), side));
   const tables = new Map();
   const tableKey = (sensor) => `${context.site.learning?.version}/${sensor.name}`;
 
@@ -62,7 +71,7 @@ export function sensorsTab(body, context) {
 
   function sensorRow(sensor) {
     const { name, kind, room, heard, agent } = sensor;
-    const note = [kind && titled(kind), room && spaced(room), heard && ago(heard, context.site.clock)]
+    const note = [kind && kindText(kind), room && spaced(room), heard && ago(heard, context.site.clock)]
       .filter(Boolean)
       .join(" · ");
     const head = line(
@@ -71,7 +80,9 @@ export function sensorsTab(body, context) {
       { onclick: () => setTimeout(context.refresh) },
     );
     const counts = Object.entries(agent?.counts ?? {}).map(([what, number]) => ` ${titled(what)}: ${number}.`);
-    const about = agent ? [`Its agent is ${agent.state}.`, counts] : "It shows no movement, so it has no agent.";
+    const about = agent
+      ? ["The usual routes past it are learned.", counts]
+      : "It shows no movement, so it is on no route.";
     return fold(
       name,
       head,
@@ -90,11 +101,14 @@ export function sensorsTab(body, context) {
     await Promise.allSettled(sensors.filter((sensor) => unfolded.includes(sensor.name)).map(loadTable));
     show(list, sensors.map(sensorRow));
     const states = services.map(({ name, up }) =>
-      pill(up ? "well" : "attention", `${titled(name)}: ${up ? "running" : "silent"}`),
+      pill(
+        up ? "well" : "attention",
+        `${name.replace(/^[a-z]+/, (job) => JOBS[job] ?? titled(job))}: ${up ? "running" : "silent"}`,
+      ),
     );
     show(
       side,
-      card("Services", el("div.row", null, states)),
+      card("Parts of Hallwatch", el("div.row", null, states)),
       card("Latest routes judged", verdictList(verdicts.items, context.site)),
     );
   }

@@ -1,9 +1,24 @@
-// Modes, pets, the test alert, and removing the site.
+// The settings: modes and the test alert, and the way to the screens that change the rest.
 
 import { call, mayAct, session } from "./api.js";
-import { button, choice, field, form, toast } from "./controls.js";
-import { card, el, quiet } from "./dom.js";
+import { backtestTab } from "./backtest.js";
+import { contactsSection } from "./contacts.js";
+import { choice, field, form, tick, toast, zoneChoice } from "./controls.js";
+import { drillCard } from "./deliveries.js";
+import { card, el, line, quiet } from "./dom.js";
+import { inviteSection } from "./invite.js";
+import { limitsSection } from "./limits.js";
+import { roomsSection } from "./rooms.js";
 import { length, when } from "./words.js";
+
+/** Each is at `#/sites/SITE/settings/KEY`, and is built as a tab is. */
+const SECTIONS = {
+  people: { title: "Who is told", note: "Phones, their order, and hours on duty", build: contactsSection },
+  limits: { title: "When to ring", note: "Sensitivity and limits", build: limitsSection },
+  rooms: { title: "Rooms and sensors", note: "Move, add or replace a sensor", build: roomsSection },
+  invite: { title: "Invite a relative", note: "With a code for their phone", build: inviteSection, admin: true },
+  log: { title: "Try it on past days", note: "See what Hallwatch would have told you", build: backtestTab },
+};
 
 const MODES = {
   away: ["Away", "Nobody should be in. Movement seen by two sensors is an intrusion.", [12, 24, 72, 168, 336, 720], 72],
@@ -27,7 +42,7 @@ function modeForm(mode, context) {
   return el("li", null, el("h3", null, title), quiet(meaning), start);
 }
 
-function pets({ site, path }) {
+function about({ site, path }) {
   const onchange = async ({ target }) => {
     try {
       await call("PATCH", `${path}/settings`, { pets: target.checked });
@@ -37,19 +52,19 @@ function pets({ site, path }) {
       toast(error.message);
     }
   };
-  const tick = el("input", { type: "checkbox", checked: site.pets, onchange });
-  return card("Pets", el("label.tick", null, tick, "An animal sets off the motion sensors"));
+  const fields = [
+    field("What to call it", { name: "name", value: site.name, required: true, maxlength: 120 }),
+    zoneChoice(site.timezone),
+  ];
+  const rename = form("form", fields, "Save", (values) =>
+    call("PATCH", `${path}/settings`, values).then(() => toast("Saved.")),
+  );
+  return card("This home", tick("An animal sets off the motion sensors", { checked: site.pets, onchange }), rename);
 }
 
-function drill({ path }) {
-  const send = button("Send a test alert", () =>
-    call("POST", `${path}/drill`).then(() => toast("Sent. It should arrive within seconds.")),
-  );
-  return card(
-    "Test",
-    quiet("It is marked as a test, and goes to everyone who would get a real one."),
-    el("div", null, send),
-  );
+function menu({ id }, sections) {
+  const link = ([key, words]) => el("li", null, line("a", words, { href: `#/sites/${id}/settings/${key}` }));
+  return card(null, el("ul.list.menu", null, sections.map(link)));
 }
 
 function removal({ site, path }) {
@@ -58,17 +73,25 @@ function removal({ site, path }) {
     field(`Type “${site.id}” to confirm`, { name: "id", autocomplete: "off", autocapitalize: "none" }),
     "Remove",
     async ({ id }) => {
-      if (id !== site.id) throw new Error("That is not the site’s id.");
+      if (id !== site.id) throw new Error("That is not what was asked for.");
       await call("DELETE", path);
       location.hash = "#/sites";
     },
   );
   remove.dataset.level = "alarm";
-  return card("Remove this site", quiet("Its readings, alerts and what was learned are deleted for good."), remove);
+  return card("Remove this home", quiet("Its readings, alerts and what was learned are deleted for good."), remove);
 }
 
 export function settingsTab(body, context) {
   if (!mayAct()) return void body.append(card(null, quiet("Your account may look, but not change anything.")));
+  const sections = Object.entries(SECTIONS).filter(
+    ([, { admin }]) => context.site.live && (!admin || session.role === "admin"),
+  );
+  const [, chosen] = sections.find(([key]) => key === location.hash.split("/")[4]) ?? [];
+  if (chosen) {
+    body.append(el("a.back", { href: `#/sites/${context.site.id}/settings` }, "‹ All settings"));
+    return chosen.build(body, context);
+  }
   const forms = Object.keys(MODES).map((mode) => modeForm(mode, context));
   const modes = card(
     "Modes",
@@ -78,9 +101,11 @@ export function settingsTab(body, context) {
   const others = el(
     "div.stack",
     null,
-    context.site.live && pets(context),
-    drill(context),
+    drillCard(context),
+    context.site.live && about(context),
     session.role === "admin" && removal(context),
   );
-  body.append(el("div.columns", null, modes, others));
+  body.append(
+    el("div.columns", null, el("div.stack", null, context.site.live && menu(context.site, sections), modes), others),
+  );
 }

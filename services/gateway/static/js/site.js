@@ -3,7 +3,6 @@
 import { alertsTab } from "./alerts.js";
 import { answer, checking, unreachable } from "./answer.js";
 import { follow, get, keepFresh } from "./api.js";
-import { backtestTab } from "./backtest.js";
 import { daysTab } from "./days.js";
 import { el, pill, show } from "./dom.js";
 import { icon } from "./icons.js";
@@ -18,7 +17,6 @@ const TABS = {
   days: daysTab,
   sensors: sensorsTab,
   settings: settingsTab,
-  backtest: backtestTab,
 };
 const POLL_SECONDS = 3;
 /** A phone that wakes up must not show an old "all is well" while it asks again. */
@@ -27,8 +25,7 @@ const STALE_MS = 15000;
 function tabs(id, current) {
   const link = (name) =>
     el("a", { href: `#/sites/${id}/${name}`, "aria-current": name === current && "page" }, icon(name), titled(name));
-  const names = Object.keys(TABS).filter((name) => name !== "backtest" || !id.endsWith("-replay"));
-  return el("nav.tabs", { "aria-label": "Sections" }, names.map(link));
+  return el("nav.tabs", { "aria-label": "Sections" }, Object.keys(TABS).map(link));
 }
 
 function heading(site) {

@@ -33,8 +33,8 @@ function siteRow(site) {
 }
 
 function noSites() {
-  const add = el("a", { href: "#/manage" }, "Add one.");
-  return card("No sites yet", quiet(session.role === "admin" ? add : "Ask whoever runs Hallwatch to give you one."));
+  const add = el("a", { href: "#/start" }, "Set one up.");
+  return card("No homes yet", quiet(session.role === "admin" ? add : "Ask whoever runs Hallwatch to give you one."));
 }
 
 export function triageView(main, signal, { skipIfAlone }) {
@@ -42,13 +42,13 @@ export function triageView(main, signal, { skipIfAlone }) {
   const oninput = () => turnTo(0);
   const search = el("input", {
     type: "search",
-    "aria-label": "Find a site",
-    placeholder: "Find a site",
+    "aria-label": "Find a home",
+    placeholder: "Find a home",
     maxlength: 120,
     oninput,
   });
   const [tally, list, pager] = [el("div.row"), el("ul.sites"), el("div.row")];
-  const head = el("div.row.spread", { hidden: true }, el("h1", null, "Sites"), search);
+  const head = el("div.row.spread", { hidden: true }, el("h1", null, "Homes"), search);
   main.append(head, tally, list, pager);
 
   function turnTo(start) {
@@ -61,14 +61,15 @@ export function triageView(main, signal, { skipIfAlone }) {
     if (signal.aborted) return;
     const homes = items.filter((site) => site.live || !site.id.endsWith("-replay"));
     if (skipIfAlone && homes.length === 1 && total <= 2) return location.replace(`#/sites/${homes[0].id}`);
+    if (skipIfAlone && !total && session.role === "admin") return location.replace("#/start");
     if (offset && !items.length) return turnTo(0);
     [skipIfAlone, head.hidden] = [false, false];
-    document.title = `${levels.alarm ? `${count(levels.alarm, "alert")} · ` : ""}Sites · Hallwatch`;
+    document.title = `${levels.alarm ? `${count(levels.alarm, "alert")} · ` : ""}Homes · Hallwatch`;
     show(
       tally,
       Object.entries(levels).map(([level, sites]) => sites > 0 && pill(level, `${sites} ${LEVEL_WORDS[level]}`)),
     );
-    show(list, total ? items.map(siteRow) : el("li", null, search.value ? quiet("No site matches.") : noSites()));
+    show(list, total ? items.map(siteRow) : el("li", null, search.value ? quiet("No home matches.") : noSites()));
     show(
       pager,
       offset > 0 && button("Previous", () => turnTo(Math.max(0, offset - PAGE))),

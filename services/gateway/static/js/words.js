@@ -34,3 +34,15 @@ export const spaced = (name) => name.replaceAll("_", " ");
 export const titled = (name) => spaced(name).replace(/^./u, (first) => first.toUpperCase());
 
 export const count = (number, noun) => `${number.toLocaleString("en-GB")} ${noun}${number === 1 ? "" : "s"}`;
+
+/** A name as an account's or a site's id: `Zoë’s flat` is `zoes-flat`. It may come out empty. */
+export const identifier = (name) =>
+  name
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[^a-z0-9_\s-]/g, "")
+    .replace(/^[^a-z0-9]+|\s+$/g, "")
+    .replace(/\s+/g, "-");
+
+/** A name that an account could have stays as it is. */
+export const accountName = (name) => (/^[\w.-]*$/.test(name) ? name.toLowerCase() : identifier(name));

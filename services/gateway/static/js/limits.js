@@ -1,0 +1,67 @@
+// When to ring: sensitivity, and limits of the user's own.
+
+import { call, get } from "./api.js";
+import { choice, form, withCurrent } from "./controls.js";
+import { card, el, quiet } from "./dom.js";
+import { editSettings } from "./editing.js";
+import { count, length, spaced } from "./words.js";
+
+const SENSITIVITY = { 0.5: "Calm", 1: "Usual", 2: "Watchful", 4: "Very watchful" };
+const LIMITS = {
+  max_still_minutes: ["No movement by day, for", [30, 60, 90, 120, 180, 240, 360]],
+  max_still_minutes_at_night: ["No movement at night, for", [240, 360, 480, 600, 720]],
+  max_door_open_minutes: ["A door to outside left open, for", [2, 5, 10, 30, 60]],
+  max_cooker_minutes: ["The cooker left on, for", [30, 60, 90, 120, 180]],
+  max_water_minutes: ["Water left running, for", [10, 20, 30, 60]],
+};
+const STAYS = [15, 30, 45, 60, 90, 120, 240];
+
+const numberOrNone = (text) => (text ? Number(text) : null);
+
+function minutes(label, name, offered, current) {
+  const options = withCurrent(offered, current).map((value) => [value, length(value * 60)]);
+  return choice(label, { name }, [["", "No limit of mine"], ...options], current);
+}
+
+function sensitivity(current) {
+  const text = (rate) =>
+    `${SENSITIVITY[rate] ?? "As set"}: about ${rate < 1 ? `one in ${count(Math.round(1 / rate), "week")}` : `${rate} a week`}`;
+  const rates = withCurrent(Object.keys(SENSITIVITY).map(Number), current);
+  return card(
+    "Sensitivity",
+    quiet(
+      "Hallwatch learns what is usual here. The sooner it rings in an emergency, the more often it rings for nothing.",
+    ),
+    choice(
+      "False alerts that you will put up with",
+      { name: "rate" },
+      rates.map((rate) => [rate, text(rate)]),
+      current,
+    ),
+  );
+}
+
+export function limitsSection(body, context) {
+  editSettings(body, context.path, async (settings, save) => {
+    const [sensors, { alerts_per_week: rate }] = await Promise.all([get(`${context.path}/sensors`), get(context.path)]);
+    const rooms = [...new Set([...sensors.map(({ room }) => room), ...Object.keys(settings.rooms)])].filter(Boolean);
+    const stay = (room) => settings.rooms[room]?.max_stay_minutes ?? null;
+    const mine = card(
+      "Limits of your own",
+      quiet("These ring whatever has been learned. Hallwatch may still ring sooner."),
+      Object.entries(LIMITS).map(([name, [label, offered]]) => minutes(label, name, offered, settings.limits[name])),
+      rooms.map((room, at) => minutes(`One stay in the ${spaced(room)}, for`, `room${at}`, STAYS, stay(room))),
+    );
+
+    return form("form", el("div.columns", null, sensitivity(rate), mine), "Save", async (values) => {
+      if (Number(values.rate) !== rate)
+        await call("PUT", `${context.path}/sensitivity`, { alerts_per_week: Number(values.rate) });
+      const limits = Object.fromEntries(Object.keys(LIMITS).map((name) => [name, numberOrNone(values[name])]));
+      const stays = rooms.map((room, at) => [room, { max_stay_minutes: numberOrNone(values[`room${at}`]) }]);
+      await save(() => ({
+        limits,
+        rooms: Object.fromEntries(stays.filter(([room, chosen]) => chosen.max_stay_minutes !== stay(room))),
+      }));
+    });
+  });
+}
