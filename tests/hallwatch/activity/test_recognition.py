@@ -152,5 +152,6 @@ def test_the_same_log_gives_the_same_model_in_another_process():
 
 
 def test_recognising_needs_no_numpy():
-    modules = ", ".join(f"hallwatch.activity.{name}" for name in ("learning", "recogniser", "outlier", "entry_watch"))
+    names = "activity.learning", "activity.recogniser", "detectors.outlier", "detectors.entry_watch"
+    modules = ", ".join(f"hallwatch.{name}" for name in names)
     assert python(f"import sys, {modules}; print('numpy' in sys.modules)") == "False"
