@@ -13,6 +13,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from hallwatch.activity.features import VisitWindow
+from hallwatch.activity.model import Activity
 from hallwatch.units import DAY
 
 FADING_SECONDS = 45.0
@@ -21,8 +22,8 @@ FADING_SECONDS = 45.0
 DAY_RADIUS = 0.5
 """Times of day lie on a circle of this radius. Two rooms are 1.4 apart, so place divides before time does."""
 
-PARTS_OF_DAY = ((5, "night"), (11, "morning"), (14, "midday"), (18, "afternoon"), (23, "evening"), (24, "night"))
-"""Each part's name, after the hour at which it ends."""
+PARTS_OF_DAY = ((5, "night"), (11, "morning"), (14, "midday"), (18, "afternoon"), (23, "evening"))
+"""Each part's name, after the hour at which it ends. Later is night again."""
 
 
 class Setting(NamedTuple):
@@ -30,11 +31,6 @@ class Setting(NamedTuple):
 
     point: list[float]
     """Each room's share of the latest readings, then the time of day on a circle."""
-    sensor: str
-
-
-class Cluster(NamedTuple):
-    description: str
     sensor: str
 
 
@@ -51,15 +47,18 @@ def setting_of(window: VisitWindow) -> Setting:
     return Setting(point, window.sensors[sensor])
 
 
-def discover(settings: Sequence[Setting], places: Sequence[str], count: int) -> list[Cluster]:
-    """The cluster of each setting, among at most `count`. Clusters that would get one description are one."""
+def discover(settings: Sequence[Setting], places: Sequence[str], count: int, name: str | None) -> list[Activity]:
+    """Each setting's activity, among at most `count`, called `name` or else by its description. Those alike are one."""
     points = np.array([setting.point for setting in settings]).round(3)
     fitted = KMeans(min(count, len(np.unique(points, axis=0))), init="k-means++", n_init=1, random_state=0).fit(points)
     descriptions = [_describe(centre, places) for centre in fitted.cluster_centers_.round(6).tolist()]
     found = [descriptions[number] for number in fitted.labels_]
     seen = Counter(zip(found, (setting.sensor for setting in settings), strict=True))
-    clusters = {description: Cluster(description, sensor) for (description, sensor), _ in reversed(seen.most_common())}
-    return [clusters[description] for description in found]
+    activities = {
+        description: Activity(default=name or description, found_as=description, sensor=sensor)
+        for (description, sensor), _ in reversed(seen.most_common())
+    }
+    return [activities[description] for description in found]
 
 
 def _describe(centre: list[float], places: Sequence[str]) -> str:

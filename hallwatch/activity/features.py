@@ -11,6 +11,7 @@ touched there and where they were before say more about the activity, at any rat
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from datetime import datetime
 from math import log2
 
@@ -219,13 +220,12 @@ class VisitWindow(Window):
         return self.extended([0, *capped(self.standard(), FRESH_SECONDS)[1:]])
 
 
+@dataclass(slots=True)
 class _Visit:
-    __slots__ = ("began", "counts", "handled", "left")
-
-    def __init__(self, began: float = 0.0) -> None:
-        self.began, self.left = began, -1e18
-        self.counts: dict[int, int] = {}
-        self.handled = 0
+    began: float = 0.0
+    left: float = -1e18
+    counts: dict[int, int] = field(default_factory=dict)
+    handled: int = 0
 
 
 def extended_width(floorplan: Floorplan) -> int:

@@ -14,7 +14,7 @@ from functools import cached_property
 from itertools import accumulate, count, pairwise
 from math import isfinite
 from operator import add
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -47,15 +47,6 @@ def _unpack(code: str, text: str) -> "array[Any]":
     return numbers
 
 
-class _Arrays(NamedTuple):
-    feature: "array[int]"
-    threshold: "array[float]"
-    jump: "array[int]"
-    leaf_sizes: "array[int]"
-    leaf_outputs: "array[int]"
-    leaf_weights: "array[float]"
-
-
 class Forest(Section):
     """Trees over `width` features that vote for `outputs` things. `hallwatch.activity.forest_export` makes them."""
 
@@ -69,9 +60,9 @@ class Forest(Section):
     leaf_outputs: str
     leaf_weights: str
 
-    def _decode(self) -> _Arrays:
-        texts = (getattr(self, name) for name in _Arrays._fields)
-        return _Arrays(*(_unpack(code, text) for code, text in zip("hfHHHd", texts, strict=True)))
+    def _decode(self) -> "list[array[Any]]":
+        texts = self.feature, self.threshold, self.jump, self.leaf_sizes, self.leaf_outputs, self.leaf_weights
+        return [_unpack(code, text) for code, text in zip("hfHHHd", texts, strict=True)]
 
     @model_validator(mode="after")
     def _every_walk_ends_at_a_leaf(self) -> Self:

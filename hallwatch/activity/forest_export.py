@@ -1,6 +1,6 @@
 """Turns scikit-learn's fitted forests into `Forest`s that give the same answers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from math import log
 from typing import Any
 
@@ -12,22 +12,20 @@ from hallwatch.activity.forest import LEAF, Forest, Leaf, pack
 def export_classifier(fitted: Any) -> Forest:
     """A `RandomForestClassifier`, with classes 0, 1, 2 and so on. Its votes are `predict_proba` times the trees."""
 
-    def shares(tree: Any) -> Callable[[int, int], Leaf]:
-        values = tree.value[:, 0].tolist()
-        return lambda node, _depth: tuple((output, share) for output, share in enumerate(values[node]) if share)
+    def shares(tree: Any, node: int, _depth: int) -> Leaf:
+        return tuple((output, share) for output, share in enumerate(tree.value[node, 0].tolist()) if share)
 
-    return _export((tree.tree_ for tree in fitted.estimators_), shares, fitted.n_features_in_, fitted.n_classes_)
+    return _export(fitted, shares, fitted.n_classes_)
 
 
 def export_isolation(fitted: Any) -> Forest:
     """An `IsolationForest`. Its one vote is E(h(x)) / c(n) of Equation 1."""
     scale = len(fitted.estimators_) * _mean_path(fitted.max_samples_)
 
-    def lengths(tree: Any) -> Callable[[int, int], Leaf]:
-        sizes = tree.n_node_samples.tolist()
-        return lambda node, depth: ((0, (depth + _mean_path(sizes[node])) / scale),)
+    def length(tree: Any, node: int, depth: int) -> Leaf:
+        return ((0, (depth + _mean_path(int(tree.n_node_samples[node]))) / scale),)
 
-    return _export((tree.tree_ for tree in fitted.estimators_), lengths, fitted.n_features_in_, 1)
+    return _export(fitted, length, 1)
 
 
 def _mean_path(points: int) -> float:
@@ -43,14 +41,12 @@ def _single_precision_floor(thresholds: Any) -> list[float]:
     return list(np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest).tolist())
 
 
-def _export(
-    trees: Iterable[Any], read: Callable[[Any], Callable[[int, int], Leaf]], width: int, outputs: int
-) -> Forest:
+def _export(fitted: Any, leaf_at: Callable[[Any, int, int], Leaf], outputs: int) -> Forest:
     roots, features, thresholds, jumps = [], list[int](), list[float](), list[int]()
     leaves: dict[Leaf, int] = {}
-    for tree in trees:
+    for tree in (estimator.tree_ for estimator in fitted.estimators_):
         roots.append(len(features))
-        leaf_at, limits = read(tree), _single_precision_floor(tree.threshold)
+        limits = _single_precision_floor(tree.threshold)
         left, right, asked = tree.children_left.tolist(), tree.children_right.tolist(), tree.feature.tolist()
         pending: list[tuple[int, int, int | None]] = [(0, 0, None)]
         while pending:
@@ -60,11 +56,11 @@ def _export(
                 jumps[right_child_of] = here - right_child_of
             features.append(LEAF if is_leaf else asked[node])
             thresholds.append(0.0 if is_leaf else limits[node])
-            jumps.append(leaves.setdefault(leaf_at(node, depth), len(leaves)) if is_leaf else 0)
+            jumps.append(leaves.setdefault(leaf_at(tree, node, depth), len(leaves)) if is_leaf else 0)
             if not is_leaf:
                 pending += [(right[node], depth + 1, here), (left[node], depth + 1, None)]
     return Forest(
-        width=width,
+        width=fitted.n_features_in_,
         outputs=outputs,
         roots=tuple(roots),
         feature=pack("h", features),

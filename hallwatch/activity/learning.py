@@ -99,15 +99,9 @@ def training_set(events: Sequence[Event], floorplan: Floorplan, labels: dict[str
     labelled = len(rows) - len(settings)
     is_other = labelled >= MIN_LABELLED_SHARE * len(rows)
     count = round(len(settings) * len(labels) / labelled) if is_other else DISCOVERED_PER_ROOM * len(window.places)
-    clusters = discover(settings, window.places, max(1, min(count, MAX_DISCOVERED))) if settings else []
-    found = {
-        cluster: Activity(
-            default=OTHER if is_other else cluster.description, found_as=cluster.description, sensor=cluster.sensor
-        )
-        for cluster in set(clusters)
-    }
-    unlabelled = iter(clusters)
-    return TrainingSet(rows, [activity or found[next(unlabelled)] for activity in said])
+    count = max(1, min(count, MAX_DISCOVERED))
+    found = iter(discover(settings, window.places, count, OTHER if is_other else None) if settings else ())
+    return TrainingSet(rows, [activity or next(found) for activity in said])
 
 
 def _sample(

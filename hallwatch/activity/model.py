@@ -117,15 +117,11 @@ class ActivityModel(Classifier):
 
 
 @cache
-def _standard_sensors() -> dict[str, Sensor]:
+def standard_home(timezone: str | None = None) -> Floorplan:
     inside = {
         f"{room} {kind}": Sensor(kind=kind, room=room) for room in get_args(RoomKind) for kind in ("motion", "contact")
     }
-    return {**inside, OUTER_DOOR: Sensor(kind="door", room="hall")}
-
-
-def standard_home(timezone: str | None = None) -> Floorplan:
-    return Floorplan(sensors=_standard_sensors(), timezone=timezone)
+    return Floorplan(sensors={**inside, OUTER_DOOR: Sensor(kind="door", room="hall")}, timezone=timezone)
 
 
 class Translator:
