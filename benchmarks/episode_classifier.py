@@ -24,7 +24,7 @@ from sklearn.feature_extraction import DictVectorizer
 
 from hallwatch.events import OFF, ON
 from hallwatch.routines.preprocessing import Change
-from hallwatch.routines.recognition import Alphabet, Items
+from hallwatch.routines.recognition import Items
 
 MAX_EXAMPLES = 3000
 """A fit inverts square matrices of this side."""
@@ -103,6 +103,16 @@ class EpisodeClassifier:
         """For each episode, each label's score: near 1 for the right one, and near 0 for the others."""
         rows = self._kernel(self._describe(examples), self._settings) @ self._weights
         return [dict(zip(self._labels, row, strict=True)) for row in rows.tolist()]
+
+
+class Alphabet:
+    """Spells each item as one character: RapidFuzz is then at its quickest, and hashes nothing."""
+
+    def __init__(self) -> None:
+        self._letters: dict[str, str] = {}
+
+    def spell(self, items: Items) -> str:
+        return "".join([self._letters.setdefault(item, chr(len(self._letters))) for item in items])
 
 
 class PatternMatcher:
