@@ -25,17 +25,16 @@ class AgentGroup:
         self.verdicts: list[Verdict] = []
         self.handovers: defaultdict[str, list[Handover]] = defaultdict(list)
         """Those for agents elsewhere, by their sensor."""
-        self._tables: dict[tuple[str, str], Table] = {}
 
     def install(self, sensor: str, version: str, table: Table) -> None:
-        if (sensor, version) not in self._tables:
-            self._tables[sensor, version] = table
-            self.agents.setdefault(sensor, Agent(sensor)).install(version, table)
+        agent = self.agents.setdefault(sensor, Agent(sensor))
+        if version not in agent.versions:
+            agent.install(version, table)
 
     def withdraw(self, sensor: str, version: str) -> None:
-        if self._tables.pop((sensor, version), None):
-            self.agents[sensor].forget(version)
-            if not self.agents[sensor].versions:
+        if agent := self.agents.get(sensor):
+            agent.forget(version)
+            if not agent.versions:
                 del self.agents[sensor]
 
     def deliver(self, run: str, messages: Iterable[Order | Handover]) -> None:
@@ -57,10 +56,8 @@ class AgentGroup:
         """Numbers start again in a new run, so nothing that was waiting may be kept."""
         self.verdicts.clear()
         self.handovers.clear()
-        if self.run:
-            tables, self._tables, self.agents = self._tables, {}, {}
-            for (sensor, version), table in tables.items():
-                self.install(sensor, version, table)
+        for agent in self.agents.values():
+            agent.stop_waiting()
         self.run = run
 
 

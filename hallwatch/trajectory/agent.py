@@ -78,6 +78,9 @@ class Agent:
     def forget(self, version: str) -> None:
         self._judges.pop(version, None)
 
+    def stop_waiting(self) -> None:
+        self._handovers, self._orders = {}, {}
+
     def fork(self) -> "Agent":
         """Another with the same tables, that waits for the same messages."""
         other = Agent(self.sensor)
