@@ -1,6 +1,5 @@
 """Who may log in. Every password comes from one master secret, so none is stored, and one tells nothing of another."""
 
-import base64
 import hashlib
 import hmac
 import secrets
@@ -17,12 +16,11 @@ from hallwatch.files import write_privately
 from services.bus.topics import REPLAY_SUFFIX, topic_id
 from services.store import sites
 from services.store.accounts import BrokerLogin, broker_logins
+from services.store.credentials import broker_hash
 
 SECRET_FILE = "keys/broker"
 """Apart from Mosquitto's own folder, so that wiping that locks no device out."""
 SECRET_BYTES = 32
-HASH_ROUNDS = 101
-"""Mosquitto's own default. Our passwords are 128 random bits, which more rounds would not make harder to guess."""
 
 
 class Login(NamedTuple):
@@ -32,10 +30,8 @@ class Login(NamedTuple):
     password: str
 
     def hashed(self) -> str:
-        """The password in Mosquitto's `$7$` form, PBKDF2 with SHA-512. The same login always gives the same text."""
-        salt = hashlib.sha256(self.username.encode()).digest()[:12]
-        digest = hashlib.pbkdf2_hmac("sha512", self.password.encode(), salt, HASH_ROUNDS)
-        return f"$7${HASH_ROUNDS}${base64.b64encode(salt).decode()}${base64.b64encode(digest).decode()}"
+        """For the password file. The same login always gives the same text."""
+        return broker_hash(self.password, salt=hashlib.sha256(self.username.encode()).digest()[:12])
 
 
 class Keyring:

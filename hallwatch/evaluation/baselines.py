@@ -17,6 +17,7 @@ from hallwatch.evaluation.scoring import Ring, Score, judge, score
 from hallwatch.evaluation.split import Split, position
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.home.layout import activations_in
 from hallwatch.units import HOUR, MINUTE
 
 Sample = tuple[float, float]
@@ -57,7 +58,7 @@ class NoMovement:
 
     def scores(self, events: Sequence[Event], since: float, until: float) -> list[Sample]:
         samples, door, zone = [], -inf, self._plan.zone
-        for event, following in pairwise([*_activations(events, self._plan), Event(until, "", ON)]):
+        for event, following in pairwise([*activations_in(events, self._plan), Event(until, "", ON)]):
             door = event.time if event.sensor in (self._plan.outer_doors or ()) else door
             if event.time - door <= LEAVING_SECONDS or following.time < since:
                 continue
@@ -76,12 +77,12 @@ class MarkovSurprise:
 
     def __init__(self, history: Sequence[Event], plan: Floorplan) -> None:
         self._plan = plan
-        names = [event.sensor for event in _activations(history, plan)]
+        names = [event.sensor for event in activations_in(history, plan)]
         self._triples = Counter(zip(names, names[1:], names[2:], strict=False))
         self._pairs = Counter(pairwise(names))
 
     def scores(self, events: Sequence[Event], since: float, until: float) -> list[Sample]:
-        fired = _activations(events, self._plan)
+        fired = activations_in(events, self._plan)
         names, choices = [event.sensor for event in fired], len(self._plan.movement_sensors())
         surprise = [
             log((self._pairs[a, b] + SMOOTHING * choices) / (self._triples[a, b, c] + SMOOTHING))
@@ -169,8 +170,3 @@ def _rings(samples: Sequence[Sample], limit: float) -> list[Ring]:
 def _scores_during(baseline: Baseline, events: Sequence[Event], since: float, until: float) -> list[Sample]:
     first = max(0, position(events, since) - MEMORY_EVENTS)
     return baseline.scores(events[first : position(events, until)], since, until)
-
-
-def _activations(events: Sequence[Event], plan: Floorplan) -> list[Event]:
-    moving = set(plan.movement_sensors())
-    return [event for event in events if event.state == ON and event.sensor in moving]

@@ -15,7 +15,7 @@ MIN_TOKEN = 20
 SCRYPT_COST = 2**14, 8, 5
 """N, r and p. 16 MiB a guess suits a Raspberry Pi, and five passes make up for the modest memory."""
 BROKER_ITERATIONS = 101
-"""What `mosquitto_passwd` uses. A token has 256 random bits, so more rounds would add nothing."""
+"""What `mosquitto_passwd` uses. Ours are at least 128 random bits, which more rounds would not make harder to guess."""
 
 
 def new_token() -> str:
@@ -27,9 +27,9 @@ def token_digest(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-def broker_hash(token: str) -> str:
-    """The form of Mosquitto's password file: PBKDF2 with SHA-512."""
-    salt = secrets.token_bytes(12)
+def broker_hash(token: str, salt: bytes | None = None) -> str:
+    """Mosquitto's `$7$` form: PBKDF2 with SHA-512, and 12 bytes of salt."""
+    salt = salt or secrets.token_bytes(12)
     key = hashlib.pbkdf2_hmac("sha512", token.encode(), salt, BROKER_ITERATIONS)
     return f"$7${BROKER_ITERATIONS}${b64encode(salt).decode()}${b64encode(key).decode()}"
 

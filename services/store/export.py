@@ -35,27 +35,25 @@ def export_site(store: Store, name: str, stream: IO[bytes], *, secrets: bool) ->
     with store.reading() as connection, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
         snapshot(connection)
         site = sites.get(connection, name)
+        now = datetime.fromtimestamp(SYSTEM_CLOCK.wall(), UTC)
         about = {"format": FORMAT, "site": site.id, "live": site.live, "alerts_per_week": site.alerts_per_week}
-        archive.writestr(
-            "site.json", json.dumps({**about, "exported": datetime.fromtimestamp(SYSTEM_CLOCK.wall(), UTC).isoformat()})
-        )
-        archive.writestr(
-            "floorplan.yaml", dump_floorplan(site.floorplan if secrets else without_secrets(site.floorplan))
-        )
+        plan = site.floorplan if secrets else without_secrets(site.floorplan)
+        archive.writestr("site.json", json.dumps({**about, "exported": now.isoformat()}))
+        archive.writestr("floorplan.yaml", dump_floorplan(plan))
         if site.model:
             archive.writestr("model.json", sites.model(connection, name, site.model).model_dump_json())
         for file, table in (("events.csv", schema.journal), ("history.csv", schema.history)):
-            with _member(archive, file) as text:
+            with _member(archive, file, now) as text:
                 _write_readings(connection, site, table, text)
         for file, query in _queries(site.id):
-            with _member(archive, f"{file}.jsonl") as text:
+            with _member(archive, f"{file}.jsonl", now) as text:
                 rows = connection.execute(query.execution_options(yield_per=BATCH_ROWS)).mappings()
                 text.writelines(f"{row['body'] if file in DOCUMENTS else _record(dict(row))}\n" for row in rows)
 
 
 @contextmanager
-def _member(archive: zipfile.ZipFile, name: str) -> Iterator[TextIO]:
-    member = zipfile.ZipInfo(name, datetime.fromtimestamp(SYSTEM_CLOCK.wall(), UTC).timetuple()[:6])
+def _member(archive: zipfile.ZipFile, name: str, made: datetime) -> Iterator[TextIO]:
+    member = zipfile.ZipInfo(name, made.timetuple()[:6])
     member.compress_type = archive.compression
     with io.TextIOWrapper(archive.open(member, "w", force_zip64=True), encoding="utf-8", newline="") as text:
         yield text
