@@ -1,7 +1,6 @@
 """The container that puts a stack's site into the store, says how to reach it, replays its log and prints alerts."""
 
 import hashlib
-import shlex
 import threading
 from contextlib import closing
 from pathlib import Path
@@ -12,11 +11,12 @@ from hallwatch.floorplan.file import load_floorplan
 from hallwatch.logs.writing import write_events
 from hallwatch.model import load_model
 from services.bus import topics
+from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.cli.options import load_log
 from services.cli.output import notice
 from services.cli.site_files import simulated_logs
-from services.cli.watching import AlertFeed, alert_printer, play
+from services.cli.watching import AlertFeed, alert_printer, play, subscribe_command
 from services.deploy.containers import probe
 from services.deploy.data_folder import find_running, note
 from services.deploy.settings import Settings
@@ -80,24 +80,13 @@ def serve_console(
 
 def greeting(settings: Settings, site: Site) -> str:
     page, broker = ("127.0.0.1" if host in _EVERYWHERE else host for host in (settings.http_host, settings.mqtt_host))
-    viewer = Keyring(settings.data).viewer(site.id, site.run)
-    trust = ("--cafile", str(settings.tls_cert)) if settings.tls_cert else ()
-    unless = "give --cafile your own copy; or, as it is" if trust else "without mosquitto_sub on this machine"
-    login = "-u", viewer.username, "-P", viewer.password
-    subscribe = (
-        "-h",
-        broker,
-        "-p",
-        str(settings.mqtt_port),
-        *trust,
-        *login,
-        "-t",
-        topics.alerts(topics.ANY, topics.Level("#")),
-    )
+    viewer = Address(broker, settings.mqtt_port, *Keyring(settings.data).viewer(site.id, site.run))
+    cert = settings.tls_cert
+    unless = "give --cafile your own copy; or, as it is" if cert else "without mosquitto_sub on this machine"
     return (
-        f"Page:   {'https' if settings.tls_cert else 'http'}://{page}:{settings.http_port}\n"
+        f"Page:   {'https' if cert else 'http'}://{page}:{settings.http_port}\n"
         "Token:  docker compose exec console cat token\n"
-        f"Alerts: {shlex.join(['mosquitto_sub', *subscribe])}\n"
+        f"Alerts: {subscribe_command(viewer, cert, topics.ANY)}\n"
         f"        ({unless}, put `docker compose exec broker` in front)\n"
         "Logins: docker compose exec console hallwatch site login"
     )

@@ -1,7 +1,6 @@
 """What `up` and `demo` both do: run a mesh in the foreground, say where it is, and print its alerts."""
 
 import logging
-import shlex
 import signal
 import sys
 import tempfile
@@ -12,7 +11,7 @@ from pathlib import Path
 from hallwatch.events import Event
 from services.bus import topics
 from services.cli.output import notice
-from services.cli.watching import AlertFeed, alert_printer, play
+from services.cli.watching import AlertFeed, alert_printer, play, subscribe_command
 from services.deploy.local_mesh import Agents, Mesh
 from services.deploy.settings import Settings
 from services.runtime.process import log_as_json
@@ -49,11 +48,7 @@ class Session:
         if (address := mesh.address("operator")) is None:
             notice("Broker: none. Mosquitto is not installed, so this runs on an in-process bus that nothing can join.")
         elif mesh.private and site:
-            viewer = mesh.private.viewer(site.id)
-            login = "-u", viewer.username or "", "-P", viewer.password or ""
-            trust = ("--cafile", str(mesh.settings.tls_cert)) if viewer.tls else ()
-            where = "-h", viewer.host, "-p", str(viewer.port), *trust
-            notice(f"Alerts: {shlex.join(['mosquitto_sub', *where, *login, '-t', topics.alerts(site.id, '#')])}")
+            notice(f"Alerts: {subscribe_command(mesh.private.viewer(site.id), mesh.settings.tls_cert, site.id)}")
         else:
             notice(f"Broker: {address}")
 

@@ -1,10 +1,12 @@
 """Following a mesh from the terminal: its alerts as they come, and a replay's progress."""
 
+import shlex
 import threading
 import time
 from collections.abc import Callable
 from datetime import UTC, tzinfo
 from functools import cache
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,6 +17,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from hallwatch.errors import InputError
 from hallwatch.messages.alert import Alert
 from services.bus import topics
+from services.bus.address import Address
 from services.bus.wire import Bus
 from services.cli.output import notice, show_alert
 from services.runtime.loop import IDLE_SECONDS
@@ -38,6 +41,13 @@ def parse_speed(text: str) -> float | None:
     if speed is not None and not 0 < speed < float("inf"):
         raise InputError(f"--speed is a number above 0, or max, not {text!r}")
     return speed
+
+
+def subscribe_command(viewer: Address, certificate: Path | None, site: str) -> str:
+    """What to type to see a site's alerts on the broker."""
+    trust = ("--cafile", str(certificate)) if certificate else ()
+    where, login = ("-h", viewer.host, "-p", str(viewer.port)), ("-u", viewer.username, "-P", viewer.password)
+    return shlex.join(["mosquitto_sub", *where, *trust, *map(str, login), "-t", topics.alerts(site, topics.Level("#"))])
 
 
 class AlertFeed:

@@ -17,6 +17,7 @@ from hallwatch.logs.log import Log
 from hallwatch.logs.writing import write_events
 from hallwatch.model import load_model
 from services.cli.options import Columns, DateOrder, Timezone, load_log, zone_name
+from services.cli.output import notice
 
 MIN_KNOWN_SHARE = 0.5
 """If the model knows the sensors of fewer readings than this, the log is from another home."""
@@ -52,7 +53,7 @@ def command(
     if names:
         activities = activities.renamed(dict(_renaming(text, activities) for text in names))
         type(model)(**{**dict(model), "activity": activities}).save(model_file)
-        print(f"notice: saved the new names in {model_file}", file=sys.stderr)
+        notice(f"notice: saved the new names in {model_file}")
     if not logs:
         print(_listing(activities))
         return
@@ -100,13 +101,11 @@ def _is_another_home(log: Log, own: Recogniser, activities: ActivityModel, model
         return False
     some = ", ".join(sorted(set(unknown))[:5])
     if len(unknown) <= (1 - MIN_KNOWN_SHARE) * len(log.events):
-        print(
-            f"notice: readings of sensors that the model doesn't know keep the last activity: {some}", file=sys.stderr
-        )
+        notice(f"notice: readings of sensors that the model doesn't know keep the last activity: {some}")
         return False
     if activities.portable is None:
         raise InputError(f"{model_file}: this model doesn't know the log's sensors ({some}); train one on this log")
-    print("notice: the log is from another home than the model; going by room and sensor kinds", file=sys.stderr)
+    notice("notice: the log is from another home than the model; going by room and sensor kinds")
     return True
 
 

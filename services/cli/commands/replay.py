@@ -4,7 +4,7 @@ from contextlib import closing
 
 from hallwatch.errors import InputError
 from hallwatch.events import require_events_before
-from services.bus.topics import alerts, replay_site
+from services.bus.topics import Level, alerts, replay_site
 from services.cli.options import (
     AsJson,
     BrokerUrl,
@@ -53,6 +53,6 @@ def command(
         if end is not None:
             require_events_before(events, end)
         replay = Replay(feeding, site.id, events, speed=pace, until=end, notify=notify)
-        notice(f"Replaying into {twin!r}; its alerts go to {alerts(twin, '#')}")
+        notice(f"Replaying into {twin!r}; its alerts go to {alerts(twin, Level('#'))}")
         feed = AlertFeed(listening, twin, lambda alert: show_alert(alert, plan.zone, as_json=as_json))
         play(replay, feed, store, stop_on_signal())

@@ -101,6 +101,7 @@ def test_a_replay_into_a_running_mesh_shows_in_mosquitto_sub_the_gateway_and_ale
         finally:
             subscriber.kill()
         assert [json.loads(line)["id"] for line in replayed.stdout.splitlines()] == expected
+        assert "hallwatch/home-replay/alerts/#" in replayed.stderr
 
         url = f"{page}/api/sites/home-replay/alerts"
         assert httpx.get(url).status_code == 401
