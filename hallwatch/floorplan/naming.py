@@ -215,6 +215,8 @@ def _kind(words: list[str]) -> SensorKind | None:
         return "other"
     if said & {"temperature", "temp", "thermometer"}:
         return "other" if said & (NOT_ROOM_AIR_WORDS | OUTDOOR_WORDS) else "temperature"
+    if words[-1:] == ["pendant"] and _room(words)[0]:  # One that is worn has no room.
+        return "light"
     if alarm := _alarm(words):
         return alarm
     if "button" in said and said & {"ok", "okay", "checkin", "check"}:

@@ -66,6 +66,8 @@ class SiteStatus(Payload):
     """The agents that are being routed round."""
     heard: dict[str, float]
     """When each sensor last reported."""
+    levels: dict[str, str] = {}
+    """The last reading of each meter and thermometer."""
     refused: dict[str, int]
     """Messages refused since ingest started, by cause."""
 

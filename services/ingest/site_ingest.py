@@ -165,6 +165,7 @@ class SiteIngest:
             agents={sensor: self.liveness.versions.get(sensor, ()) for sensor in self.agents},
             away=tuple(sorted(state.away)),
             heard=state.heard,
+            levels={name: level for name, (_, level) in state.tracker.meters.items()},
             refused=self.admission.refused,
         )
 

@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
-from hallwatch.floorplan.kinds import SensorKind
+from hallwatch.floorplan.kinds import Evidence, SensorKind
 from hallwatch.floorplan.schema import RoomKind
 from hallwatch.trajectory.model import Table
 from services.bus.payloads import SiteStatus
@@ -27,6 +27,8 @@ class Agent(BaseModel):
 class SensorView(BaseModel):
     name: str
     kind: SensorKind | None
+    evidence: list[str] = Field(description="What its kind is evidence of, such as `presence`, `use` or `alarm`.")
+    level: str | None = Field(description="A meter's or a thermometer's last reading.")
     room: str | None
     room_kind: RoomKind | None
     position: tuple[float, float] | None
@@ -57,6 +59,8 @@ def list_sensors(here: Here, found: SeenSite) -> list[SensorView]:
         SensorView(
             name=name,
             kind=sensor.kind,
+            evidence=[str(flag.name).lower() for flag in Evidence if sensor.shows(flag)],
+            level=status.levels.get(name) if status else None,
             room=sensor.room,
             room_kind=plan.rooms[sensor.room].kind if sensor.room in plan.rooms else None,
             position=sensor.position,

@@ -65,6 +65,7 @@ KINDS = {
     "appliance": ["Kettle", "sensor.kettle_plug_power", "coffee machine"],
     "cooker": ["Cooker", "sensor.oven_power", "gas hob"],
     "tap": ["kitchen tap", "shower flow"],
+    "light": ["Kitchen pendant", "emergency light"],
     "flush": ["toilet flush"],
     "water": ["water flow", "garden tap"],
     "contact": ["oven door", "stove lid", "microwave reed", "under sink cupboard"],

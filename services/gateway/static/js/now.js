@@ -31,7 +31,8 @@ function personFact({ situation, activity, level }) {
 
 function sensorFact({ level }, sensors) {
   if (level === "blind") return fact("Sensors", "Not known");
-  const missing = sensors.filter((sensor) => sensor.fault || !sensor.heard);
+  const isQuietByNature = ({ evidence }) => evidence.includes("alarm") || evidence.includes("button");
+  const missing = sensors.filter((sensor) => sensor.fault || !(sensor.heard || isQuietByNature(sensor)));
   const first = missing.find((sensor) => sensor.fault) ?? missing[0];
   const note = first && `${spaced(first.name)}${missing.length > 1 ? ` and ${missing.length - 1} more` : ""}`;
   if (!first) return fact("Sensors", `All ${sensors.length} heard`, "No faults");
@@ -77,7 +78,7 @@ export function nowTab(body, context) {
     const { site, path } = context;
     const { sensors, movements, unresolved, resolved, summary } = await get(`${path}/glance`);
     show(facts, movementFact(site), personFact(site), sensorFact(site, sensors), learningFact(site));
-    plan.update(site, sensors, movements);
+    plan.update(site, sensors, movements, unresolved);
     const others = unresolved.filter((alert) => alert.id !== site.alert?.id);
     const told =
       summary &&

@@ -4,7 +4,7 @@ import { el, svg } from "./dom.js";
 import { CROWD, layOut, roomOf } from "./layout.js";
 import { spaced, titled } from "./words.js";
 
-/** Some sensors never report that they have gone off. Only a presence sensor is lit for as long as it says so. */
+/** Some sensors never report that they have gone off. Only a mat or a radar is lit for as long as it says so. */
 const LIT_MS = 120000;
 const KEPT = 60;
 const LETTER_PX = 6.5;
@@ -50,14 +50,17 @@ function drawRoom({ name, x, y }, named) {
   ];
 }
 
+const shows = (sensor, ...evidence) => evidence.some((it) => sensor.evidence.includes(it));
+
 function drawSensor(sensor, { x, y }, label) {
-  const square = ["door", "contact"].includes(sensor.kind);
+  const square = shows(sensor, "use", "passage", "alarm");
+  const turn = shows(sensor, "alarm") && "rotate(45) scale(0.85)";
   return svg(
     "g",
     { class: "sensor", "data-sensor": sensor.name, transform: `translate(${x} ${y})` },
     svg("title", null, sensor.name),
     svg("circle", { class: "halo", r: 17 }),
-    svg("rect", { class: "dot", x: -7, y: -7, width: 14, height: 14, rx: square ? 3 : 7 }),
+    svg("rect", { class: "dot", x: -7, y: -7, width: 14, height: 14, rx: square ? 3 : 7, transform: turn }),
     svg("text", { y: label.offset }, label.text),
   );
 }
@@ -87,7 +90,7 @@ function currentRoute(movements) {
 export function livePlan(signal) {
   const [canvas, caption] = [el("div"), el("figcaption.quiet")];
   const figure = el("figure.plan.stack", null, canvas, caption);
-  let site, sensors, points, routeLayer, drawnFor, routeDrawn, painting;
+  let site, alarmed, sensors, points, routeLayer, drawnFor, routeDrawn, painting;
   let movements = [];
 
   function draw() {
@@ -127,8 +130,10 @@ export function livePlan(signal) {
     const here = byName.get(moved?.sensor ?? site.situation?.sensor);
     for (const node of canvas.querySelectorAll(".sensor")) {
       const [sensor, last] = [byName.get(node.dataset.sensor), latest.get(node.dataset.sensor)];
-      const fresh = last && (sensor.kind === "presence" || new Date(site.clock) - new Date(last.time) < LIT_MS);
-      node.classList.toggle("lit", Boolean(fresh) && last.state === "ON");
+      const fresh = last && (shows(sensor, "presence") || new Date(site.clock) - new Date(last.time) < LIT_MS);
+      const on = sensor.level && shows(sensor, "running") ? sensor.level !== "OFF" : fresh && last.state === "ON";
+      node.classList.toggle("lit", Boolean(on) && !shows(sensor, "alarm"));
+      node.classList.toggle("alarmed", shows(sensor, "alarm", "running", "temperature") && alarmed.has(sensor.name));
       node.classList.toggle("here", sensor === here);
       node.classList.toggle("faulty", Boolean(sensor.fault));
     }
@@ -161,8 +166,9 @@ export function livePlan(signal) {
   return {
     figure,
     movement: (movement) => take([movement]),
-    update(overview, listed, stored) {
+    update(overview, listed, stored, unresolved) {
       [site, sensors] = [overview, listed];
+      alarmed = new Set(unresolved.filter((alert) => alert.category === "care").map((alert) => alert.sensor));
       take(stored);
     },
   };

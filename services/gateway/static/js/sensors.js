@@ -17,9 +17,12 @@ const JOBS = {
 };
 const AGENT_TROUBLE = { away: "Not followed", updating: "Updating", unknown: "Not known" };
 
-function health({ fault, agent, heard }) {
+function health({ fault, agent, heard, level, evidence }) {
   if (fault) return pill("attention", titled(fault));
   if (agent && agent.state !== "running") return pill("attention", AGENT_TROUBLE[agent.state]);
+  if (level && evidence.includes("temperature")) return pill("past", `${level}°`);
+  if (level && evidence.includes("meter")) return level === "OFF" ? pill("well", "Off") : pill("paused", "On");
+  if (!heard && evidence.some((it) => it === "alarm" || it === "button")) return pill("past", "Never set off");
   return heard ? pill("well", "Heard") : pill("past", "Not heard yet");
 }
 
