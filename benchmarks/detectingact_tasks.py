@@ -5,8 +5,8 @@ from random import Random
 
 from hallwatch.events import Event
 from hallwatch.simulation.building import Building, Place
-from hallwatch.simulation.lives import find_desks
 from hallwatch.simulation.person import SEATED, Person
+from hallwatch.simulation.resident import find_desks
 from hallwatch.units import DAY
 
 GROUPS = ("familiar", "stranger", "interference")
