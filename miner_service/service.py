@@ -123,7 +123,7 @@ class MinerService(Service):
         while len(self._training) < AT_ONCE and (mined := self._next()):
             mined.retry.start()
             self._trainer = self._trainer or ProcessPool(1, context=child_context())
-            arguments = self._store.opener(), mined.site.id, self.clock.wall() - self._retention_days * DAY
+            arguments = self._store.opener(), mined.site.id, self._retention_days
             job = partial(train_and_prune, *arguments, urgent=mined.site.model is None)
             self._training[mined.site.id] = self._trainer.schedule(job, timeout=LONGEST_SECONDS)
         if not self._training:
@@ -162,4 +162,4 @@ def _is_due(site: Site, wall: float) -> bool:
         return True
     now = datetime.fromtimestamp(wall, site.floorplan.zone)
     last_night = (now - timedelta(hours=TRAINING_HOUR)).replace(hour=TRAINING_HOUR, minute=0, second=0, microsecond=0)
-    return site.live and site.trained < last_night.timestamp()
+    return site.live and not last_night.timestamp() <= site.trained <= wall + DAY

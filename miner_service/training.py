@@ -1,5 +1,6 @@
 """One site's training, from what the store holds."""
 
+import json
 import os
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -12,9 +13,9 @@ from sqlalchemy import Connection
 from hallwatch.errors import InputError
 from hallwatch.events import Event, Span, days_spanned
 from hallwatch.messages.alert import Alert
-from hallwatch.messages.controls import Feedback, Mode
+from hallwatch.messages.controls import ClockStep, Downtime, Feedback, Mode
 from hallwatch.model import Model
-from hallwatch.units import DAY
+from hallwatch.units import DAY, WEEK
 from services.store import alerts, checkpoints, erasure, journal, sites
 from services.store.database import Store
 from services.store.sites import Site
@@ -25,14 +26,25 @@ ENOUGH_DAYS = 21
 """With this much in the store, the site's own readings replace a model that was trained elsewhere on more."""
 
 
-def train_and_prune(open_store: Callable[[], Store], name: str, keep_from: float, *, urgent: bool) -> None:
+def train_and_prune(open_store: Callable[[], Store], name: str, retention_days: float, *, urgent: bool) -> None:
     """What the training process does. Unless it is `urgent`, it gives way to everything else on the machine.
 
     Only the thread that trains is lowered: one that was kept waiting in a transaction would hold up every writer.
     """
     with closing(open_store()) as store, ThreadPoolExecutor(1, initializer=_give_way) as background:
         train_site(store, name, None if urgent else background)
-        erasure.prune(store, name, before=keep_from)
+        erasure.prune(store, name, now=trusted_date(store, name), days=retention_days)
+
+
+def trusted_date(store: Store, site: str) -> float:
+    """The date for deleting by: no later than ingest's, and leaving out every long jump that is not yet a week old."""
+    with store.reading() as connection:
+        saved = checkpoints.load(connection, site, "ingest")
+        now = min(store.clock.wall(), (json.loads(saved.body)["tracker"]["clock"] or 0.0) if saved else 0.0)
+        recent = journal.controls(connection, site, now - WEEK)
+    jumps = [control.by for _, control in recent if isinstance(control, ClockStep)]
+    jumps += [time - control.since for time, control in recent if isinstance(control, Downtime)]
+    return float(now - sum(jump for jump in jumps if jump > DAY))
 
 
 def _give_way() -> None:
@@ -89,7 +101,8 @@ def _knows_more(model: Model, events: list[Event]) -> bool:
 
 def _readings(connection: Connection, site: str) -> list[Event]:
     """The journal's last weeks, made up from the end of the site's history while the journal is shorter."""
-    lived = journal.events(connection, site, (journal.latest_time(connection, site) or 0.0) - WINDOW_DAYS * DAY)
+    last = journal.latest_time(connection, site) or 0.0
+    lived = journal.events(connection, site, last - WINDOW_DAYS * DAY, last + DAY)
     past = journal.past_events(connection, site, end=lived[0].time if lived else inf)
     short = WINDOW_DAYS * DAY - (lived[-1].time - lived[0].time if lived else 0.0)
     return [event for event in past if event.time > past[-1].time - short] + lived

@@ -10,12 +10,13 @@ class FakeClock(Clock):
     """It starts at the real date, unless given another. Sleeping in the test's own thread takes no real time."""
 
     def __init__(self, start=None):
-        self._elapsed, self._offset = 1000.0, (start or time.time()) - 1000.0
+        super().__init__()
+        self._elapsed, self._lead = 1000.0, (start or time.time()) - 1000.0
         self._owner = threading.current_thread()
         self.while_sleeping = lambda: None
 
-    def wall(self):
-        return self._elapsed + self._offset
+    def machine(self):
+        return self._elapsed + self._lead
 
     def elapsed(self):
         return self._elapsed
@@ -25,7 +26,11 @@ class FakeClock(Clock):
 
     def step(self, seconds):
         """Set the wall forward or back, with no time passing."""
-        self._offset += seconds
+        self._lead += seconds
+
+    def restart(self):
+        """As a new process would, believe whatever the machine says."""
+        Clock.__init__(self)
 
     def sleep(self, seconds, unless=None):
         """Another thread wakes when the test has moved the clock that far, or else in real time."""
@@ -45,8 +50,8 @@ class SkippingClock(Clock):
 
     ahead = 0.0
 
-    def wall(self):
-        return super().wall() + self.ahead
+    def machine(self):
+        return super().machine() + self.ahead
 
     def elapsed(self):
         return super().elapsed() + self.ahead

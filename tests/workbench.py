@@ -62,6 +62,10 @@ class Workbench:
         for service in list(self.services.values()):
             service.turn(0)
 
+    def pass_minutes(self, minutes):
+        for _ in range(round(minutes * 6)):
+            self.turn(10)
+
     def until(self, condition, what="the condition"):
         def turned():
             for _ in range(4):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hallwatch.detectors.base import Finding
 from hallwatch.home.state import HomeState
 from hallwatch.messages.alert import Severity
-from hallwatch.messages.controls import Availability, Downtime
+from hallwatch.messages.controls import Availability, ClockStep, Downtime
 from hallwatch.units import MINUTE
 from hallwatch.wording import duration
 
@@ -72,3 +72,9 @@ def is_long(downtime: Downtime, now: float) -> bool:
 def downtime_finding(since: float, now: float) -> Finding:
     reason = f"Hallwatch heard nothing for {duration(now - since)} because it was not running. It is watching again."
     return Finding("downtime", "system", "medium", "", since, reason, lasts=10 * MINUTE, context=f"{since:.0f}")
+
+
+def clock_finding(step: ClockStep, now: float) -> Finding:
+    reason = f"The clock of Hallwatch's machine jumped {duration(abs(step.by))} {'forward' if step.by > 0 else 'back'}."
+    reason += " Watching goes on." + " If the machine was asleep, nothing was heard meanwhile." * (step.by > 0)
+    return Finding("clock_stepped", "system", "low", "", now, reason, lasts=10 * MINUTE, context=f"{now:.0f}")

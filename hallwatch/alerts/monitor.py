@@ -3,20 +3,28 @@
 from math import inf
 from typing import TYPE_CHECKING
 
-from hallwatch.alerts.blindness import downtime_finding, is_long, note_outages, set_availability
+from hallwatch.alerts.blindness import (
+    BRIEF_SECONDS,
+    clock_finding,
+    downtime_finding,
+    is_long,
+    note_outages,
+    set_availability,
+)
 from hallwatch.alerts.evidence import gather_evidence
 from hallwatch.alerts.household import allow, drill_finding, is_muted, set_mode
 from hallwatch.alerts.ledger import Case, Ledger
 from hallwatch.alerts.renaming import follow_renames
 from hallwatch.alerts.situation import Situation, describe_situation
-from hallwatch.alerts.snapshot import Memory, dump_memory, load_memory
+from hallwatch.alerts.snapshot import Memory, dump_memory, load_memory, shifted
 from hallwatch.detectors.catalogue import DETECTORS, for_devices
 from hallwatch.detectors.no_movement import NoMovement
 from hallwatch.detectors.runner import DetectorRunner
+from hallwatch.events import OFF
 from hallwatch.home.layout import Layout
 from hallwatch.messages.aadp import Step, Verdict
 from hallwatch.messages.alert import Alert
-from hallwatch.messages.controls import Availability, Control, Downtime, Drill, Feedback, Mode
+from hallwatch.messages.controls import Availability, ClockStep, Control, Downtime, Drill, Feedback, Late, Mode
 from hallwatch.units import DAY, MINUTE
 
 if TYPE_CHECKING:
@@ -30,13 +38,18 @@ class Monitor:
     """Watches one site. Its alerts depend on the steps, the verdicts and the model, and on nothing else."""
 
     def __init__(self, model: "Model", site: str, snapshot: str | None = None) -> None:
+        self._site = site
+        self._load(model, snapshot)
+
+    def _load(self, model: "Model", snapshot: str | None) -> None:
         self._memory = Memory() if snapshot is None else load_memory(snapshot)
         self._scene = self._memory.scene
-        self._ledger = Ledger(site, self._memory.cases)
+        self._ledger = Ledger(self._site, self._memory.cases)
         self._advanced = self._scene.now
         self._configure(model)
 
     def _configure(self, model: "Model") -> None:
+        self._model = model
         layout, states = Layout(model.floorplan, model.detectors.habits), self._memory.states
         detectors = [
             DETECTORS[name](layout, self._scene, learned, states.get(name))
@@ -69,6 +82,18 @@ class Monitor:
 
         An agent's clock tick is passed over: it may date from a downtime that the next step has yet to announce.
         """
+        if isinstance(step.control, ClockStep):
+            before = self.advance(step.time - step.control.by)
+            self._load(self._model, shifted(self.snapshot(), step.control.by))
+            return before + self._take(step, None)
+        if isinstance(step.control, Late):
+            before = self.advance(step.control.received)
+            if step.time > self._scene.moved or step.state == OFF:  # Or a door that was shut would stay open.
+                self._runner.read(max(step.time, self._scene.moved), step.sensor, step.state)
+            return before + self._take(Step(step.seq, step.control.received, control=step.control), None)
+        return self._take(step, verdict)
+
+    def _take(self, step: Step, verdict: Verdict | None) -> list[Alert]:
         memory, runner = self._memory, self._runner
         time, control = step.time, step.control
         if not step.sensor and control is None:
@@ -167,6 +192,8 @@ class Monitor:
             case Downtime() if is_long(control, scene.now):
                 scene.resumed = scene.now
                 self._runner.found.append(("", downtime_finding(control.since, scene.now)))
+            case ClockStep() if abs(control.by) >= BRIEF_SECONDS:
+                self._runner.found.append(("", clock_finding(control, scene.now)))
             case Drill():
                 self._runner.found.append(("", drill_finding(control, scene.now)))
 

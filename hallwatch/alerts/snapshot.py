@@ -1,5 +1,6 @@
 """All that a monitor remembers, and its form as text."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -52,3 +53,16 @@ def load_memory(snapshot: str) -> Memory:
     except ValidationError as error:
         raise InputError(f"not a monitor snapshot that this release can read ({explain(error)})") from None
     return memory
+
+
+LEAST_INSTANT = 1e8
+"""Three years in seconds: more than any length or count that a monitor keeps, and less than any instant."""
+
+
+def shifted(snapshot: str, seconds: float) -> str:
+    """The same memory, as if the clock had always been this much further on."""
+
+    def shift(text: str) -> float:
+        return float(text) + seconds if float(text) > LEAST_INSTANT else float(text)
+
+    return json.dumps(json.loads(snapshot, parse_float=shift))

@@ -37,6 +37,8 @@ class Availability(_Control):
     part: Literal["device", "battery", "bridge", "agent"]
     name: str
     ok: bool
+    sensors: tuple[str, ...] = ()
+    """Those that are heard through a `bridge`. Empty means all."""
 
 
 class Downtime(_Control):
@@ -44,6 +46,20 @@ class Downtime(_Control):
 
     type: Literal["downtime"] = "downtime"
     since: float
+
+
+class ClockStep(_Control):
+    """The wall clock was set forward `by` these seconds, or back. This entry has the new time."""
+
+    type: Literal["clock_step"] = "clock_step"
+    by: float
+
+
+class Late(_Control):
+    """Marks a reading that has the time at which it happened, well before it was `received`."""
+
+    type: Literal["late"] = "late"
+    received: float
 
 
 class ModelChange(_Control):
@@ -67,5 +83,6 @@ class Clock(_Control):
 
 
 Control = Annotated[
-    Mode | Feedback | Availability | Downtime | ModelChange | Drill | Clock, Field(discriminator="type")
+    Mode | Feedback | Availability | Downtime | ClockStep | Late | ModelChange | Drill | Clock,
+    Field(discriminator="type"),
 ]

@@ -14,7 +14,7 @@ from hallwatch.events import OFF, ON, Event
 from hallwatch.floorplan.readings import Interpreter, Last
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.aadp import Order, Step
-from hallwatch.messages.controls import Control
+from hallwatch.messages.controls import ClockStep, Control, Late
 from hallwatch.trajectory.model import MAX_STAYS
 
 WALKING_SECONDS = 10.0
@@ -158,6 +158,15 @@ class Tracker:
         steps.append(Step(state.seq, time, sensor, value, activity, order))
         return steps
 
+    def handle_late(self, event: Event, now: float) -> list[Step]:
+        """A reading that keeps its own, earlier time. It joins no trajectory."""
+        time, sensor, value, _ = event
+        plain = value in (ON, OFF) and sensor not in self._interpreter.always
+        if (meant := value if plain else self._interpreter.read(now, sensor, value)) is None:
+            return []
+        *ticks, entry = self.note(now, Late(received=now))
+        return [*ticks, entry._replace(time=time, sensor=sensor, state=meant)]
+
     def note(self, time: float, control: Control) -> list[Step]:
         """The ticks due before a control, then the control."""
         state = self.state
@@ -165,6 +174,14 @@ class Tracker:
         steps = self.advance(time)
         state.seq += 1
         return [*steps, Step(state.seq, time, control=control)]
+
+    def step_clock(self, time: float, by: float) -> list[Step]:
+        """The ticks due by `time`, then a step of the clock from there. No trajectory spans it."""
+        steps = self.advance(time)
+        self.state.clock, self.state.jumps = time + by, Jumps()
+        self.state.tracks.clear()
+        self.state.meters.clear()
+        return steps + self.note(time + by, ClockStep(by=by))
 
     def advance(self, time: float) -> list[Step]:
         """Move the clock on, and tick each agent whose stay has run over."""

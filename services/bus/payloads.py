@@ -17,7 +17,7 @@ class Payload(BaseModel):
 
 
 class Reading(Payload):
-    """What a device says. It is stamped on arrival: `id`, or else `time`, serves only to recognise a repeat."""
+    """What a device says. `time` is when it happened; `id`, or else `time`, serves to recognise a repeat."""
 
     state: bool | float | str
     id: int | str | None = None
@@ -48,6 +48,7 @@ class SiteStatus(Payload):
     """Ingest's view of a site."""
 
     time: float = 0.0
+    """Of this report, by the sender's machine."""
     run: str
     live: bool
     version: str
@@ -70,6 +71,8 @@ class SiteStatus(Payload):
     """The last reading of each meter and thermometer."""
     refused: dict[str, int]
     """Messages refused since ingest started, by cause."""
+    cut_off: bool = False
+    """Every sensor that shows movement is behind a lost bridge."""
 
 
 class Steps(Payload):
@@ -125,3 +128,5 @@ class Health(Payload):
     """How many share this service's sites. Reports left behind by a larger set say another number."""
     stuck: tuple[str, ...] = ()
     """Sites that it is failing to serve, though it is alive."""
+    behind: tuple[str, ...] = ()
+    """Live sites that it has not lately been up to date with."""

@@ -18,6 +18,8 @@ class Level(str):
 ANY = Level("+")
 PACKED = Level("@packed")
 """Stands for all of a site's agents when they share a process. No escaped name holds an `@`."""
+WAKE = Level("@wake")
+"""In place of a sensor, with no payload: a reading has reached ingest by another way than the broker."""
 
 
 @lru_cache(maxsize=4096, typed=True)

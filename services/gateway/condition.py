@@ -47,7 +47,7 @@ def assess(health: MeshHealth, site: Listing, standing: Sequence[Standing]) -> C
     situation = health.situation.get(site.id) if status else None
     worst = max(standing, key=_urgency, default=None)
     fault = health.fault(site.id, site.run, site.model)
-    blindness = FAULTS[fault] if fault else _cut_off(standing)
+    blindness = FAULTS[fault] if fault else ""
     faults = [f"Sensor {name} is {why}." for name, why in situation.faulty.items()] if situation else []
     faults += (f"The agent of {name} is not running." for name in (status.away if status else ()))
     silent = health.workers("notifier") and not health.is_up(health.worker("notifier", site.id))
@@ -57,11 +57,6 @@ def assess(health: MeshHealth, site: Listing, standing: Sequence[Standing]) -> C
     if level == "well" and status and status.finished:
         level, headline = "paused", "The replay has finished"
     return Condition(level, headline, [blindness, *faults] if blindness else faults, worst, situation)
-
-
-def _cut_off(standing: Sequence[Standing]) -> str:
-    lost = any(alert.kind == "bridge_down" for alert in standing)
-    return "The connection that the sensors come through is lost." if lost else ""
 
 
 def _about_a_person(alert: Standing) -> bool:

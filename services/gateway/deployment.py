@@ -13,6 +13,7 @@ from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.controls import Control
 from hallwatch.model import Model
 from services.bus import topics
+from services.bus.payloads import Reading
 from services.bus.wire import Bus
 from services.gateway.condition import SiteRanking
 from services.gateway.listener import Listener
@@ -20,6 +21,7 @@ from services.gateway.streams import Streams
 from services.gateway.uploads import Uploads
 from services.runtime.rate_limit import RateLimit
 from services.store import audit, browsing, commands
+from services.store.commands import PostedReading
 from services.store.database import Store
 from services.store.sites import Site
 
@@ -69,8 +71,7 @@ class Deployment:
 
     def now(self, site: Site) -> float:
         """The site's clock: the wall's, or for a replay the log's."""
-        status = None if site.live else self.health.status_of(site.id, site.run)
-        return status.clock if status and status.clock is not None else self.clock.wall()
+        return self.health.now(site.id, site.run)
 
     def submit(self, site: str, control: Control, account: str, action: str, detail: str = "") -> None:
         """Send a control to the site's journal by way of the store, so that it waits there if ingest is away."""
@@ -78,6 +79,12 @@ class Deployment:
             commands.submit(connection, site, control)
             audit.record(connection, account, action, site, detail)
         self.announce(site)
+
+    def post(self, site: Site, sensor: str, reading: Reading) -> None:
+        """Send a reading to the journal in the same way."""
+        with self.store.writing() as connection:
+            commands.submit(connection, site.id, PostedReading(sensor=sensor, reading=reading, arrived=self.now(site)))
+        self.listener.bus.publish(topics.readings(site.id, topics.WAKE), "")
 
     def record(self, account: str, action: str, site: str | None = None, detail: str = "") -> None:
         """Put in the audit log what changes nothing else in the store."""

@@ -1,20 +1,15 @@
 """The gateway's ear on the broker: it keeps the latest of each retained topic, and feeds the live streams."""
 
-import threading
-from collections.abc import Callable
-
 from hallwatch.messages.activity_verdict import ActivityVerdict
 from hallwatch.messages.alert import Alert
 from services.bus import topics
-from services.bus.payloads import Health, Reading, Steps
+from services.bus.payloads import Health, Steps
 from services.bus.topics import ANY
 from services.bus.wire import Bus, Message
 from services.gateway.streams import LATEST, Streams, movements
-from services.runtime.clock import Clock, Timer
+from services.runtime.clock import Clock
 from services.runtime.health import REPORTS, MeshHealth
 from services.runtime.loop import Service
-
-CONFIRM_SECONDS = 2.0
 
 
 class Listener(Service):
@@ -27,30 +22,8 @@ class Listener(Service):
         self._streams = streams
         self._followed: dict[str, tuple[str, int]] = {}
         """The sites that someone is watching, each with the run and `seq` last passed on."""
-        self._posting = threading.Lock()
         bus.subscribe(*REPORTS, topics.agent_health(ANY, ANY))
         bus.subscribe(topics.alerts(ANY, ANY), qos=1)
-
-    def post(self, site: str, sensor: str, reading: Reading) -> bool:
-        """Publish a reading, and say whether the broker took it.
-
-        None is queued while the broker is away: it is stamped on arrival, so it would be a movement at the wrong time.
-        """
-        if not self.health.broker_is_up or not self._posting.acquire(timeout=CONFIRM_SECONDS):
-            return False
-        try:
-            if not self._comes_true(lambda: self.bus.ready and not self.bus.unconfirmed):
-                return False
-            self.bus.publish(topics.readings(site, sensor), reading, qos=1)
-            return self._comes_true(lambda: not self.bus.unconfirmed)
-        finally:
-            self._posting.release()
-
-    def _comes_true(self, condition: Callable[[], bool]) -> bool:
-        deadline = Timer(self.clock, CONFIRM_SECONDS, started=True)
-        while not condition() and not deadline.due:
-            self.clock.sleep(0.001)
-        return condition()
 
     def handle(self, message: Message) -> None:
         site, channel, rest = topics.split(message.topic)

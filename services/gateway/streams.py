@@ -36,7 +36,7 @@ def movements(steps: Iterable[Step]) -> list[Movement]:
             new_route=bool(step.order and (step.order.closes or not step.order.previous)),
         )
         for step in steps
-        if step.sensor
+        if step.sensor and not step.control
     ]
 
 

@@ -46,8 +46,8 @@ class Admission:
 
     def admit(
         self, sensor: str, message: Message, known: Collection[str], switches: Collection[str]
-    ) -> tuple[str, str] | None:
-        """The reading's state and receipt, or None for one that was already taken."""
+    ) -> tuple[str, str, Reading] | None:
+        """The reading's state, its receipt and itself, or None for one that was already taken."""
         cost = OVERSIZE_READINGS if len(message.payload) > MAX_READING_BYTES else 1
         self._charge(sensor if sensor in known else UNKNOWN_SENSORS, cost)
         if sensor not in known:
@@ -63,13 +63,13 @@ class Admission:
             self.refused["duplicate"] += 1
             return None
         if name is None and not message.qos:
-            return state, ""
+            return state, "", reading
         self.remember([receipt])
-        return state, receipt
+        return state, receipt, reading
 
     def filters(self, known: Collection[str]) -> set[str]:
         """What to subscribe to: every reading of the site or, during a flood, those of each well-behaved sensor."""
-        for name in [name for name, until in self._muted.items() if until <= self._clock.wall()]:
+        for name in [name for name, until in self._muted.items() if not 0 < until - self._clock.wall() <= MUTE_SECONDS]:
             del self._muted[name]
         if not self._muted:
             return {topics.readings(self._site, topics.ANY)}

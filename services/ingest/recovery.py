@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from hallwatch.messages.controls import Availability, ModelChange
 from hallwatch.trajectory.tracker import TrackerState
 from services.ingest.site_ingest import IngestState, TrackerSetup
+from services.ingest.sources.changes import SourceState
 from services.store import checkpoints, journal, sites
 from services.store.database import Store, now
 from services.store.sites import DamagedModelError, Site
@@ -39,6 +40,17 @@ def load_state(connection: Connection, site: Site) -> tuple[IngestState, str | N
         heard={event.sensor: event.time for event in journal.latest_events(connection, site.id, LOOK_BACK, until=head)},
     )
     return state, versions[-1] if versions else saved.version if saved else None
+
+
+def sources_so_far(connection: Connection, site: str) -> SourceState:
+    """For a state that has none: each sensor's last reading, and the outages that the journal has not seen end."""
+    events = journal.latest_events(connection, site, LOOK_BACK, until=journal.head(connection, site))
+    last = {event.sensor: event.state for event in events}
+    state = SourceState(said=last, told=last)
+    for _, control in journal.controls(connection, site):
+        if isinstance(control, Availability) and control.part != "agent":
+            state.keep(control)
+    return state
 
 
 def tracker_setup(store: Store, site: Site, version: str) -> TrackerSetup:

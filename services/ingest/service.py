@@ -3,19 +3,22 @@
 from collections.abc import Callable
 
 from hallwatch.errors import InputError
+from hallwatch.messages.controls import Availability
 from services.bus import topics
-from services.bus.payloads import Heartbeat, Progress, Rehearsal, ReplayBatch
-from services.bus.topics import ANY, PACKED
-from services.bus.wire import Bus, Message
-from services.ingest.admission import RECEIPTS
+from services.bus.payloads import Heartbeat, Progress, Reading, Rehearsal, ReplayBatch
+from services.bus.topics import ANY, PACKED, WAKE
+from services.bus.wire import Bus, Message, encode
+from services.ingest.admission import BACKLOG_SECONDS, RECEIPTS
 from services.ingest.agent_liveness import AGENT_WAIT_SECONDS
-from services.ingest.recovery import load_state, tracker_setup
+from services.ingest.recovery import load_state, sources_so_far, tracker_setup
 from services.ingest.site_ingest import SiteIngest
-from services.ingest.sources.bridge import SourceLinks
-from services.runtime.clock import Clock, Schedule
+from services.ingest.sources.bridge import SourceLinks, Trouble
+from services.ingest.sources.changes import Change, News
+from services.runtime.clock import Clock, Schedule, Timer
 from services.runtime.loop import Service
 from services.runtime.share import EVERY_SITE, Share
 from services.store import checkpoints, commands, journal, sites
+from services.store.commands import PostedReading
 from services.store.database import Store
 from services.store.directory import Directory
 from services.store.sites import Site
@@ -34,7 +37,8 @@ class IngestService(Service):
         super().__init__("ingest", bus, clock, share)
         self._store, self._agent_wait = store, agent_wait
         self._sites: Directory[SiteIngest] = Directory(store, share.owns, self._open, self._close)
-        self._sources = SourceLinks(bus, store, clock, share, self.complain)
+        self._sources = SourceLinks(bus, clock)
+        self._backlog = Timer(clock, BACKLOG_SECONDS, started=True)
         self._schedule = Schedule(clock, TICK_SECONDS)
         self._filters: dict[str, set[str]] = {}
         self._touched: set[str] = set()
@@ -55,8 +59,11 @@ class IngestService(Service):
         bus.subscribe(topics.refresh(ANY))
 
     def connected(self) -> None:
+        """A broker that was killed may have lost readings that it had acknowledged, so the gap is journalled."""
         self._stalls.clear()
+        self._backlog.start()
         for ingest in self._sites.held.values():
+            ingest.interrupted = True
             ingest.liveness.listening.start()
             ingest.admission.backlog.start()
 
@@ -64,7 +71,6 @@ class IngestService(Service):
         site, channel, rest = topics.split(message.topic)
         if channel == "refresh":
             self._sites.hint(site)
-            self._sources.hint(site)
             self._commands_due = True
         elif ingest := self._sites.get(site):
             self._channels[channel](ingest, rest, message)
@@ -72,10 +78,12 @@ class IngestService(Service):
             raise InputError("this site is not being watched")
 
     def work(self) -> None:
-        if self._sites.refresh() or self._commands_due:
+        self._commands_due |= self._sites.refresh()
+        if self._is_current:
+            self._take_source_news()
             self._take_commands()
         held = self._sites.held
-        for site in self._schedule.due(held) if self.bus.ready else ():
+        for site in self._schedule.due(held) if self.bus.ready and self._is_current else ():
             held[site].tick()
             self._listen(held[site])
             self._touched.add(site)
@@ -87,10 +95,16 @@ class IngestService(Service):
         self._reporting.clear()
         while self._requests:
             self._catch_up(*self._requests.popitem())
-        self.busy = self._sources.work() or self._sites.behind or (self._schedule.behind and self.bus.ready)
+        self.busy = self._sites.behind or (self._schedule.behind and self.bus.ready)
+
+    @property
+    def _is_current(self) -> bool:
+        """What the broker queued is in. Until then the sites' clocks wait, so that it is journalled before the gap."""
+        return self.echoed or self._backlog.due
 
     def close(self) -> None:
         self._sources.close()
+        self._take_source_news()
         for ingest in self._sites.held.values():
             ingest.unsaved = True
         self._save(list(self._sites.held.values()))
@@ -114,23 +128,58 @@ class IngestService(Service):
         self._commands.clear()
 
     def _take_commands(self) -> None:
+        if not self._commands_due:
+            return
         with self._store.reading() as connection:
             waiting = commands.waiting(connection)
         self._commands_due = False
-        for number, site, control in waiting:
-            if number not in self._commands and (ingest := self._sites.get(site)) and ingest.note(control):
-                self._commands.add(number)
-                self._touched.add(site)
+        for number, site, command in waiting:
+            if number in self._commands or not (ingest := self._sites.get(site)):
+                continue
+            if isinstance(command, PostedReading):
+                self._read_directly(ingest, command.sensor, command.reading, command.arrived)
+            elif not ingest.note(command):
+                continue
+            self._commands.add(number)
+            self._touched.add(site)
+
+    def _take_source_news(self) -> None:
+        for site, news in self._sources.news():
+            if ingest := self._sites.held.get(site):
+                self._take_news(ingest, news)
+
+    def _take_news(self, ingest: SiteIngest, news: News | Trouble) -> None:
+        """What the sources are known to have said is saved in the same commit as what it led to."""
+        assert ingest.state.sources
+        if isinstance(news, Trouble):
+            self.complain(news.cause, f"site {ingest.id}: {news.explanation}")
+            return
+        if isinstance(news, Change):
+            self._read_directly(ingest, news.sensor, Reading(state=news.state), news.time)
+        elif isinstance(news, Availability):
+            ingest.note(news)
+        ingest.state.sources.keep(news)
+        ingest.unsaved = True
+        self._touched.add(ingest.id)
+
+    def _read_directly(self, ingest: SiteIngest, sensor: str, reading: Reading, arrived: float | None) -> None:
+        try:
+            ingest.read(sensor, Message("", encode(reading)), arrived)
+        except InputError as error:
+            self.complain("refused", f"site {ingest.id}, sensor {sensor!r}: {error}")
 
     def _reading(self, ingest: SiteIngest, rest: list[str], message: Message) -> None:
-        sensor = topics.sensor_name(rest[0])
+        """One that waited at the broker and has no date may be from any time since we last heard: it gets the first."""
+        if rest[0] == WAKE:
+            self._commands_due = True
+            return
+        waited = message.qos and (ingest.stalled or not self._is_current)
         try:
-            admitted = ingest.admission.admit(sensor, message, ingest.tracker.sensors, ingest.tracker.switches)
+            ingest.read(topics.sensor_name(rest[0]), message, ingest.state.tracker.clock if waited else None)
         except InputError:
             self._listen(ingest)
             raise
-        if admitted:
-            ingest.read(sensor, *admitted)
+        if ingest.pending:
             self._touched.add(ingest.id)
 
     def _replay(self, ingest: SiteIngest, _rest: list[str], message: Message) -> None:
@@ -192,6 +241,11 @@ class IngestService(Service):
                     self._filters[site.id] = {topics.readings(site.id, sensor) for sensor in ingest.tracker.sensors}
             if site.model != ingest.wanted:
                 ingest.expect(tracker_setup(self._store, site, site.model))
+            if site.live and ingest.state.sources is None:
+                ingest.state.sources = sources_so_far(connection, site.id)
+        if ingest.state.sources:
+            for news in self._sources.follow(site, ingest.state.sources, ingest.state.tracker.clock):
+                self._take_news(ingest, news)
         self._listen(ingest)
         return ingest
 
@@ -205,7 +259,8 @@ class IngestService(Service):
         self.bus.unsubscribe(*self._filters.get(site, set()) - wanted)
         self._filters[site] = wanted
 
-    def _close(self, site: str, _intake: SiteIngest) -> None:
+    def _close(self, site: str, _ingest: SiteIngest) -> None:
+        self._sources.stop(site)
         self.bus.unsubscribe(*self._filters.pop(site))
         self._stalls.pop(site, None)
         self.bus.publish(topics.status(site), "", retain=True)

@@ -1,5 +1,6 @@
 """One site inside ingest: its tracker and its clock, the steps on their way to the journal, and their sending on."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field
 
 from hallwatch.events import Event
+from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages import controls
 from hallwatch.messages.aadp import Handover, Order, Step, Verdict
@@ -16,14 +18,17 @@ from hallwatch.trajectory.agent import stand_in
 from hallwatch.trajectory.tracker import Tracker, TrackerState
 from services.bus import topics
 from services.bus.payloads import Answers, Handovers, Orders, ReplayBatch, SiteStatus, Steps
-from services.bus.wire import Bus
+from services.bus.wire import Bus, Message
 from services.ingest.admission import Admission
 from services.ingest.agent_liveness import AgentLiveness
-from services.runtime.clock import Clock, Timer
+from services.ingest.sources.changes import SourceState
+from services.runtime.clock import EARLIEST_DATE, STEP_SECONDS, Clock, Timer, date_of
 from services.store import journal
 from services.store.checkpoints import Checkpoint
 from services.store.database import Store
 from services.store.sites import Site
+
+log = logging.getLogger(__name__)
 
 CATCH_UP_STEPS = 2000
 """How many entries one request for a catch-up is answered with."""
@@ -31,6 +36,8 @@ SAVE_CLOCK_SECONDS = 30.0
 """How stale the stored clock of a quiet site may get."""
 DOWNTIME_SECONDS = 3 * SAVE_CLOCK_SECONDS
 """A live clock that jumps this far was not running."""
+LATE_SECONDS = 30.0
+"""A reading that is dated this little earlier is stamped on arrival: devices' clocks differ by seconds."""
 
 
 class TrackerSetup(NamedTuple):
@@ -54,6 +61,7 @@ class IngestState(BaseModel):
     away: set[str] = Field(default_factory=set)
     heard: dict[str, float] = Field(default_factory=dict)
     muted: dict[str, float] = Field(default_factory=dict)
+    sources: SourceState | None = None
 
 
 class SiteIngest:
@@ -65,14 +73,23 @@ class SiteIngest:
         self.liveness = AgentLiveness(clock, agent_wait)
         self.admission = Admission(site.id, state.muted, clock)
         self.tracker = Tracker(*plan, state.tracker)
-        self.agents = plan.floorplan.movement_sensors()
         self.pending: list[Step] = []
         self.receipts: dict[int, str] = {}
         self.unsaved = False
         self.coming: TrackerSetup | None = None
         """The next model, once its tables are on their way to the agents."""
+        self.interrupted = bool(state.tracker.seq)
+        """We have started or reconnected, and the journal does not yet say that readings may have been missed."""
         self._clock = clock
+        self._configure(plan.floorplan)
+        self._offset: float | None = None
+        """The site's time less the elapsed time, at the last look."""
         self._tables_wait, self._saving = Timer(clock, agent_wait), Timer(clock, SAVE_CLOCK_SECONDS, started=True)
+
+    def _configure(self, plan: Floorplan) -> None:
+        self.agents, self._zone = plan.movement_sensors(), plan.zone
+        self._alarms = plan.showing(Evidence.ALARM)
+        """These ring when they arrive, however late."""
 
     @property
     def wanted(self) -> str:
@@ -82,9 +99,25 @@ class SiteIngest:
         self.coming = None if plan.version == self.tracker.version else plan
         self._tables_wait.start()
 
-    def read(self, sensor: str, state: str, receipt: str) -> None:
-        """A live reading. It is stamped with our clock, so no device can move that."""
-        self._add(Event(self._now(), sensor, state))
+    @property
+    def stalled(self) -> bool:
+        """The process has stood still, so whatever is on its way in has waited."""
+        clock = self.state.tracker.clock
+        return bool(clock and self._offset and self._clock.elapsed() + self._offset - clock > DOWNTIME_SECONDS)
+
+    def read(self, sensor: str, message: Message, arrived: float | None = None) -> None:
+        """A live reading. It counts at the time that it gives, or else at `arrived`, or now; never in the future."""
+        if not (admitted := self.admission.admit(sensor, message, self.tracker.sensors, self.tracker.switches)):
+            return
+        state, receipt, reading = admitted
+        at, clock = date_of(reading.time, self._zone) or arrived, self.state.tracker.clock
+        if at and clock and 0 <= clock - at <= LATE_SECONDS:  # It belongs before any downtime.
+            self._add(Event(clock, sensor, state))
+        elif (now := self._now()) - (at or now) <= LATE_SECONDS or sensor in self._alarms:
+            self._add(Event(now, sensor, state))
+        else:
+            self.pending += self.tracker.handle_late(Event(at or now, sensor, state), now)
+            self.state.heard[sensor] = now
         if receipt:  # A reading that was no news has no entry of its own.
             self.receipts.setdefault(self.state.tracker.seq, receipt)
 
@@ -137,7 +170,8 @@ class SiteIngest:
         if self.liveness.all_hold(plan.version, staying) or self._tables_wait.due:
             self.note(ModelChange(version=plan.version))
             self.tracker.adopt(*plan)
-            self.agents, self.coming, self.unsaved = agents, None, True
+            self._configure(plan.floorplan)
+            self.coming, self.unsaved = None, True
             self.state.heard = {name: at for name, at in self.state.heard.items() if name in self.tracker.sensors}
             self.liveness.listening.start()
 
@@ -153,7 +187,7 @@ class SiteIngest:
     def status(self) -> SiteStatus:
         state, version = self.state, self.tracker.version
         return SiteStatus(
-            time=self._clock.wall(),
+            time=self._clock.machine(),
             run=self.run,
             live=self.live,
             version=version,
@@ -167,6 +201,7 @@ class SiteIngest:
             heard=state.heard,
             levels={name: level for name, (_, level) in state.tracker.meters.items()},
             refused=self.admission.refused,
+            cut_off=bool(state.sources and self.agents and state.sources.lost().issuperset(self.agents)),
         )
 
     def _add(self, event: Event) -> None:
@@ -179,11 +214,20 @@ class SiteIngest:
             self.pending += self.tracker.note(at, ModelChange(version=self.tracker.version))
 
     def _now(self) -> float:
-        """The wall's time, once any stretch in which we were not listening is in the journal."""
-        now, clock = self._clock.wall(), self.state.tracker.clock
-        self._start(now)
-        if clock is not None and now - clock > DOWNTIME_SECONDS:
-            self.pending += self.tracker.note(now, Downtime(since=clock))
+        """The wall's time, once any stretch in which we were not listening, and any step, is in the journal."""
+        wall, elapsed, clock = self._clock.wall(), self._clock.elapsed(), self.state.tracker.clock
+        # Across a restart only a step back shows. One forward can't be told from a longer downtime.
+        due = max(wall, clock or EARLIEST_DATE) if self._offset is None else elapsed + self._offset
+        now = wall if wall > EARLIEST_DATE else due
+        self._start(due)
+        if clock is not None and (self.interrupted or due - clock > DOWNTIME_SECONDS):
+            self.pending += self.tracker.note(due, Downtime(since=clock))
+            self.liveness.listening.start()
+        if abs(now - due) >= STEP_SECONDS:
+            log.warning("site %s: the clock has stepped by %+.0f s", self.id, now - due)
+            self.pending += self.tracker.step_clock(due, now - due)
+            self.state.heard = {sensor: at + now - due for sensor, at in self.state.heard.items()}
+        self.interrupted, self._offset = False, now - elapsed
         return now
 
     def announce(self, bus: Bus, steps: Sequence[Step]) -> None:

@@ -96,17 +96,22 @@ class MonitorService(Service):
         behind = (site for site, monitor in self._sites.held.items() if monitor.sequencer.asked > STUCK_REQUESTS)
         return (*behind, *self._sites.broken)
 
+    def behind(self) -> tuple[str, ...]:
+        return tuple(site for site, monitor in self._sites.held.items() if monitor.live and monitor.current.due)
+
     def _judge(self, monitors: list[SiteMonitor], *, quickly: bool) -> None:
         """Alerts, and a replay's last results, are stored at once, ahead of everything else."""
         live = (monitor.live for monitor in self._sites.held.values())
         most = QUICK_STEPS if quickly else SLICE_STEPS if any(live) else UNHURRIED_STEPS
         for monitor in monitors:
-            before = monitor.sequencer.seq
+            before, was_behind = monitor.sequencer.seq, monitor.current.due
             try:
                 if monitor.judge(most, adopting=not quickly):
                     self._queue[monitor.id] = None
             except Exception as error:  # One site's broken model must not hold up the others.
                 self.complain("failures", error)
+            if was_behind and not monitor.current.due:
+                self.health_report.hasten(REPORT_SECONDS)
             self.counts["steps"] += monitor.sequencer.seq - before
             self._unstored.add(monitor.id)
             if monitor.sequencer.behind and monitor.id not in self._queue:

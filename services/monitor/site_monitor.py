@@ -14,13 +14,14 @@ from hallwatch.floorplan.kinds import Evidence
 from hallwatch.messages.aadp import Step, Verdict
 from hallwatch.messages.activity_verdict import present
 from hallwatch.messages.alert import Alert
-from hallwatch.messages.controls import ModelChange
+from hallwatch.messages.controls import ClockStep, Late, ModelChange
 from hallwatch.model import Model
 from services.bus.payloads import CurrentActivity
 from services.monitor.daily_summaries import DailySummaries
 from services.monitor.rebuilding import rebuild
 from services.monitor.sequencer import Sequencer
 from services.runtime.clock import Clock, Timer
+from services.runtime.health import SILENT_SECONDS
 from services.store import checkpoints, journal, observations, sites
 from services.store.checkpoints import Checkpoint
 from services.store.database import Store
@@ -54,8 +55,11 @@ class SiteMonitor:
         self.summaries = DailySummaries(store, site.id, site.run)
         self.retained: dict[str, BaseModel] = {}
         """What was last published on each retained topic."""
+        self.current = Timer(clock, SILENT_SECONDS)
+        """Started whenever it has judged all that there is, up to a new time."""
         self._version = ""
         self._alarms: Collection[str] = ()
+        self._reached: float | None = None
         self._recogniser: Recogniser | None = None
         self._snapshot = self.sequencer.seq, saved.version if saved else ""
         self._snapshot_age = Timer(clock, SNAPSHOT_SECONDS, started=True)
@@ -89,6 +93,8 @@ class SiteMonitor:
             if step.seq > last or (change and not adopting):
                 return True
             model = self._load(change.version) if change else None  # If the store fails, this step is tried again.
+            if isinstance(step.control, ClockStep) and step.control.by < 0:
+                self._forget_the_future(step.time)
             last = step.seq if change else last
             if change and model and self.engine is None:
                 self._adopt(change.version, model=model)
@@ -101,22 +107,35 @@ class SiteMonitor:
             if change:
                 self._adopt(change.version, model=model)
         if self.engine and not sequencer.behind and sequencer.clock is not None:
-            self.clock = sequencer.clock
+            if sequencer.clock != self._reached:
+                self.current.start()
+            self.clock = self._reached = sequencer.clock
             self.alerts += self.engine.advance(sequencer.clock)
         return False
 
     def _judge(self, step: Step, verdict: Verdict | None) -> None:
         assert self.engine, "a journal starts with a model"
-        self.clock = step.time
+        self.clock = step.control.received if isinstance(step.control, Late) else step.time
         self.alerts += self.engine.handle(step, verdict)
         if verdict and verdict.decides and step.seq > self._last_verdict:
             body = present(verdict, self.id).model_dump_json()
             self.verdicts.append((self.id, step.seq, verdict.time, verdict.abnormal, body))
-        if step.sensor and self._recogniser:
+        if step.sensor and not step.control and self._recogniser:
             name = self._recogniser.observe(Event(step.time, step.sensor, step.state))
             if name and (self._activity is None or (name != self._activity[1] and step.time > self._activity[0])):
                 self._activity = step.time, name
                 self.activities.append((self.id, step.time, name))
+
+    def _forget_the_future(self, now: float) -> None:
+        """Or nothing more would be summarised or recognised until the clock was there again."""
+        assert self.model
+        today = datetime.fromtimestamp(now, self.model.floorplan.zone).date()
+        with self._store.writing(derived=True) as connection:
+            observations.forget_after(connection, self.id, now, today)
+        self.summaries = DailySummaries(self._store, self.id, self.run)
+        self.activities = [row for row in self.activities if row[1] <= now]
+        self._activity = None
+        self._recogniser = Recogniser(self.model.activity, self.model.floorplan) if self.model.activity else None
 
     def _load(self, version: str) -> Model:
         with self._store.reading() as connection:

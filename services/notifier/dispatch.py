@@ -14,6 +14,7 @@ from hallwatch.units import DAY, HOUR
 from services.bus.wire import Bus
 from services.notifier import home_assistant, notice, targets, transports
 from services.notifier.delivery_pool import DeliveryPool, Job, cause_of, retry_wait
+from services.runtime.clock import Clock
 from services.runtime.health import MeshHealth
 from services.runtime.share import Share
 from services.store import alerts, outbox, sites
@@ -27,7 +28,7 @@ STALE_SECONDS = 6 * HOUR
 """An alert that ended before it could be sent is told, quietly and as over, for this long: about a night's outage."""
 GIVE_UP_SECONDS = DAY
 """Retries end after this, except for an alert that is still open."""
-ENDS_BY_THE_CLOCK = ("drill", "downtime")
+ENDS_BY_THE_CLOCK = ("drill", "downtime", "clock_stepped")
 """That these have ended is no news."""
 GONE = "the floorplan no longer has this target"
 
@@ -44,7 +45,8 @@ class _NotNeededError(Exception):
 
 
 class Dispatcher:
-    def __init__(self, store: Store, mesh: Bus, share: Share, health: MeshHealth, counts: Counter[str]) -> None:
+    def __init__(self, store: Store, mesh: Bus, clock: Clock, share: Share, health: MeshHealth, counts: Counter[str]):
+        self._clock = clock
         self._store, self._mesh, self._share, self._health, self._counts = store, mesh, share, health, counts
         self._pool = DeliveryPool()
         self._unrecorded: dict[int, dict[str, object]] = {}
@@ -88,9 +90,9 @@ class Dispatcher:
                 elif number not in self._unrecorded:
                     row = outbox.find(connection, number)
                     if row and row.state == "pending" and self._share.owns(row.site):
-                        self._send(connection, find(row.site), row, now)
+                        self._send(connection, find(row.site), row)
 
-    def _send(self, connection: Connection, site: Site | None, row: Delivery, now: float) -> None:
+    def _send(self, connection: Connection, site: Site | None, row: Delivery) -> None:
         if (lane := _lane(site, row)) in self._pool.lanes:
             return
         contact = targets.contacts(site.floorplan).get(row.target) if site and row.purpose != "response" else None
@@ -98,7 +100,7 @@ class Dispatcher:
             self._queued[row.number] = server
             return
         try:
-            attempt, job = self._prepare(connection, site, row, now)
+            attempt, job = self._prepare(connection, site, row)
         except _NotNeededError as why:
             self._unrecorded[row.number] = {"state": "dropped", "note": str(why)}
         except Exception as error:  # One delivery that can't be made must not hold up the rest.
@@ -108,7 +110,7 @@ class Dispatcher:
                 self._queued[row.number] = job.server
 
     def _note(self, attempt: _Attempt, failure: str) -> None:
-        row, count, now = attempt.row, attempt.row.attempts + 1, self._store.clock.wall()
+        row, count, now = attempt.row, attempt.row.attempts + 1, self._clock.wall()
         columns: dict[str, object] = {"attempts": count, "note": failure}
         if not failure:
             columns |= {"state": "sent", "body": row.body}
@@ -121,7 +123,7 @@ class Dispatcher:
         if failure and count & (count - 1) == 0:
             log.warning("%s: not delivered to %s: %s (attempt %d)", row.site, row.target, failure, count)
 
-    def _prepare(self, connection: Connection, site: Site | None, row: Delivery, now: float) -> tuple[_Attempt, Job]:
+    def _prepare(self, connection: Connection, site: Site | None, row: Delivery) -> tuple[_Attempt, Job]:
         if site is None or not site.notify:
             raise _NotNeededError("the site notifies nobody")
         self.replaying |= not site.live
@@ -134,7 +136,7 @@ class Dispatcher:
         planned = row.alert
         current = alerts.find(connection, site.id, row.subject) or planned
         alert = current if site.live else planned  # A fast replay would otherwise have only ended alerts to tell.
-        if why := _why_not(connection, site, row, alert, now):
+        if why := _why_not(connection, site, row, alert, self._store.clock.wall()):
             raise _NotNeededError(why)
         told = planned if row.purpose in ("response", "event") else alert
         words = notice.about_alert(site, row.key, row.purpose, told, self._health.situation.get(site.id))

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from hallwatch.floorplan.contacts import HOME_ASSISTANT, Target
 from hallwatch.messages.alert import SEVERITIES, Alert
 from services.notifier import rota, targets
-from services.store import alerts, outbox, sites
+from services.store import alerts, database, outbox, sites
 from services.store.database import Store
 from services.store.outbox import Purpose
 from services.store.sites import Site
@@ -37,7 +37,7 @@ def fan_out(store: Store, owns: Callable[[str], bool], now: float) -> bool:
                     outbox.add(connection, site.id, alert.id, purpose, target, alert.model_dump_json(), now, wait)
                 if alert.status != "open":
                     outbox.call_off_escalation(connection, site.id, alert.id, f"the alert was {alert.status}")
-        today = datetime.fromtimestamp(now, UTC).date()
+        today = datetime.fromtimestamp(store.clock.wall(), UTC).date()
         for name, day, body in days:
             if (today - date.fromisoformat(day)).days <= SUMMARY_DAYS and (site := find(name)) and site.notify:
                 for label, contact in targets.contacts(site.floorplan).items():
@@ -77,7 +77,7 @@ def _ring(connection: Connection, site: Site, alert: Alert, before: Alert | None
         # The chain starts again from the top, and whoever said that they would see to it hears at once too.
         purpose, involved = "reminder", involved & {before.evidence.get("by")}
     waiting = {row.target: row for row in rows if row.purpose == "escalation" and row.state == "pending"}
-    local = datetime.fromtimestamp(now, site.floorplan.zone)
+    local = datetime.fromtimestamp(database.now(connection), site.floorplan.zone)
     for label, wait in rota.waits(targets.contacts(site.floorplan), alert, local).items():
         if label in waiting:
             outbox.change(connection, waiting[label].number, due=min(waiting[label].due, now + wait))

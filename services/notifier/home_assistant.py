@@ -101,7 +101,7 @@ def _status(standing: Sequence[Alert], fault: str) -> tuple[str, str]:
     found = {"blind": fault} if fault else {}
     for alert in sorted(standing, key=lambda alert: SEVERITIES.index(alert.severity)):
         if alert.category == "system" and alert.kind != "drill":
-            found["blind" if alert.kind == "bridge_down" else "fault"] = alert.reason
+            found["fault"] = alert.reason
         else:
             found["alert" if alert.status == "open" else "acknowledged"] = alert.reason
     status = next((name for name in ("alert", "blind", "acknowledged", "fault") if name in found), "ok")
@@ -224,7 +224,7 @@ class Device:
         hours = {"home": 0, "away": section.away_hours, "guests": section.guests_hours, "snooze": section.snooze_hours}
         if mode not in hours:
             return
-        until = self._store.clock.wall() + hours[mode] * HOUR if hours[mode] else None
+        until = self._health.now(self._site.id, self._site.run) + hours[mode] * HOUR if hours[mode] else None
         with self._store.writing() as connection:
             control = Mode.model_validate({"mode": mode, "until": until, "by": HOME_ASSISTANT})
             commands.submit(connection, self._site.id, control)

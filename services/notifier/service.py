@@ -14,8 +14,8 @@ from services.notifier.acknowledgements import AcknowledgementPoller
 from services.notifier.dispatch import Dispatcher
 from services.notifier.fanout import fan_out
 from services.notifier.home_assistant import Device
-from services.notifier.watchdog import Watchdog, WatchedSite
-from services.runtime.clock import Clock, Timer
+from services.notifier.watchdog import OUTAGE_SECONDS, Watchdog, WatchedSite
+from services.runtime.clock import Clock, ForwardClock, Timer
 from services.runtime.health import REPORTS, SILENT_SECONDS, MeshHealth
 from services.runtime.loop import Service
 from services.runtime.share import EVERY_SITE, Share
@@ -31,6 +31,8 @@ PULSE_SECONDS = SILENT_SECONDS / 3
 """Between the writes that prove the store to be working."""
 WATCHDOG_SECONDS = 5.0
 """Between the watchdog's rounds, while it has nothing under way."""
+STARTING_SECONDS = 45.0
+"""After a start, the least that the other services get in which to show themselves."""
 BUSY_SECONDS = 0.2
 CROWDED_SECONDS = 0.02
 """Between turns while deliveries queue: at the loop's own pace, one server would get only 16 a second."""
@@ -54,11 +56,13 @@ class NotifierService(Service):
         self._sites: Directory[WatchedSite] = Directory(store, share.owns, self._open, self._close)
         self._watched: dict[str, WatchedSite] = {}
         self._devices: dict[str, Device] = {}
-        self._dispatcher = Dispatcher(store, bus, share, self._health, self.counts)
-        self._acknowledgements = AcknowledgementPoller(store, bus, clock, share)
+        self._outbox_clock = ForwardClock(clock)
+        self._dispatcher = Dispatcher(store, bus, self._outbox_clock, share, self._health, self.counts)
+        self._acknowledgements = AcknowledgementPoller(store, bus, self._outbox_clock, share)
         self.watchdog = Watchdog(clock, self._health, self._watched)
-        self._told: dict[str, set[str]] | None = None
-        """Who was told of an outage before we started, at the sites that are not open yet."""
+        self._before, self._loaded = outbox.Outages(0.0, {}, 0.0), False
+        """As it was before we started. Each site takes its own part out when it is opened."""
+        self._began = clock.elapsed()
         self._looking, self._pulsing = Timer(clock, LOOK_SECONDS), Timer(clock, PULSE_SECONDS)
         self._pruning = Timer(clock, HOUR)
         bus.subscribe(topics.alerts(ANY, ANY), topics.refresh(ANY), *REPORTS)
@@ -80,9 +84,11 @@ class NotifierService(Service):
 
     def work(self) -> None:
         self._health.note_broker(self.bus.ready)
-        if self._told is None:
+        if not self._loaded:
             with self._store.reading() as connection:
-                self._told = outbox.load_outages(connection, self.name)
+                self._before = outbox.load_outages(connection, self.name)
+            self._outbox_clock.reach(self._before.time)
+            self._loaded = True
         self._sites.refresh()
         self.busy = self._deliver() or self._sites.behind
         if self._dispatcher.crowded and not self.busy:
@@ -112,20 +118,23 @@ class NotifierService(Service):
         if not self._dispatcher.collect() and not self._looking.due:
             return False
         try:
-            moved = self._dispatcher.record() | fan_out(self._store, self.share.owns, self.clock.wall())
+            moved = self._dispatcher.record() | fan_out(self._store, self.share.owns, self._outbox_clock.wall())
         finally:  # What is already in the outbox goes out even if the store can't be written.
-            self._dispatcher.send_due(self.clock.wall())
+            self._dispatcher.send_due(self._outbox_clock.wall())
         self._looking.start(0 if moved else None)
         return moved
 
     def _pulse(self) -> None:
+        now, elapsed = self._outbox_clock.wall(), self.clock.elapsed()
         told = {site: watched.told for site, watched in self._watched.items() if watched.told}
+        longest = max((elapsed - watched.well_at for watched in self._watched.values()), default=0.0)
         with self._store.writing() as connection:
-            unopened = self._told if self._told and self._sites.behind else {}
-            outbox.save_outages(connection, self.name, self.clock.wall(), {**unopened, **told})
+            unopened = self._before.told if self._sites.behind else {}
+            outbox.save_outages(connection, self.name, outbox.Outages(now, unopened | told, longest))
             self.watchdog.unreachable = outbox.failing_sites(connection, UNREACHABLE_ATTEMPTS)
-            if self._pruning.restart_if_due():
-                outbox.prune(connection, self.clock.wall() - KEEP_SECONDS)
+            if self._pruning.restart_if_due():  # By a date that no step of the clock has moved.
+                lived = (self._before.time or now) + elapsed - self._began
+                outbox.prune(connection, min(self.clock.wall(), lived) - KEEP_SECONDS)
         self._pulsing.start()
         self._health.store_written = self.clock.elapsed()
 
@@ -138,7 +147,7 @@ class NotifierService(Service):
                 log.exception("the watchdog's round failed")
 
     def _open(self, site: Site, watched: WatchedSite | None) -> WatchedSite:
-        watched = watched or WatchedSite(site, self.clock.elapsed(), frozenset((self._told or {}).pop(site.id, ())))
+        watched = watched or self._take_up(site)
         watched.site = site
         if site.live and site.notify and site.floorplan.notify:
             self._watched[site.id] = watched
@@ -152,6 +161,13 @@ class NotifierService(Service):
         device = Device(watched, section, self._store, self.bus, self._health) if section else None
         self._replace_device(site.id, device)
         return watched
+
+    def _take_up(self, site: Site) -> WatchedSite:
+        """An outage that was under way, or our own absence, counts: restarting must not put off telling of it."""
+        now, before, lasted = self.clock.elapsed(), self._before, 0.0
+        if before.time and site.model and now - self._began < STARTING_SECONDS:
+            lasted = min(before.longest + self._outbox_clock.wall() - before.time, OUTAGE_SECONDS - STARTING_SECONDS)
+        return WatchedSite(site, now - lasted, before.told.pop(site.id, frozenset()))
 
     def _close(self, site: str, _watched: WatchedSite) -> None:
         self._watched.pop(site, None)

@@ -4,12 +4,41 @@ import threading
 import time
 from collections import deque
 from collections.abc import Collection, Iterator
+from datetime import datetime, tzinfo
 from math import inf
+
+from pydantic import TypeAdapter, ValidationError
+
+STEP_SECONDS = 5.0
+"""A change of the wall clock that is larger than any drift."""
+SETTLE_SECONDS = 60.0
+"""How long a step must last to be believed. A bad answer from a time server or a satellite is put right sooner."""
+EARLIEST_DATE = 1e9
+"""September 2001. Anything earlier is from a clock that has never been set, or is a count since starting."""
+_DATE = TypeAdapter(datetime)
 
 
 class Clock:
+    """One for each process."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._offset: float | None = None
+        self._stepped_at = inf
+
     def wall(self) -> float:
-        """Seconds since 1970, for dating things. It may be set back or forward."""
+        """Seconds since 1970, for dating things. It follows a step of the machine's clock once that has lasted."""
+        with self._lock:
+            now = self.elapsed()
+            offset = self.machine() - now
+            self._stepped_at = min(self._stepped_at, now)
+            lasted = now - self._stepped_at > SETTLE_SECONDS
+            if self._offset is None or lasted or abs(offset - self._offset) < STEP_SECONDS:
+                self._offset, self._stepped_at = offset, inf
+            return now + self._offset
+
+    def machine(self) -> float:
+        """The wall clock as it stands, which is what another process would compare with."""
         return time.time()
 
     def elapsed(self) -> float:
@@ -22,6 +51,34 @@ class Clock:
 
 
 SYSTEM_CLOCK = Clock()
+
+
+class ForwardClock(Clock):
+    """For deadlines that are stored. Where the other's wall is set back, this one runs on, and so stays ahead of it."""
+
+    def __init__(self, other: Clock) -> None:
+        self._other, self._lead = other, -inf
+
+    def wall(self) -> float:
+        self.reach(self._other.wall())
+        return self.elapsed() + self._lead
+
+    def elapsed(self) -> float:
+        return self._other.elapsed()
+
+    def reach(self, wall: float) -> None:
+        """Be no earlier than this."""
+        self._lead = max(self._lead, wall - self.elapsed())
+
+
+def date_of(given: object, zone: tzinfo) -> float | None:
+    """What a device means by ISO 8601, or by seconds or milliseconds since 1970. None if that is no date."""
+    try:
+        moment = None if given is None else _DATE.validate_python(given)
+    except ValidationError:
+        return None
+    at = moment.replace(tzinfo=moment.tzinfo or zone).timestamp() if moment else 0.0
+    return at if at > EARLIEST_DATE else None
 
 
 class Timer:
@@ -37,6 +94,9 @@ class Timer:
 
     def start(self, seconds: float | None = None) -> None:
         self._due_at = self._clock.elapsed() + (self._seconds if seconds is None else seconds)
+
+    def hasten(self, seconds: float) -> None:
+        self._due_at = min(self._due_at, self._clock.elapsed() + seconds)
 
     def restart_if_due(self) -> bool:
         if due := self.due:

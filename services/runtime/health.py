@@ -21,15 +21,16 @@ BROKER_SECONDS = 2.0
 """A bus is briefly not ready at each new subscription. Longer than this, and the broker is away."""
 REPORTS = tuple(topic(topics.ANY) for topic in (topics.health, topics.status, topics.situation, topics.activity))
 
-Fault = Literal["store", "broker", "setup", "ingest", "monitor", "stuck", "unseen"]
+Fault = Literal["store", "broker", "setup", "ingest", "bridge", "monitor", "stuck", "unseen"]
 FAULTS: dict[Fault, str] = {
     "store": "Hallwatch cannot write to its database.",
     "broker": "The message broker is not answering, so no sensor is heard.",
     "setup": "Hallwatch has not finished setting this home up.",
     "ingest": "The service that takes in readings (ingest) is silent.",
+    "bridge": "The connection that the sensors come through is lost.",
     "monitor": "The service that raises alerts (the monitor) is silent.",
     "stuck": "The service that raises alerts (the monitor) is stuck.",
-    "unseen": "The monitor has not reported on this site yet.",
+    "unseen": "The monitor has not caught up with this home.",
 }
 
 
@@ -63,7 +64,7 @@ class MeshHealth:
             return None
         report = latest[key] = kind.model_validate_json(message.payload)
         if isinstance(report, Health | SiteStatus):
-            age = abs(self._clock.wall() - report.time) if message.retained else 0.0
+            age = abs(self._clock.machine() - report.time) if message.retained else 0.0
             self._heard[message.topic] = self._clock.elapsed() - age
         return report
 
@@ -94,6 +95,13 @@ class MeshHealth:
         status = self.status.get(site)
         return status if status and status.run == run else None
 
+    def now(self, site: str, run: str) -> float:
+        """The site's own time: a replay's log's, or ingest's, which may not have taken a step that ours has."""
+        status, silence = self.status_of(site, run), self.silence(topics.status(site))
+        if status is None or status.clock is None or (status.live and silence >= SILENT_SECONDS):
+            return self._clock.wall()
+        return status.clock + silence if status.live else status.clock
+
     def fault(self, site: str, run: str, model: str | None) -> Fault | None:
         """Why the site is not known to be watched, if it isn't. Causes come before their effects."""
         if self._clock.elapsed() - self.store_written > SILENT_SECONDS:
@@ -102,10 +110,12 @@ class MeshHealth:
             return "broker"
         if model is None:
             return "setup"
-        if not self.status_of(site, run) or self.silence(topics.status(site)) >= SILENT_SECONDS:
+        if not (status := self.status_of(site, run)) or self.silence(topics.status(site)) >= SILENT_SECONDS:
             return "ingest"
+        if status.cut_off:
+            return "bridge"
         if not self.is_up(monitor := self.worker("monitor", site)):
             return "monitor"
         if site in self.services[monitor].stuck:
             return "stuck"
-        return None if site in self.situation else "unseen"
+        return None if site in self.situation and site not in self.services[monitor].behind else "unseen"

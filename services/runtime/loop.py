@@ -40,8 +40,10 @@ class Service:
         """Called before each round's work. It raises if this worker is no longer the one to do it."""
         self.busy = False
         """Set by `work` when it left something undone, so that the loop doesn't wait."""
+        self.echoed = False
+        """Our health message has come back on this connection, and so has all that the broker had queued for us."""
         self._connections = 0
-        self._health_report = Timer(clock, HEALTH_SECONDS)
+        self.health_report = Timer(clock, HEALTH_SECONDS)
         self._tally, self._crowded = (clock.elapsed(), 0), False
         self._unacknowledged: list[Message] = []
 
@@ -59,6 +61,10 @@ class Service:
 
     def stuck(self) -> tuple[str, ...]:
         """The sites that it is failing to serve."""
+        return ()
+
+    def behind(self) -> tuple[str, ...]:
+        """The sites that it has not lately been up to date with."""
         return ()
 
     def run(self, stop: threading.Event) -> None:
@@ -82,6 +88,8 @@ class Service:
             if self.bus.connections != self._connections:
                 self._unacknowledged.clear()
                 self.bus.subscribe(self.health_topic)
+                self.echoed = False
+                self.health_report.start(0)
                 self.connected()
                 self._connections = self.bus.connections
             self._unacknowledged += (message for message in messages if message.qos)
@@ -112,6 +120,7 @@ class Service:
 
     def _take(self, message: Message) -> None:
         if message.topic == self.health_topic:
+            self.echoed |= not message.retained
             if self.health_file and not message.retained:
                 self.health_file.touch()
             return
@@ -125,7 +134,8 @@ class Service:
             self.complain("failures", error)
 
     def _prove_alive(self) -> None:
-        if self.bus.ready and self._health_report.restart_if_due():
-            now, workers = self.clock.wall(), self.share.workers
-            health = Health(service=self.name, time=now, counts=self.counts, workers=workers, stuck=self.stuck())
+        if self.bus.ready and self.health_report.restart_if_due():
+            now, workers = self.clock.machine(), self.share.workers
+            sites = {"stuck": self.stuck(), "behind": self.behind()}
+            health = Health(service=self.name, time=now, counts=self.counts, workers=workers, **sites)
             self.bus.publish(self.health_topic, health, retain=True)

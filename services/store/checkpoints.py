@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from services.store.database import upsert
 from services.store.schema import checkpoints
 
-Owner = Literal["ingest", "monitor", "sources"]
+Owner = Literal["ingest", "monitor"]
 
 
 class Checkpoint(NamedTuple):

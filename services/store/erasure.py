@@ -42,13 +42,14 @@ HISTORY_SECONDS = 60 * DAY
 """A site's history is kept, however old, until its journal is this long: it is what the site learns from."""
 
 
-def prune(store: Store, site: str, *, before: float) -> None:
+def prune(store: Store, site: str, *, now: float, days: float) -> None:
     """Open alerts stay, and whatever a restarted monitor would need. A replay site keeps everything."""
+    before = now - days * DAY
     with store.writing() as connection:
         if not connection.scalar(select(schema.sites.c.live).where(schema.sites.c.id == site)):
             return
         began = connection.scalar(select(func.min(journal.c.time)).where(journal.c.site == site))
-        outgrown = began is not None and began < max(before, store.clock.wall() - HISTORY_SECONDS)
+        outgrown = began is not None and began < max(before, now - HISTORY_SECONDS)
         snapshot = checkpoints.load(connection, site, "monitor")
         judged = (snapshot.seq if snapshot else 0) - REBUILD_ENTRIES
         connection.execute(

@@ -118,15 +118,14 @@ def _events(connection: Connection, table: Table, order: str, site: str, start: 
 def latest_events(connection: Connection, site: str, count: int, *, until: int) -> list[Event]:
     """The last readings up to entry `until`, oldest first."""
     query = select(*journal.c[Event._fields]).where(journal.c.site == site, journal.c.seq <= until)
-    newest = connection.execute(query.where(journal.c.sensor != "").order_by(journal.c.seq.desc()).limit(count))
+    timely = journal.c.sensor != "", journal.c.control.is_(None)
+    newest = connection.execute(query.where(*timely).order_by(journal.c.seq.desc()).limit(count))
     return list(map(Event._make, newest))[::-1]
 
 
 def latest_time(connection: Connection, site: str) -> float | None:
-    """When the journal's last reading was."""
-    query = select(journal.c.time).where(journal.c.site == site, journal.c.sensor != "")
-    latest: float | None = connection.scalar(query.order_by(journal.c.time.desc()).limit(1))
-    return latest
+    """When the journal's last reading was. Others may have later dates, from a clock that was ahead."""
+    return next((event.time for event in latest_events(connection, site, 1, until=head(connection, site))), None)
 
 
 def next_time(connection: Connection, site: str, start: float) -> float | None:

@@ -1,8 +1,9 @@
 """What the monitor records besides alerts: verdicts, activities and daily summaries."""
 
 from collections.abc import Sequence
+from datetime import date
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, delete, func, select
 
 from hallwatch.routines.summary import DailySummary
 from services.store.database import insert_new
@@ -42,3 +43,9 @@ def last_summaries(connection: Connection, site: str, count: int) -> list[DailyS
     """Oldest first."""
     query = select(summaries.c.body).where(summaries.c.site == site).order_by(summaries.c.day.desc()).limit(count)
     return [DailySummary.model_validate_json(body) for body in connection.scalars(query)][::-1]
+
+
+def forget_after(connection: Connection, site: str, time: float, day: date) -> None:
+    """For a clock that has been set back to `time`: what it has yet to reach again, and summaries from `day` on."""
+    connection.execute(delete(activities).where(activities.c.site == site, activities.c.time > time))
+    connection.execute(delete(summaries).where(summaries.c.site == site, summaries.c.day >= day.isoformat()))

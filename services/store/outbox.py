@@ -2,10 +2,24 @@
 
 import json
 import secrets
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Column, Connection, Double, Index, Integer, Table, Text, bindparam, delete, false, select, update
+from sqlalchemy import (
+    Column,
+    Connection,
+    Double,
+    Index,
+    Integer,
+    Table,
+    Text,
+    bindparam,
+    delete,
+    false,
+    func,
+    select,
+    update,
+)
 
 from hallwatch.messages.alert import Alert
 from services.store.database import upsert
@@ -156,12 +170,25 @@ def mark_summaries(connection: Connection, done: Iterable[tuple[str, str, str]])
         connection.execute(statement.values(notified=True))
 
 
-def save_outages(connection: Connection, service: str, now: float, outages: Mapping[str, Collection[str]]) -> None:
-    """The contacts, by site, who were told that it is not watched. Writing this also proves that the store works."""
-    row = {"time": now, "outages": json.dumps({site: sorted(told) for site, told in outages.items()})}
+class Outages(NamedTuple):
+    """What a notifier knew at `time` of sites that were not being watched."""
+
+    time: float
+    told: dict[str, frozenset[str]]
+    """The contacts who had been told, by site."""
+    longest: float
+    """The seconds that the longest had lasted."""
+
+
+def save_outages(connection: Connection, service: str, outages: Outages) -> None:
+    """Writing this also proves that the store works."""
+    told = {site: sorted(labels) for site, labels in outages.told.items()}
+    row = {"time": outages.time, "outages": json.dumps({**told, "_longest": outages.longest})}
     connection.execute(upsert(connection, watchdogs), {"service": service, **row})
 
 
-def load_outages(connection: Connection, service: str) -> dict[str, set[str]]:
-    saved = connection.scalar(select(watchdogs.c.outages).where(watchdogs.c.service == service))
-    return {site: set(told) for site, told in json.loads(saved or "{}").items()}
+def load_outages(connection: Connection, service: str) -> Outages:
+    """Its `time` is the latest that any notifier has used, or 0."""
+    saved = json.loads(connection.scalar(select(watchdogs.c.outages).where(watchdogs.c.service == service)) or "{}")
+    longest, time = saved.pop("_longest", 0.0), connection.scalar(select(func.max(watchdogs.c.time)))
+    return Outages(time or 0.0, {site: frozenset(told) for site, told in saved.items()}, longest)

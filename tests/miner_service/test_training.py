@@ -99,11 +99,11 @@ def test_nothing_is_learned_while_there_are_guests(workbench, home):
 
 def test_retention_never_cuts_past_the_monitors_snapshot(workbench, home):
     workbench.replay(enrol(workbench.store, None, home.model, live=False), home.future)
-    prune(workbench.store, "home", before=time.time())
+    prune(workbench.store, "home", now=time.time(), days=0)
     with workbench.store.writing() as connection:
         assert journal.events(connection, "home") == home.future
         sites.change(connection, "home", live=True)
-    prune(workbench.store, "home", before=time.time())
+    prune(workbench.store, "home", now=time.time(), days=0)
     with workbench.store.reading() as connection:
         left, snapshot = journal.steps(connection, "home"), checkpoints.load(connection, "home", "monitor")
     assert 1 < left[0].seq < snapshot.seq

@@ -21,6 +21,7 @@ from services.gateway.routes.alerts import list_alerts
 from services.gateway.routes.days import list_summaries
 from services.gateway.routes.sensors import SensorView, list_sensors
 from services.gateway.streams import LATEST, Movement, movements
+from services.runtime.health import FAULTS
 from services.store import browsing
 from services.store.browsing import UNRESOLVED
 
@@ -121,12 +122,12 @@ class PostedReading(Body):
     id: Annotated[int, Field(ge=0, le=2**53)] | Word | None = Field(
         None, description="A reading that is sent again with the same id counts once."
     )
-    time: float | Word | None = Field(None, description="Stands in for `id`. A reading is stamped when it arrives.")
+    time: float | Word | None = Field(None, description="When it happened, if not now. It stands in for `id`.")
 
 
 @router.post("/sites/{site}/readings", status_code=202, max_body_size=MAX_READING_BYTES)
 def post_reading(here: Here, caller: Caller, site: SitePath, posted: PostedReading) -> None:
-    """For a device's account, or an admin's. 202 means that the broker has it; on 503, send it again."""
+    """For a device's account, or an admin's. 202 means that it is stored; on 503, send it again."""
     found = reachable(here, caller, site)
     if caller.role not in ("device", "admin"):
         raise HTTPException(403, "readings come from a device's account")
@@ -137,7 +138,6 @@ def post_reading(here: Here, caller: Caller, site: SitePath, posted: PostedReadi
     if reading_state(posted.state, switch=posted.sensor in here.plan(found).switches()) is None:
         raise HTTPException(422, f"{posted.state!r} is not a state of this sensor")
     here.readings.take(f"{site}/{posted.sensor}")
-    if here.health.status_of(found.id, found.run) is None:  # The broker would drop what nobody has subscribed to.
-        raise HTTPException(503, "ingest has not taken this site up yet", {"Retry-After": "1"})
-    if not here.listener.post(site, posted.sensor, Reading(state=posted.state, id=posted.id, time=posted.time)):
-        raise HTTPException(503, "the broker is not answering", {"Retry-After": "1"})
+    if (fault := here.health.fault(site, found.run, found.model)) in ("broker", "setup", "ingest"):
+        raise HTTPException(503, FAULTS[fault], {"Retry-After": "1"})
+    here.post(found, posted.sensor, Reading(state=posted.state, id=posted.id, time=posted.time))

@@ -7,28 +7,18 @@ import logging
 import queue
 import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from pydantic import TypeAdapter
-
 from hallwatch.errors import InputError
-from hallwatch.events import ON
-from hallwatch.messages.controls import Availability
 from services.bus import topics
 from services.bus.mqtt import MqttBus
-from services.bus.payloads import Reading
 from services.bus.wire import Bus
-from services.ingest.sources.changes import Change, ChangeFilter, News, Part
+from services.ingest.sources.changes import Change, ChangeFilter, News, Part, SourceState
 from services.ingest.sources.presets import Broker, SensorTopics, topics_by_broker, unheard
 from services.runtime.clock import Clock, Timer
-from services.runtime.share import Share
-from services.store import checkpoints, commands, journal, sites
-from services.store.checkpoints import Checkpoint
-from services.store.database import Store
-from services.store.directory import Directory
 from services.store.sites import Site
 
 log = logging.getLogger(__name__)
@@ -63,10 +53,13 @@ class Link:
         self._connections, self._failure = 0, ""
         self._connecting = Timer(clock, CONNECT_SECONDS, started=True)
 
-    def run(self, stop: threading.Event) -> None:
+    def start(self, stop: threading.Event) -> None:
+        threading.Thread(target=self._run, args=(stop,), name="source", daemon=True).start()
+
+    def _run(self, stop: threading.Event) -> None:
         while not self._clock.sleep(self.turn(WAIT_SECONDS), unless=stop):
             pass
-        self._close()
+        self.close()
 
     def turn(self, timeout: float) -> float:
         """Pass on what has come, whatever goes wrong. Returns how long to wait before the next turn."""
@@ -74,7 +67,7 @@ class Link:
             failure = self._listen(timeout)
         except Exception as error:
             failure = f"{self._broker.name}: {error}"
-            self._close()
+            self.close()
             self._changes.connection(False)
         for news in self._changes.news():
             self._tell(news)
@@ -102,16 +95,10 @@ class Link:
             self._connecting.start(0)
         return bus.failure and f"cannot use the broker at {self._broker.address}: {bus.failure}"
 
-    def _close(self) -> None:
+    def close(self) -> None:
         if self._bus:
             self._bus.close()
         self._bus = None
-
-
-LOOK_BACK = 1000
-"""Readings searched at a start for sensors that were left on: some hours of a busy home."""
-
-_PARTS = TypeAdapter(set[Part])
 
 
 @dataclass(eq=False)
@@ -119,89 +106,52 @@ class _SiteLinks:
     """Those of one site, for as long as its sources stay the same."""
 
     site: str
-    run: str
     sensors: dict[Broker, list[SensorTopics]]
-    down: set[Part]
-    """What the journal has been told is out of order."""
     stop: threading.Event = field(default_factory=threading.Event)
 
 
 class SourceLinks:
-    """Ingest's loop calls these methods. The links' threads publish readings themselves, and queue all else."""
+    """Ingest's loop calls these methods. The links' threads queue their news for it, so the broker can lose none."""
 
-    def __init__(
-        self, bus: Bus, store: Store, clock: Clock, share: Share, complain: Callable[[str, str], None]
-    ) -> None:
-        self._bus, self._store, self._clock, self._complain = bus, store, clock, complain
-        self._sites: Directory[_SiteLinks] = Directory(store, share.owns, self._open, lambda _, links: links.stop.set())
-        self._queue: queue.SimpleQueue[tuple[_SiteLinks, Availability | Trouble]] = queue.SimpleQueue()
-        self._unsaved: dict[_SiteLinks, list[Availability]] = {}
+    def __init__(self, bus: Bus, clock: Clock) -> None:
+        self._bus, self._clock = bus, clock
+        self._links: dict[str, _SiteLinks] = {}
+        self._queue: queue.SimpleQueue[tuple[str, News | Trouble]] = queue.SimpleQueue()
 
-    def hint(self, site: str) -> None:
-        self._sites.hint(site)
-
-    def work(self) -> bool:
-        """Returns whether there are sites still to open."""
-        for _ in range(self._queue.qsize()):
-            links, item = self._queue.get()
-            if isinstance(item, Trouble):
-                self._complain(item.cause, f"site {links.site}: {item.explanation}")
-            elif not links.stop.is_set():
-                self._unsaved.setdefault(links, []).append(item)
-        for links, controls in list(self._unsaved.items()):
-            self._submit(links, controls)
-            del self._unsaved[links]
-        self._sites.refresh()
-        return self._sites.behind
-
-    def close(self) -> None:
-        for links in self._sites.held.values():
-            links.stop.set()
-
-    def _submit(self, links: _SiteLinks, controls: list[Availability]) -> None:
-        """What is down is saved in the same transaction, so that after a restart we know what there is to clear."""
-        down = set(links.down)
-        with self._store.writing() as connection:
-            if not sites.still_there(connection, [(links.site, links.run)]):
-                return
-            for control in controls:
-                if control.ok == ((part := (control.part, control.name)) in down):
-                    down ^= {part}
-                    commands.submit(connection, links.site, control)
-            checkpoints.save(connection, [Checkpoint(links.site, "sources", 0, "", _PARTS.dump_json(down).decode())])
-        links.down = down
-        self._bus.publish(topics.refresh(links.site), "")
-
-    def _open(self, site: Site, old: _SiteLinks | None) -> _SiteLinks | None:
-        if not site.live:
-            return None
+    def follow(self, site: Site, known: SourceState, since: float | None) -> list[News]:
+        """Link to a site's sources, which were last heard at `since`. Returns what the break has put an end to."""
         sensors = topics_by_broker(site.floorplan)
-        if old and old.sensors == sensors:
-            return old
+        if site.id in self._links and self._links[site.id].sensors == sensors:
+            return []
         for sensor in unheard(site.floorplan):
             log.warning("site %s: a source lists %r, which is no sensor that it can hear", site.id, sensor)
-        with self._store.reading() as connection:
-            saved = checkpoints.load(connection, site.id, "sources")
-            last = journal.head(connection, site.id) if sensors else 0
-            states = {e.sensor: e.state for e in journal.latest_events(connection, site.id, LOOK_BACK, until=last)}
-        links = _SiteLinks(site.id, site.run, sensors, _PARTS.validate_json(saved.body) if saved else set())
-        if old:
-            old.stop.set()
-        left_on = [sensor for sensor, state in states.items() if state == ON]
+        self.stop(site.id)
+        links = self._links[site.id] = _SiteLinks(site.id, sensors)
+        ended: list[News] = []
         for broker, theirs in sensors.items():
-            changes = ChangeFilter(broker.name, theirs, links.down, left_on, now=self._clock.wall)
-            link = Link(broker, changes, partial(self._tell, links), self._clock)
-            threading.Thread(target=link.run, args=(links.stop,), name=f"source of {site.id}", daemon=True).start()
-        for part, name in sorted(links.down - _parts(sensors)):
-            self._queue.put((links, Availability(part=part, name=name, ok=True)))
-        return links
+            changes = ChangeFilter(broker.name, theirs, known, self._clock, since)
+            ended += changes.news()
+            Link(broker, changes, partial(self._tell, links), self._clock).start(links.stop)
+        gone = (out for out in known.down if (out.part, out.name) not in _parts(sensors))
+        return [*ended, *(out.model_copy(update={"ok": True}) for out in gone)]
+
+    def news(self) -> Iterator[tuple[str, News | Trouble]]:
+        """Each with its site."""
+        return (self._queue.get() for _ in range(self._queue.qsize()))
+
+    def stop(self, site: str) -> None:
+        if links := self._links.pop(site, None):
+            links.stop.set()
+
+    def close(self) -> None:
+        for site in list(self._links):
+            self.stop(site)
 
     def _tell(self, links: _SiteLinks, news: News | Trouble) -> None:
-        if not isinstance(news, Change):
-            self._queue.put((links, news))
-        elif not links.stop.is_set():
-            reading = Reading(state=news.state, id=secrets.token_hex(8))
-            self._bus.publish(topics.readings(links.site, news.sensor), reading, qos=1)
+        if not links.stop.is_set():
+            self._queue.put((links.site, news))
+            if isinstance(news, Change):
+                self._bus.publish(topics.readings(links.site, topics.WAKE), "")
 
 
 def _parts(sensors: dict[Broker, list[SensorTopics]]) -> set[Part]:

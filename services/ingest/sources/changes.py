@@ -1,18 +1,20 @@
 """Tells what has just happened from what is only being said again. No I/O: messages in, news out.
 
 Home systems publish states, not events. They retain them, repeat them with each battery report, and send their caches
-again after a restart. So movement is a change between two values heard over one unbroken connection, from the device
-to us. After any break the next value only says how things stand.
+again after a restart. So movement is a change from the last value that a sensor gave, however long ago and whatever
+has restarted since. Its very first value, and a retained one, only say how things stand.
 
 Alarms and temperatures matter however they are heard, even retained. A button has no state: each action is a press.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
+from datetime import UTC
 from functools import partial
+from math import inf
 from typing import Literal, NamedTuple
 
-from pydantic import JsonValue
+from pydantic import BaseModel, JsonValue
 
 from hallwatch.errors import InputError
 from hallwatch.events import OFF, ON
@@ -23,36 +25,70 @@ from hallwatch.messages.controls import Availability
 from services.bus.wire import Message
 from services.ingest.sources import values
 from services.ingest.sources.presets import SensorTopics, SourceBridge
+from services.runtime.clock import Clock, date_of
 
 Part = tuple[Literal["device", "battery", "bridge", "agent"], str]
+
+CACHE_SECONDS = 10.0
+"""A bridge sends its cache within this long of coming back. A change in that may be from any time while it was away."""
+
+
+class Said(NamedTuple):
+    """A sensor's latest value, whether or not that is movement."""
+
+    sensor: str
+    state: str
+    topic: str
 
 
 class Change(NamedTuple):
     sensor: str
     state: str
+    time: float
 
 
-News = Change | Availability
+News = Said | Change | Availability
+
+
+class SourceState(BaseModel):
+    """What is kept across a restart."""
+
+    said: dict[str, str] = {}
+    told: dict[str, str] = {}
+    """Each sensor's last value, and the last that was passed on as a reading."""
+    topics: dict[str, str] = {}
+    """Where each was heard. Until then, one that no source lists may be behind any of them."""
+    down: list[Availability] = []
+    """What the journal has been told is out of order."""
+
+    def keep(self, news: News) -> None:
+        if isinstance(news, Said):
+            self.said[news.sensor], self.topics[news.sensor] = news.state, news.topic
+        elif isinstance(news, Change):
+            self.told[news.sensor] = news.state
+        else:
+            self.down = [out for out in self.down if (out.part, out.name) != (news.part, news.name)]
+            self.down += [] if news.ok else [news]
+
+    def lost(self) -> set[str]:
+        """The sensors behind lost bridges."""
+        return {sensor for out in self.down for sensor in out.sensors}
 
 
 class ChangeFilter:
-    """The sensors of one broker, called `broker` in alerts.
-
-    `down` are the parts last reported out of order, and `left_on` the sensors last reported on.
-    """
+    """The sensors of one broker, called `broker` in alerts. What is `known` of them held until `since`."""
 
     def __init__(
-        self,
-        broker: str,
-        sensors: Sequence[SensorTopics],
-        down: Collection[Part] = (),
-        left_on: Collection[str] = (),
-        *,
-        now: Callable[[], float],
+        self, broker: str, sensors: Sequence[SensorTopics], known: SourceState, clock: Clock, since: float | None = None
     ) -> None:
-        self._broker, self._sensors, self._now = broker, sensors, now
-        self._down, self._left_on = set(down), set(left_on)
-        self._states: dict[SensorTopics, str] = {}
+        self._broker, self._sensors, self._clock = broker, sensors, clock
+        self._down: set[Part] = {(out.part, out.name) for out in known.down}
+        self._said, self._told = dict(known.said), dict(known.told)
+        self._heard_on = known.topics
+        away = max(0.0, clock.wall() - since) if since else 0.0
+        self._lost_at = {sensor.bridge: clock.elapsed() - away for sensor in sensors}
+        """For each bridge, the elapsed time until which it is known to have been heard, before its last outage."""
+        self._back_at: dict[SourceBridge | None, float] = {}
         self._enrolled: dict[SensorTopics, bool] = {sensor: True for sensor in sensors if sensor.feed}
         """For sensors known to be a bridge's own, whether it still lists them."""
         self._batteries: defaultdict[str, dict[str, bool | None]] = defaultdict(dict)
@@ -75,6 +111,7 @@ class ChangeFilter:
                 self._readers[sensor.availability].append(partial(self._device_status, sensor))
             for topic, path in sensor.batteries:
                 self._readers[topic].append(partial(self._battery, sensor, topic, path))
+        self._release(sensors, since)
 
     @property
     def topics(self) -> list[str]:
@@ -87,10 +124,12 @@ class ChangeFilter:
 
     def interrupt(self) -> None:
         """The connection is new, so anything may have been missed."""
-        self._forget(self._sensors)
+        self._release(self._sensors)
 
     def connection(self, up: bool) -> None:
-        if self._report(("bridge", self._broker), up) and not up:
+        lost_at = {bridge: self._away_since(bridge) for bridge in self._lost_at}
+        if self._report(("bridge", self._broker), up, self._sensors) and not up:
+            self._lost_at = lost_at
             self.interrupt()
 
     def handle(self, message: Message) -> None:
@@ -108,7 +147,7 @@ class ChangeFilter:
 
     def _state(self, sensor: SensorTopics, document: JsonValue, retained: bool) -> None:
         if found := values.first_of(document, sensor.paths):
-            self._value(sensor, *found, retained)
+            self._value(sensor, *found, retained, date_of(values.pick(document, "last_seen"), UTC))
 
     def _one_field(self, sensor: SensorTopics, field: str, document: JsonValue, retained: bool) -> None:
         """Other JSON on such a topic is another device's, whose name happens to end like a field."""
@@ -117,27 +156,27 @@ class ChangeFilter:
             rank = sensor.paths.index(field) if field in sensor.paths and not shows(sensor.kind, Evidence.BUTTON) else 0
             if rank < self._ranks.setdefault(sensor, rank):
                 self._ranks[sensor] = rank
-                self._states.pop(sensor, None)
+                self._said.pop(sensor.name, None)
             if rank == self._ranks[sensor]:
                 self._value(sensor, field, text, retained)
 
-    def _value(self, sensor: SensorTopics, field: str, text: str, retained: bool) -> None:
+    def _value(self, sensor: SensorTopics, field: str, text: str, retained: bool, seen: float | None = None) -> None:
         if sensor.bridge and not retained:  # Home Assistant's birth message is not retained, so it is easily missed.
             self._bridge_is(sensor.bridge, True)
         if not sensor.availability:
             self._device_is(sensor, text != "unavailable")
         if text in ("unavailable", "unknown"):
-            self._forget([sensor])
+            self._release([sensor])
             return
         if shows(sensor.kind, Evidence.BUTTON) and (field == "action" or not switch_state(text)):
             self._press(sensor, field, text, retained)
         elif state := values.state_of(sensor, field, text):
-            before = OFF if sensor.feed and sensor.feed.momentary and state == ON else self._states.get(sensor)
-            is_change = before not in (None, state) and not retained
-            alarming = state == ON and shows(sensor.kind, Evidence.ALARM) and sensor.name not in self._left_on
-            self._settle(sensor, state, is_change=is_change)
-            if not is_change and before != state and (alarming or shows(sensor.kind, Evidence.TEMPERATURE)):
-                self._tell(sensor, state)
+            before = OFF if sensor.feed and sensor.feed.momentary and state == ON else self._said.get(sensor.name)
+            changed, time = before not in (None, state) and not retained, seen or self._when(sensor)
+            self._settle(sensor, state, time, changed=changed)
+            alarming = state == ON and shows(sensor.kind, Evidence.ALARM)
+            if self._told.get(sensor.name) != state and (alarming or shows(sensor.kind, Evidence.TEMPERATURE)):
+                self._tell(sensor.name, state, time)
 
     def _press(self, sensor: SensorTopics, field: str, text: str, retained: bool) -> None:
         """Home Assistant gives the time of the last press, and gives it again whenever it starts."""
@@ -145,42 +184,56 @@ class ChangeFilter:
             is_press = not retained and values.state_of(sensor, field, text) == ON
         else:
             before, self._pressed[sensor] = self._pressed.get(sensor), pressed
-            is_press = abs(self._now() - pressed) <= PRESS_SECONDS if before is None else pressed != before
+            is_press = abs(self._clock.wall() - pressed) <= PRESS_SECONDS if before is None else pressed != before
         if is_press:
             self._report(("device", sensor.name), True)
-            self._news.append(Change(sensor.name, ON))
+            self._news.append(Change(sensor.name, ON, self._clock.wall()))
 
-    def _settle(self, sensor: SensorTopics, state: str, *, is_change: bool) -> None:
-        self._states[sensor] = state
-        if is_change:
-            self._report(("device", sensor.name), True)
-        if is_change or (state == OFF and sensor.name in self._left_on):  # Or a door that was shut unheard stays open.
-            self._tell(sensor, state)
+    def _when(self, sensor: SensorTopics) -> float:
+        """Now or, for what may be from a bridge's cache, the earliest that it can be."""
+        wall, elapsed = self._clock.wall(), self._clock.elapsed()
+        cached = elapsed - self._back_at.get(sensor.bridge, -inf) < CACHE_SECONDS
+        return wall - (elapsed - self._lost_at[sensor.bridge] if cached else 0.0)
 
-    def _tell(self, sensor: SensorTopics, state: str) -> None:
-        self._left_on.discard(sensor.name)
-        if state == ON and not (sensor.feed and sensor.feed.momentary):
-            self._left_on.add(sensor.name)
-        self._news.append(Change(sensor.name, state))
+    def _settle(self, sensor: SensorTopics, state: str, time: float, *, changed: bool) -> None:
+        name = sensor.name
+        if self._said.get(name) != state:
+            self._said[name] = state
+            self._news.append(Said(name, state, sensor.topic))
+        if changed:
+            self._report(("device", name), True)
+        shut_unheard = state == OFF and self._told.get(name) == ON  # Or the door would stay open.
+        if (changed and (state != OFF or self._told.get(name) != OFF)) or shut_unheard:
+            self._tell(name, state, time)
 
-    def _forget(self, sensors: Sequence[SensorTopics]) -> None:
+    def _tell(self, sensor: str, state: str, time: float) -> None:
+        self._told[sensor] = state
+        self._news.append(Change(sensor, state, time))
+
+    def _release(self, sensors: Sequence[SensorTopics], time: float | None = None) -> None:
         """A motion sensor that stays on means continued movement. That ends where our knowledge does, not later."""
         for sensor in sensors:
-            self._states.pop(sensor, None)
-            if (
-                shows(sensor.kind, Evidence.MOVEMENT)
-                and sensor.name in self._left_on
-                and not (sensor.feed and sensor.feed.momentary)
-            ):
-                self._tell(sensor, OFF)
+            held = self._told.get(sensor.name) == ON and not (sensor.feed and sensor.feed.momentary)
+            if held and shows(sensor.kind, Evidence.MOVEMENT):
+                self._tell(sensor.name, OFF, time or self._clock.wall())
 
     def _bridge_status(self, bridge: SourceBridge, document: JsonValue, _retained: bool) -> None:
         if (online := values.is_online(document)) is not None:
             self._bridge_is(bridge, online)
 
     def _bridge_is(self, bridge: SourceBridge, online: bool) -> None:
-        if self._report(("bridge", bridge.name), online):
-            self._forget([sensor for sensor in self._sensors if sensor.bridge == bridge])
+        theirs = [sensor for sensor in self._sensors if sensor.bridge == bridge]
+        lost_at = self._away_since(bridge)
+        if self._report(("bridge", bridge.name), online, theirs):
+            self._lost_at[bridge] = lost_at
+            self._back_at[bridge] = self._clock.elapsed()
+            self._release(theirs)
+        self._back_at.setdefault(bridge, -inf)
+
+    def _away_since(self, bridge: SourceBridge | None) -> float:
+        """Now, if it was being heard until now."""
+        lost = bridge is None or self._down & {("bridge", bridge.name), ("bridge", self._broker)}
+        return self._clock.elapsed() if bridge in self._back_at and not lost else self._lost_at[bridge]
 
     def _device_status(self, sensor: SensorTopics, document: JsonValue, _retained: bool) -> None:
         if (online := values.is_online(document)) is not None:
@@ -188,7 +241,7 @@ class ChangeFilter:
 
     def _device_is(self, sensor: SensorTopics, online: bool) -> None:
         if self._report(("device", sensor.name), online):
-            self._forget([sensor])
+            self._release([sensor])
 
     def _device_list(self, bridge: SourceBridge, document: JsonValue, _retained: bool) -> None:
         """A device that is renamed, disabled or removed says nothing of it on its own topics."""
@@ -208,10 +261,12 @@ class ChangeFilter:
             self._batteries[sensor.name][topic] = good
             self._report(("battery", sensor.name), all(self._batteries[sensor.name].values()))
 
-    def _report(self, part: Part, ok: bool) -> bool:
+    def _report(self, part: Part, ok: bool, behind: Sequence[SensorTopics] = ()) -> bool:
         """Returns whether that is news."""
         if ok != (part in self._down):
             return False
         self._down ^= {part}
-        self._news.append(Availability(part=part[0], name=part[1], ok=ok))
+        behind = [one for one in behind if self._heard_on.get(one.name, one.topic) == one.topic] or behind
+        sensors = tuple(sensor.name for sensor in behind)
+        self._news.append(Availability(part=part[0], name=part[1], ok=ok, sensors=sensors))
         return True

@@ -96,9 +96,17 @@ def test_a_fault_a_mode_or_an_empty_journal_is_not_all_well(rig):
     assert first_line(rig) == ("attention", "The system needs a look The notifier is silent, so no phone will ring.")
 
 
-def test_a_lost_bridge_is_not_watching_even_once_it_is_acknowledged(rig):
+def test_a_lost_bridge_is_not_watching_unless_other_sensors_are_heard(rig):
     rig.record(an_alert(category="system", kind="bridge_down", status="acknowledged"))
+    assert first_line(rig) == ("attention", "The system needs a look")
+    rig.report(cut_off=True)
     assert is_blind(rig, "connection")
+    assert 'hallwatch_site_watched{site="home"} 0' in rig.owner.get("/metrics").text
+
+
+def test_a_monitor_that_has_not_caught_up_has_not_earned_all_is_well(rig):
+    rig.tell(topics.health("monitor"), Health(service="monitor", time=time.time(), counts={}, behind=["home"]))
+    assert is_blind(rig, "not caught up")
 
 
 def test_an_open_alert_comes_first_and_blindness_is_still_told(rig):

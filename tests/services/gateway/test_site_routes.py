@@ -95,24 +95,22 @@ def test_sensors_show_their_health_and_their_tables_whatever_their_names(rig):
 
 def test_a_device_posts_readings_to_its_own_site_only(rig):
     rig.add_site("other")
-    heard, hub = Listener(rig.bus, topics.readings(topics.ANY, topics.ANY)), rig.account("hub", "device")
+    hub = rig.account("hub", "device")
     assert hub.post("/api/sites/other/readings", json=MOVEMENT).status_code == 404
     assert rig.account("carer").post(READINGS, json=MOVEMENT).status_code == 403
     for mistake in ({"sensor": "attic"}, {"state": "purple"}, {"state": None}, {"colour": "red"}):
         assert hub.post(READINGS, json=MOVEMENT | mistake).status_code == 422
     assert hub.post(READINGS, json=MOVEMENT | {"state": "x" * 2000}).status_code == 413
     assert hub.post(READINGS, json={"sensor": "hall", "state": True, "id": 7}).status_code == 202
-    (message,) = heard.poll()
-    assert message.topic == topics.readings("home", "hall")
-    assert Reading.model_validate_json(message.payload) == Reading(state=True, id=7)
+    ((site, posted),) = rig.controls()
+    assert (site, posted.sensor, posted.reading) == ("home", "hall", Reading(state=True, id=7))
 
 
 def test_a_reading_is_refused_and_not_kept_for_later_while_the_broker_is_away(rig):
-    heard = Listener(rig.bus, topics.readings("home", topics.ANY))
     rig.listener.bus.ready = False
     until(lambda: rig.let_pass(1) or not rig.listener.health.broker_is_up)
     refused = rig.owner.post(READINGS, json=MOVEMENT)
-    assert (refused.status_code, refused.headers["Retry-After"], heard.poll()) == (503, "1", [])
+    assert (refused.status_code, refused.headers["Retry-After"], rig.controls()) == (503, "1", [])
 
 
 def test_on_a_real_broker_a_reading_is_confirmed_until_that_stops(store, tmp_path):
@@ -122,13 +120,14 @@ def test_on_a_real_broker_a_reading_is_confirmed_until_that_stops(store, tmp_pat
     try:
         with running_gateway(store, lambda: MqttBus(broker.service("gateway"))) as rig:
             with store.writing() as connection:
-                run = sites.add(connection, "home", blank_model().floorplan).run
-            assert rig.owner.post(READINGS, json=MOVEMENT).status_code == 503  # Ingest hasn't subscribed yet.
+                run = sites.add(connection, "home", blank_model().floorplan, model=blank_model()).run
+            assert rig.owner.post(READINGS, json=MOVEMENT).status_code == 503  # Ingest hasn't reported yet.
             with closing(MqttBus(broker.service("ingest")).connect()) as ingest:
                 heard = Listener(ingest, topics.readings("home", topics.ANY))
                 ingest.publish(topics.status("home"), a_status(run), retain=True)
                 until(lambda: heard.poll() is not None and rig.owner.post(READINGS, json=MOVEMENT).status_code == 202)
-                assert (heard.wait_for(Reading).state, heard.messages[0].qos) == ("ON", 1)
+                assert until(heard.poll)[0].topic == topics.readings("home", topics.WAKE)
+                assert [posted.reading.state for _, posted in rig.controls()] == ["ON"]
             broker.stop()
             until(lambda: rig.client().get("/health").status_code == 503)
             assert rig.owner.post(READINGS, json=MOVEMENT).status_code == 503

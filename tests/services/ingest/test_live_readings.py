@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -6,11 +7,12 @@ from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.controls import Downtime, Mode
 from hallwatch.training import train
 from services.bus import topics
-from services.bus.payloads import SiteStatus
+from services.bus.payloads import Reading, SiteStatus
 from services.bus.wire import Message
 from services.ingest.admission import BACKLOG_SECONDS
 from services.sites.changes import enrol
 from services.store import commands, journal
+from services.store.commands import PostedReading
 from tests.mesh import Listener
 
 PLAN = Floorplan.model_validate(
@@ -142,10 +144,10 @@ def test_a_reading_is_not_acknowledged_or_passed_on_until_it_is_committed(live, 
 def test_a_command_reaches_the_journal_once(live):
     with live.store.writing() as connection:
         commands.submit(connection, "home", Mode(mode="guests", until=live.clock.wall() + 60))
-    live.restart("ingest")
-    live.turn()
-    live.restart("ingest")
-    live.turn()
+    for _ in range(2):
+        live.restart("ingest")
+        live.turn()
+        live.turn()
     assert [step.control.mode for step in steps(live) if isinstance(step.control, Mode)] == ["guests"]
 
 
@@ -175,3 +177,54 @@ def test_our_own_downtime_is_journalled_and_reported(live):
     live.until(live.alerts)
     assert [alert.category for alert in live.alerts()] == ["system"]
     assert sum(isinstance(step.control, Downtime) for step in steps(live)) == 1
+
+
+def test_a_lost_connection_is_journalled_as_a_gap_however_brief(live):
+    live.services["ingest"].bus.connections += 1
+    (gap,) = live.until(lambda: [step for step in steps(live) if isinstance(step.control, Downtime)])
+    assert 0 < gap.time - gap.control.since < 5
+    assert live.alerts() == []
+
+
+def test_an_undated_reading_that_waited_at_the_broker_is_no_movement_now(live):
+    live.services["ingest"].close()
+    live.kill("ingest")
+    stopped = live.clock.wall()
+    live.clock.advance(1200)
+    live.start("ingest")
+    send(live, "hall", "ON", qos=1, mid=1)
+    live.until(live.alerts)
+    reading, gap = steps(live)[-2:]
+    assert (reading.sensor, reading.time, gap.control.type) == ("hall", pytest.approx(stopped, abs=2), "downtime")
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [float, lambda at: at * 1000, lambda at: datetime.fromtimestamp(at, UTC).isoformat()],
+    ids=["seconds", "milliseconds", "iso"],
+)
+@pytest.mark.parametrize(("minutes_ago", "rings_after"), [(180, 30), (12, 38)])
+def test_a_reading_counts_at_its_own_time_and_never_as_movement_now(live, spell, minutes_ago, rings_after):
+    send(live, "kitchen", "ON")
+    moved = live.clock.wall()
+    live.pass_minutes(20)
+    happened = live.clock.wall() - minutes_ago * 60
+    send(live, "hall", {"state": "ON", "time": spell(happened)})
+    live.pass_minutes(20)
+    assert [round((alert.time.timestamp() - moved) / 60) for alert in live.alerts()] == [rings_after]
+    with live.store.reading() as connection:
+        assert [event.sensor for event in journal.events(connection, "home", happened - 1, happened + 1)] == ["hall"]
+
+
+def test_a_posted_reading_is_journalled_once_at_the_time_that_it_arrived(live):
+    posted = PostedReading(sensor="hall", reading=Reading(state="on", id=1), arrived=live.clock.wall())
+    with live.store.writing() as connection:
+        for command in (posted, posted, posted.model_copy(update={"sensor": "attic"})):
+            commands.submit(connection, "home", command)
+    live.kill("ingest")
+    live.clock.advance(200)
+    live.start("ingest")
+    live.pass_minutes(1)
+    assert [step.time for step in steps(live) if step.sensor] == [pytest.approx(posted.arrived, abs=2)]
+    with live.store.reading() as connection:
+        assert commands.waiting(connection) == []

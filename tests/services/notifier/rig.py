@@ -150,8 +150,8 @@ class Rig:
         self.clock.advance(seconds)
         with self.store.reading() as connection:
             runs = sites.revisions(connection)
-        reports = {topics.status(site): a_status(run, time=self.clock.wall()) for site, (run, _) in runs.items()}
-        reports[topics.health("monitor")] = Health(service="monitor", time=self.clock.wall(), counts={})
+        reports = {topics.status(site): a_status(run, time=self.clock.machine()) for site, (run, _) in runs.items()}
+        reports[topics.health("monitor")] = Health(service="monitor", time=self.clock.machine(), counts={})
         for topic in reports.keys() - self.silent if self.service.bus.ready else ():
             self.bus.publish(topic, reports[topic], retain=True)
         self.service.turn(0)

@@ -209,3 +209,18 @@ def test_no_url_reaches_the_log_or_the_outbox(rig, web, caplog, monkeypatch):
     assert [row.note[:24] for row in rig.rows()] == [*["the server answered 403"] * 2, "Apprise cannot use this "]
     assert "not delivered to contact 2" in log.getvalue()
     assert "hunter2" not in log.getvalue() + repr(rig.rows())
+
+
+@pytest.mark.parametrize("restarting", [False, True])
+def test_a_clock_that_is_set_back_delays_neither_a_retry_nor_an_escalation(rig, web, restarting):
+    web.script["/a"] = [500] * 5
+    rig.add(notify=[{"webhook": web.url("/a")}, {"webhook": web.url("/b"), "after_minutes": 5}])
+    rig.open()
+    began = rig.clock.elapsed()
+    rig.until(lambda: len(web.requests) >= 4)
+    rig.clock.step(-86_400)
+    if restarting:
+        rig.clock.restart()
+        rig.restart()
+    rig.until(lambda: web.got("/a") and web.got("/b"), seconds=5)
+    assert 300 <= rig.clock.elapsed() - began < 3600

@@ -109,3 +109,11 @@ def test_contacts_are_told_even_while_the_store_hangs(rig, web, monkeypatch):
     finally:
         stop.set()
         running.join()
+
+
+def test_restarting_again_and_again_does_not_put_off_the_warning(world, web):
+    world.silent.add(topics.status("home"))
+    for _ in range(3):
+        pass_minutes(world, 1.4)
+        world.restart()
+    assert web.events("/a") == ["blind"]

@@ -59,15 +59,26 @@ def test_changes_reach_the_journal_and_nothing_else_does(workbench, tmp_path, pr
     assert [alert.kind for alert in workbench.until(workbench.alerts)] == ["battery_low"]
 
 
-def test_a_lost_broker_is_reported_and_what_it_says_on_return_is_no_movement(workbench, house):
+def test_a_lost_broker_is_reported_and_the_first_change_on_its_return_counts(workbench, house):
     connect(workbench, house)
     house.stop()
     workbench.until(lambda: ("bridge", False) in reports(workbench))
     house.start()
     workbench.until(lambda: ("bridge", True) in reports(workbench))
+    house.zigbee("Hall/motion", occupancy=True)
     house.zigbee("Front door", contact=False)
-    house.zigbee("Front door", contact=True)
-    assert workbench.until(lambda: readings(workbench)) == [("Front door", "OFF")]
+    assert workbench.until(lambda: readings(workbench)) == [("Front door", "ON")]
+
+
+def test_the_first_movement_after_a_restart_counts_with_nothing_retained(workbench, house):
+    house.start_zigbee2mqtt()
+    watch(workbench, house.address)
+    workbench.until(lambda: house.zigbee("Hall/motion", occupancy=False, battery=5) or reports(workbench))
+    workbench.services["ingest"].close()
+    workbench.restart("ingest")
+    assert workbench.until(lambda: house.zigbee("Hall/motion", occupancy=True) or readings(workbench)) == [
+        ("Hall/motion", "ON")
+    ]
 
 
 def test_what_changed_while_ingest_was_down_is_put_right(workbench, house):

@@ -1,5 +1,6 @@
 import json
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
@@ -8,8 +9,9 @@ from hypothesis import strategies as st
 from hallwatch.errors import InputError
 from hallwatch.floorplan.file import parse_floorplan
 from services.bus.wire import Message
-from services.ingest.sources.changes import Change, ChangeFilter
+from services.ingest.sources.changes import Change, ChangeFilter, Said, SourceState
 from services.ingest.sources.presets import topics_by_broker, unheard
+from tests.clock import FakeClock
 
 ZIGBEE = "sensors: {hall/pir: , door: {kind: door}, sofa: {kind: presence}}\nsources: [{%s, preset: zigbee2mqtt}]"
 STATESTREAM = "sensors: [binary_sensor.hall_motion]\nsources: [{%s, preset: homeassistant, base: ha/}]"
@@ -23,16 +25,22 @@ def plan(text):
 
 
 class Ear:
-    def __init__(self, text, **memory):
-        [taps] = topics_by_broker(plan(text)).values()
-        self.edges = ChangeFilter("the broker", taps, **memory, now=lambda: 0.0)
+    def __init__(self, text, since=None, **said):
+        [sensors] = topics_by_broker(plan(text)).values()
+        self.clock, self.known = FakeClock(), SourceState(said=said, told=said)
+        self.edges = ChangeFilter("the broker", sensors, self.known, self.clock, since and self.clock.wall() + since)
 
     def __call__(self, topic, *payloads, retained=False):
         assert topic in self.edges.topics
         for payload in payloads:
             text = payload if isinstance(payload, str) else json.dumps(payload)
             self.edges.handle(Message(topic, text.encode(), retained))
-        return [news.state if isinstance(news, Change) else (news.part, news.ok) for news in self.edges.news()]
+        self.news = [news for news in self.edges.news() if self.known.keep(news) or not isinstance(news, Said)]
+        return [news.state if isinstance(news, Change) else (news.part, news.ok) for news in self.news]
+
+    @property
+    def ago(self):
+        return round(self.clock.wall() - self.news[-1].time)
 
 
 def mapped(feed):
@@ -60,12 +68,54 @@ def test_a_presence_sensor_is_read_by_its_presence():
 
 @pytest.mark.parametrize(("offline", "online"), [("offline", "online"), ({"state": "offline"}, {"state": "online"})])
 @pytest.mark.parametrize(("topic", "part"), [(BRIDGE, "bridge"), (f"{HALL}/availability", "device")])
-def test_what_is_sent_again_after_an_outage_is_no_movement(topic, part, offline, online):
+def test_what_is_sent_again_after_an_outage_is_no_movement_but_a_change_is(topic, part, offline, online):
+    hear = Ear(ZIGBEE)
+    hear(HALL, STILL, MOVING)
+    assert hear(topic, offline, offline, online, online) == [(part, False), "OFF", (part, True)]
+    assert hear(HALL, MOVING, STILL) == []
+    hear(topic, offline, online)
+    assert hear(HALL, MOVING) == ["ON"]
+
+
+def test_the_first_movement_after_a_restart_counts_though_the_last_value_was_never_a_reading():
+    before = Ear(ZIGBEE)
+    assert before(HALL, STILL) + before(DOOR, {"contact": True}) == []
+    hear = Ear(ZIGBEE, **before.known.said)
+    assert hear(HALL, MOVING) + hear(DOOR, {"contact": False}) == ["ON", "ON"]
+
+
+def test_motion_that_was_held_at_a_restart_ends_when_it_was_last_heard():
+    hear = Ear(ZIGBEE, since=-600, **{"hall/pir": "ON"})
+    assert (hear(HALL, MOVING), hear.ago) == (["OFF"], 600)
+
+
+@pytest.mark.parametrize(("after", "ago"), [(2, 302), (60, 0)])
+def test_a_change_in_a_bridges_cache_is_from_when_it_was_lost(after, ago):
     hear = Ear(ZIGBEE)
     hear(HALL, STILL)
-    assert hear(topic, offline, offline, online, online) == [(part, False), (part, True)]
-    assert hear(HALL, MOVING) == []
-    assert hear(HALL, STILL, MOVING) == ["OFF", "ON"]
+    hear.clock.advance(1000)
+    hear(BRIDGE, "offline")
+    hear.clock.advance(300)
+    hear(BRIDGE, "online")
+    hear.clock.advance(after)
+    assert (hear(HALL, MOVING), hear.ago) == (["ON"], ago)
+
+
+@pytest.mark.parametrize("spell", [lambda at: int(at * 1000), lambda at: datetime.fromtimestamp(at, UTC).isoformat()])
+def test_last_seen_says_when_it_happened(spell):
+    hear = Ear(ZIGBEE)
+    assert (hear(HALL, STILL, {**MOVING, "last_seen": spell(hear.clock.wall() - 7200)}), hear.ago) == (["ON"], 7200)
+
+
+def test_a_lost_bridge_names_the_sensors_behind_it_and_no_others():
+    shed = "preset: zigbee2mqtt, base: shed, sensors: [gate]"
+    hear = Ear("sensors: [hall, gate]\nsources: [&a {%s, preset: zigbee2mqtt}, {<<: *a, " + shed + "}]")
+    hear("zigbee2mqtt/hall", STILL)
+    hear("shed/bridge/state", "offline")
+    assert hear.known.lost() == set(hear.news[0].sensors) == {"gate"}
+    hear.edges.connection(False)
+    hear("shed/bridge/state")
+    assert hear.known.lost() == {"hall", "gate"}
 
 
 def test_a_repeated_online_loses_no_movement():
@@ -88,11 +138,11 @@ def test_held_motion_ends_when_the_sensor_is_lost_and_not_when_it_returns():
 
 
 def test_a_door_that_was_shut_unheard_does_not_stay_open():
-    assert Ear(ZIGBEE, left_on=["door"])(DOOR, {"contact": True}, {"contact": True}, retained=True) == ["OFF"]
+    assert Ear(ZIGBEE, door="ON")(DOOR, {"contact": True}, {"contact": True}, retained=True) == ["OFF"]
 
 
 def test_an_open_door_stays_open_through_an_outage_even_with_no_stated_kind():
-    hear = Ear("sensors: [door]\nsources: [{%s, preset: zigbee2mqtt}]", left_on=["door"])
+    hear = Ear("sensors: [door]\nsources: [{%s, preset: zigbee2mqtt}]", door="ON")
     assert hear(BRIDGE, "offline", "online") + hear(DOOR, {"contact": False}) == [("bridge", False), ("bridge", True)]
 
 
@@ -116,17 +166,23 @@ def test_a_device_that_leaves_the_list_is_unavailable():
 def test_statestream():
     hear, topic = Ear(STATESTREAM), "ha/binary_sensor/hall_motion/state"
     assert hear(topic, "off", "on", "on", "off") == ["ON", "OFF"]
-    assert hear(topic, "unavailable", "on", "off", "unknown", "on") == [("device", False), ("device", True), "OFF"]
+    assert hear(topic, "unavailable", "on", "off", "unknown", "on") == [
+        ("device", False),
+        ("device", True),
+        "ON",
+        "OFF",
+        "ON",
+    ]
     assert hear("ha/sensor/hall_battery/state", "8", "unavailable") == [("battery", False)]
     assert hear("ha/binary_sensor/hall_battery/state", "off") == []
-    assert hear("homeassistant/status", "offline") + hear(topic, "off", retained=True) == [("bridge", False)]
-    assert hear(topic, "on") == [("bridge", True)]
+    assert hear("homeassistant/status", "offline") + hear(topic, "off", retained=True) == [("bridge", False), "OFF"]
+    assert hear(topic, "on") == [("bridge", True), "ON"]
 
 
 def test_esphome():
     hear, topic = Ear(ESPHOME), "node/binary_sensor/pir/state"
     assert hear(topic, "OFF", "ON", "OFF") == ["ON", "OFF"]
-    assert hear("node/status", "offline", "online") + hear(topic, "ON") == [("device", False), ("device", True)]
+    assert hear("node/status", "offline", "online") + hear(topic, "OFF") == [("device", False), ("device", True)]
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,11 @@ import pytest
 from hallwatch.floorplan.file import parse_floorplan
 from hallwatch.floorplan.sources import Source
 from services.bus.wire import Message
-from services.ingest.sources.changes import Change, ChangeFilter
+from services.ingest.sources.changes import Change, ChangeFilter, Said, SourceState
 from services.ingest.sources.draft import interpret, write_draft
 from services.ingest.sources.presets import topics_by_broker
 from services.ingest.sources.survey import Survey
+from tests.clock import FakeClock
 from tests.house import device
 
 LIST = "zigbee2mqtt/bridge/devices"
@@ -42,13 +43,13 @@ class Drafted:
         self.plan = parse_floorplan(write_draft(entries, Source(broker="mqtt://127.0.0.1"), "UTC"))
         self.kinds = {name: sensor.kind for name, sensor in self.plan.sensors.items() if name != "Hall"}
         [sensors] = topics_by_broker(self.plan).values()
-        self._changes = ChangeFilter("the broker", sensors, now=lambda: NOON)
+        self._changes = ChangeFilter("the broker", sensors, SourceState(), FakeClock(NOON))
 
     def hear(self, topic, *payloads, retained=False):
         assert topic in self._changes.topics
         for payload in payloads:
             self._changes.handle(message(topic, payload, retained))
-        self.news = self._changes.news()
+        self.news = [news for news in self._changes.news() if not isinstance(news, Said)]
         return [news.state for news in self.news if isinstance(news, Change)]
 
 
@@ -118,7 +119,7 @@ def test_a_radar_is_one_witness_with_one_battery():
     }
     assert {home.plan.witness(name) for name in home.plan.movement_sensors()} == {"Hall", "Den"}
     home.hear("zigbee2mqtt/Den", *({"presence": True, "motion_state": word} for word in ("static", "small", "large")))
-    assert home.news == [Change("Den motion state", "ON")]
+    assert home.news == [Change("Den motion state", "ON", NOON)]
     home.hear("zigbee2mqtt/Den", {"battery": 3})
     assert len(home.news) == 1
 
