@@ -30,7 +30,7 @@ HUB_HEAD_LINES = 2000
 _STAMP = r"(\d{4}-\d\d-\d\d[ T][\d:.]{7,18}\d)"
 _ITEM, _TOPIC = r"(?:Item )?'?(\w+)'?", r"'(?!homeassistant/)[^/']+/(.{1,100}?)'"
 _OPENHAB = re.compile(rf"^{_STAMP} .{{0,50}}?(?<!Group)ItemStateChangedEvent *\] - {_ITEM} changed from .* to (\S+)")
-_ZIGBEE2MQTT = re.compile(rf"^.{{0,40}}?{_STAMP}.{{0,40}}MQTT publish: topic {_TOPIC}, payload '(\{{.*\}})'")
+_ZIGBEE2MQTT = re.compile(rf"^.{{0,80}}?{_STAMP}.{{0,40}}MQTT publish: topic {_TOPIC}, payload '(\{{.*\}})'")
 _ALARMS = "sos", "smoke", "carbon_monoxide", "gas", "water_leak"
 _ZIGBEE_FIELDS = *CACHED_STATES, *_ALARMS, "action", "power", "temperature"
 

@@ -127,3 +127,10 @@ def test_an_sos_rings_while_an_agent_is_awaited_and_a_chatty_plug_stays_out_of_t
 
     assert until(rung) == ["sos"]
     assert readings(workbench)[2:] == [("Kettle", "ON"), ("Kettle", "OFF"), ("SOS", "ON")]
+
+
+def test_an_alarm_that_is_on_while_a_new_site_is_trained_rings_once_it_is(workbench, house):
+    source = {"broker": house.address.url, "preset": "zigbee2mqtt"}
+    house.zigbee("Smoke alarm", smoke=True, retain=True)
+    enrol(workbench.store, Floorplan.model_validate({"sensors": {**SENSORS, "Smoke alarm": {}}, "sources": [source]}))
+    assert [alert.kind for alert in workbench.until(workbench.alerts)] == ["smoke"]
