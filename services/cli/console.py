@@ -18,12 +18,11 @@ from services.cli.output import notice
 from services.cli.site_files import simulated_logs
 from services.cli.watching import AlertFeed, alert_printer, play, subscribe_command
 from services.deploy.containers import probe
-from services.deploy.data_folder import find_running, note
+from services.deploy.data_folder import find_running, note, start_store
 from services.deploy.settings import Settings
 from services.runtime.process import appears
 from services.runtime.replay import Replay
 from services.sites.changes import enrol
-from services.store.database import Store
 from services.store.sites import Site
 
 EXAMPLE_SEED = 1
@@ -60,7 +59,7 @@ def serve_console(
     plan = load_floorplan(inputs.floorplan)
     model = load_model(inputs.model) if inputs.model else None
     history = load_log([inputs.history], floorplan=plan).events if inputs.history else None
-    with closing(Store(settings.store_location).migrate()) as store:
+    with closing(start_store(settings)) as store:
         site = enrol(store, plan, model, history=history, live=not inputs.replay, run=inputs.run(), say=notice)
         if not appears(note(settings.data), stop):
             return

@@ -9,9 +9,11 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from hallwatch.events import Event
+from hallwatch.floorplan.schema import Floorplan
 from services.bus import topics
 from services.cli.output import notice
 from services.cli.watching import AlertFeed, alert_printer, play, subscribe_command
+from services.deploy.full_disk import wait_for_room
 from services.deploy.local_mesh import Agents, Mesh
 from services.deploy.settings import Settings
 from services.runtime.process import log_as_json
@@ -55,9 +57,17 @@ class Session:
 
 @contextmanager
 def session(
-    settings: Settings, *, scratch: bool, agents: Agents = "packed", as_json: bool = False
+    settings: Settings,
+    *,
+    scratch: bool,
+    agents: Agents = "packed",
+    as_json: bool = False,
+    live: Floorplan | None = None,
 ) -> Iterator[Session]:
-    """A `scratch` run takes a temporary folder and free ports, unless the user chose them, so it disturbs nothing."""
+    """A `scratch` run takes a temporary folder and free ports, unless the user chose them, so it disturbs nothing.
+
+    `live` is a floorplan whose contacts are to hear if the disk is full.
+    """
     log_as_json(logging.WARNING)
     with ExitStack() as stack:
         if scratch:
@@ -72,9 +82,11 @@ def session(
             running.interrupted = True
             running.mesh.stop.set()
 
-        stack.enter_context(running.mesh)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, interrupt)
+        if not (scratch or wait_for_room(settings, running.mesh.stop, live)):
+            sys.exit(0)
+        stack.enter_context(running.mesh)
         yield running
         if running.mesh.stop.is_set() and not running.interrupted:
             sys.exit(1)

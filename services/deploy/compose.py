@@ -51,9 +51,9 @@ class Stack:
     database: str | None
     tls: tuple[Path, Path] | None
 
-    def write_files(self, beside: Path) -> tuple[str, Path | None]:
-        """Returns the text of the Compose file for the folder `beside`, and what was written there to go with it."""
-        replays = "replay.csv" in self.inputs
+    def write_files(self, output: Path | None) -> tuple[str, Path | None]:
+        """Returns the text of the Compose file for `output`, and the folder that was written beside it."""
+        replays, beside = "replay.csv" in self.inputs, output.parent if output else Path()
         if not (replays or self.simulate):
             _check_reach(self.plan)
         shipped = next((name for name in EXAMPLES if self.plan == example_floorplan(name)), None)
@@ -64,14 +64,16 @@ class Stack:
             contents["database.env"] = _database_setting(self.database).encode()
         if self.tls:
             contents |= {"tls/cert.pem": self.tls[0].read_bytes(), "tls/key.pem": self.tls[1].read_bytes()}
-        project = f"hallwatch-{plan.site}{'-example' if self.simulate else REPLAY_SUFFIX * replays}"
+        name = f"hallwatch-{plan.site}{'-example' if self.simulate else REPLAY_SUFFIX * replays}"
         folder, in_checkout = (
-            f"./{project}.files",
+            f"./{name}.files",
             (CONTEXT / "Dockerfile").resolve() == beside.resolve() / "Dockerfile",
         )
         console = [f"--floorplan={SHIPPED}/{shipped}.yaml"] * bool(shipped)
         console += [f"--{Path(name).stem}=/site/{name}" for name in given] + ["--simulate"] * self.simulate
-        parts = {name.partition("/")[0] for name in contents}
+        parts = {file.partition("/")[0] for file in contents}
+        needs_folder = bool(contents) or not in_checkout
+        project = _project(name, beside / folder, output) if needs_folder and not (replays or self.simulate) else name
         text = _template().render(
             {key: part in parts and f"{folder}/{part}" for key, part in MOUNTED.items()},
             project=project,
@@ -86,10 +88,25 @@ class Stack:
             digest=_digest(contents),
             version=version("hallwatch"),
         )
-        if in_checkout and not contents:
+        if not needs_folder:
             return text, None
         _write_bundle(beside / folder, contents, with_image=not in_checkout)
+        (beside / folder / "project").write_text(project, encoding="utf-8")
         return text, beside / folder
+
+
+def _project(name: str, folder: Path, output: Path | None) -> str:
+    """Stacks of one name share their volumes, so a live one is named for where it was first written, and keeps that.
+
+    A folder with no note of a name is from when stacks had the plain one.
+    """
+    project = f"{name}-{crc32(bytes(folder.resolve())):08x}"
+    if folder.exists():
+        project = (folder / "project").read_text(encoding="utf-8") if (folder / "project").exists() else name
+    for other in folder.parent.glob("*.y*ml") if output else ():
+        if output and other.name != output.name and f"\nname: {project}\n".encode() in other.read_bytes():
+            raise InputError(f"{other} is already this site's stack; for another home, set `site` in its floorplan")
+    return project
 
 
 def _template() -> jinja2.Template:

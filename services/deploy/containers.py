@@ -16,7 +16,8 @@ from hallwatch.files import write_privately
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.deploy import wiring
-from services.deploy.data_folder import Running, note
+from services.deploy.data_folder import Running, note, start_store
+from services.deploy.full_disk import wait_for_room
 from services.deploy.settings import Settings
 from services.deploy.worker import Worker
 from services.runtime.clock import SYSTEM_CLOCK
@@ -24,7 +25,6 @@ from services.runtime.loop import Service
 from services.runtime.process import appears
 from services.runtime.share import Share
 from services.sites.broker_cleanup import run_swept
-from services.store.database import Store
 
 SERVICES = (*wiring.WORKERS, "gateway")
 """Each gets its login through a volume of its own."""
@@ -49,13 +49,15 @@ def probe(name: str, address: Address, health_file: Path | None, stop: threading
 def serve_service(
     name: str, settings: Settings, share: Share, login: Path | None, health_file: Path | None, stop: threading.Event
 ) -> None:
+    if name == "notifier" and not wait_for_room(settings, stop, share=share):
+        return
     if login and not appears(login, stop):
         return
     url = login.read_text(encoding="utf-8").strip() if login else settings.broker
     if not url:
         raise InputError("say where the broker is: --broker-file FILE, or HALLWATCH_BROKER")
     address = Address.parse(url, settings.broker_ca)
-    with closing(Store(settings.store_location).migrate()) as store:
+    with closing(start_store(settings)) as store:
         bus = partial(wiring.connect, name, address, settings, share)
         part = (
             wiring.gateway(store, bus, settings)
@@ -76,7 +78,7 @@ def serve_broker(
     stop: threading.Event,
 ) -> None:
     """Run Mosquitto, and leave each login in a folder of `logins`: a service's by its name, an agent's by number."""
-    with closing(Store(settings.store_location).migrate()) as store:
+    with closing(start_store(settings)) as store:
         broker = wiring.private_broker(store, settings, inner=Listener("0.0.0.0", INNER_PORT))
         addresses = {name: broker.service(name) for name in SERVICES}
         addresses |= {str(number): broker.agent(*agent) for number, agent in enumerate(agents, 1)}

@@ -1,6 +1,7 @@
 """The data folder: who has claimed it, the note by which a command finds a running mesh, and its store."""
 
 import fcntl
+import logging
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -18,11 +19,15 @@ from services.bus.topics import REPLAY_SUFFIX
 from services.deploy import wiring
 from services.deploy.settings import Settings
 from services.sites import backups, broker_cleanup
-from services.store import sites
+from services.store import audit, sites
 from services.store.archive import Backup
 from services.store.database import Store
 from services.store.sites import Site
 
+log = logging.getLogger(__name__)
+
+FOUND_EMPTY = "found the database empty"
+FOUND_EMPTY_REMEDY = "Its sites and all that was learned are gone, unless you run `hallwatch restore FILE --force`."
 SESSIONS_FILE = "broker/sessions.db"
 """What the private broker had retained and queued when it stopped."""
 
@@ -77,8 +82,18 @@ def open_store(settings: Settings, *, migrate: bool = True) -> Store:
     """The store of a mesh that has run before. A mistyped --data must not leave an empty database behind."""
     if not (settings.database or Path(settings.store_location).is_file()):
         raise InputError(f"there is no Hallwatch data in {settings.data}; start `hallwatch up`, or give --data")
+    return start_store(settings) if migrate else Store(settings.store_location)
+
+
+def start_store(settings: Settings) -> Store:
+    """The store, made or migrated. To start afresh in a folder that has been used is to have lost something."""
+    used = (settings.data / "token").exists()
     store = Store(settings.store_location)
-    return store.migrate() if migrate else store
+    if store.migrate().made_anew and used:
+        log.warning("the database is empty, though %s has been used. %s", settings.data, FOUND_EMPTY_REMEDY)
+        with store.writing() as connection:
+            audit.record(connection, "hallwatch", FOUND_EMPTY)
+    return store
 
 
 def choose_site(store: Store, name: str | None) -> Site:
@@ -101,6 +116,10 @@ def announce(settings: Settings, *changed: str) -> None:
 
 def restore(settings: Settings, backup: Backup, *, force: bool) -> int:
     """What the broker held belongs to the database that is replaced, so it goes too."""
+    if settings.backup_passphrase and not backup.unseal(settings.backup_passphrase):
+        raise InputError(f"{backups.PASSPHRASE_SETTING} is not this backup's passphrase; nothing was restored")
+    with suppress(InputError):  # A damaged token is one of the things to restore.
+        backup.unseal(backups.owners_token(settings.data) or "")
     with claim(settings.data, f"; {backups.STOP_IT}"), closing(Store(settings.store_location)) as store:
         rows = backups.restore(store, settings.data, backup, force=force)
         for stale in (note(settings.data), settings.data / SESSIONS_FILE):

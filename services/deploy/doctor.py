@@ -21,14 +21,14 @@ from services.bus.mqtt import MqttBus
 from services.bus.payloads import SiteStatus
 from services.bus.topics import REPLAY_SUFFIX
 from services.bus.wire import Message
-from services.deploy.data_folder import note, operator_address
+from services.deploy.data_folder import FOUND_EMPTY, FOUND_EMPTY_REMEDY, note, operator_address
 from services.deploy.settings import Settings
 from services.deploy.wiring import WORKERS
 from services.runtime.clock import SYSTEM_CLOCK
 from services.runtime.health import FAULTS, REPORTS, MeshHealth
 from services.runtime.share import Share
 from services.sites.broker_cleanup import retained
-from services.store import outbox, revisions, sites
+from services.store import audit, outbox, revisions, sites
 from services.store.credentials import admin_token
 from services.store.database import Store
 from services.store.sites import Site
@@ -52,6 +52,8 @@ def some(names: Iterable[str]) -> str:
     return ", ".join(ordered[:NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
+EMPTIED_SECONDS = 14 * DAY
+"""By then a home has been learned again."""
 FAILED_ATTEMPTS = 2
 """One failed notification may be chance."""
 
@@ -91,6 +93,10 @@ def _read_store(settings: Settings, only: str | None) -> tuple[list[Result], lis
                         results.append(Result("fail", "floorplan", problem, "Restore a backup.", name))
                 if not names:
                     results.append(Result("warn", "sites", "there are none", "Use `hallwatch site add`."))
+                for entry in audit.entries(connection, site=None, account="hallwatch", before=None, limit=1):
+                    if entry.action == FOUND_EMPTY and (ago := store.clock.wall() - entry.time) < EMPTIED_SECONDS:
+                        lost = f"the database was found empty {duration(ago)} ago, in a folder that had been used"
+                        results.append(Result("warn" if names else "fail", "data", lost, FOUND_EMPTY_REMEDY))
                 return results, found, outbox.failing_sites(connection, FAILED_ATTEMPTS)
         except DBAPIError as error:
             return [unreadable(settings, error)], [], set()

@@ -21,7 +21,7 @@ from services.bus.mqtt import MqttBus
 from services.bus.topics import REPLAY_SUFFIX
 from services.bus.wire import Bus
 from services.deploy import wiring
-from services.deploy.data_folder import Running, claim, note
+from services.deploy.data_folder import Running, claim, note, start_store
 from services.deploy.settings import Settings
 from services.sites.broker_cleanup import run_swept
 from services.store import sites
@@ -60,7 +60,7 @@ class Mesh:
         data = self.settings.data
         with ExitStack() as undo:
             undo.enter_context(claim(data))
-            self.store = Store(self.settings.store_location).migrate()
+            self.store = start_store(self.settings)
             undo.callback(self.store.close)
             self.token = admin_token(data)
             self._undo = undo.pop_all()

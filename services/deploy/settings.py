@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from hallwatch.errors import InputError, explain
@@ -23,8 +23,15 @@ class Settings(BaseSettings):
     http_port: int = Field(8000, ge=0, le=65535)
     tls_cert: Path | None = Field(None, description="With `tls_key`, turns TLS on for MQTT and HTTP.")
     tls_key: Path | None = None
+    backup_passphrase: str | None = Field(None, repr=False, min_length=10, description="Else the owner's token.")
     agent_wait_seconds: float = Field(30, ge=3, le=55, description="An agent silent this long is routed round.")
     retention_days: float = Field(400, ge=60, description="A year and a margin; training looks back eight weeks.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_service_links(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Beside a Service called `hallwatch-mqtt`, Kubernetes sets HALLWATCH_MQTT_PORT to `tcp://HOST:PORT`."""
+        return {key: value for key, value in given.items() if not (key.endswith("_port") and "://" in str(value))}
 
     @classmethod
     def load(cls, **options: Any) -> "Settings":

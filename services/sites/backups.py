@@ -13,18 +13,26 @@ from broker.logins import SECRET_FILE
 from hallwatch.errors import InputError
 from hallwatch.files import replacing
 from services.store import archive, revisions
+from services.store.credentials import admin_token
 from services.store.database import Store
 
 SECRETS = ("token", SECRET_FILE)
 """With these, the owner's token and every login to the private broker work as before."""
 STOP_IT = "stop the mesh before restoring"
+PASSPHRASE_SETTING = "HALLWATCH_BACKUP_PASSPHRASE"
 
 
-def back_up(store: Store, data: Path, stream: IO[bytes]) -> tuple[int, list[str]]:
-    """Returns the number of rows, and the secrets that went with them."""
+def owners_token(data: Path) -> str | None:
+    return admin_token(data) if (data / "token").is_file() else None
+
+
+def back_up(store: Store, data: Path, stream: IO[bytes], passphrase: str | None = None) -> int:
+    """Returns the number of rows. Without a passphrase, the secrets are sealed under the owner's token."""
+    if not (passphrase := passphrase or owners_token(data)):
+        raise InputError(f"{data} has no token to seal the secrets with; check --data, or set {PASSPHRASE_SETTING}")
     secrets = {name: (data / name).read_text(encoding="utf-8") for name in SECRETS if (data / name).is_file()}
     try:
-        return archive.write(store, stream, secrets), list(secrets)
+        return archive.write(store, stream, secrets, passphrase)
     except DBAPIError as error:
         raise InputError(f"cannot read the database {store.engine.url}: {error.orig}") from None
 
@@ -33,7 +41,7 @@ def restore(store: Store, data: Path, backup: archive.Backup, *, force: bool) ->
     """Returns the number of rows. Until the whole backup has been read and checked, nothing is changed."""
     with ExitStack() as stack:
         for name in SECRETS:  # Each is written now, and takes its place only if the database has.
-            if secret := backup.header.secrets.get(name):
+            if secret := backup.secret(name):
                 (data / name).parent.mkdir(mode=0o700, exist_ok=True)
                 file = stack.enter_context(replacing(data / name))
                 file.write(secret.encode())

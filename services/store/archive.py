@@ -1,13 +1,15 @@
 """A backup: gzip of JSON lines, the same whichever database it comes from.
 
 The first line is a `Header`. Each table follows as an object with its name and columns, then an array for each row.
-The last line counts the rows. gzip's checksum covers it all.
+The last line counts the rows. gzip's checksum covers it all. Secrets are sealed under a passphrase.
 """
 
 import gzip
 import json
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from secrets import token_hex
 from typing import IO, Any, Literal
 
 from pydantic import BaseModel, ValidationError
@@ -18,8 +20,10 @@ from hallwatch.errors import InputError
 from hallwatch.model import MAX_MODEL_BYTES
 from services.store import revisions
 from services.store.database import Store
+from services.store.sealing import SEALED_COLUMN, Seal
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 had no seal."""
 BATCH_ROWS = 2000
 BATCH_BYTES = 4 * 2**20
 """Rows are inserted once there are this many, or they take this much."""
@@ -37,7 +41,10 @@ class Header(BaseModel):
     revision: str = ""
     created: float = 0.0
     secrets: dict[str, str] = {}
-    """The text of each secret file, by its path in the data folder."""
+    """The text of each secret file, by its path in the data folder. Each is sealed."""
+    salt: str = ""
+    check: str = ""
+    """Nothing, sealed: it opens only under the right passphrase."""
 
 
 def snapshot(connection: Connection) -> None:
@@ -48,9 +55,9 @@ def snapshot(connection: Connection) -> None:
         connection.execution_options(isolation_level="REPEATABLE READ")
 
 
-def write(store: Store, stream: IO[bytes], secrets: Mapping[str, str]) -> int:
+def write(store: Store, stream: IO[bytes], secrets: Mapping[str, str], passphrase: str) -> int:
     """Returns the number of rows. The database is left at its revision."""
-    total = 0
+    total, seal = 0, Seal(passphrase, salt := token_hex(16))
     with store.reading() as connection, gzip.GzipFile("", "wb", COMPRESSION, stream) as file:
         snapshot(connection)
         revision = revisions.current(connection)
@@ -58,17 +65,29 @@ def write(store: Store, stream: IO[bytes], secrets: Mapping[str, str]) -> int:
             cause = "was written by a later release of Hallwatch" if revision else "holds no Hallwatch data"
             raise InputError(f"{store.engine.url} {cause}")
         header = Header(
-            hallwatch="backup", format=FORMAT, revision=revision, created=store.clock.wall(), secrets=secrets
+            hallwatch="backup",
+            format=FORMAT,
+            revision=revision,
+            created=store.clock.wall(),
+            salt=salt,
+            check=seal.close(""),
+            secrets={name: seal.close(text) for name, text in secrets.items()},
         )
         file.write(_line(header.model_dump()))
         for table in revisions.found_tables(connection):
             file.write(_line({"table": table.name, "columns": table.columns.keys()}))
+            sealed = [column.name == SEALED_COLUMN for column in table.columns]
             query = select(table).execution_options(yield_per=BULKY_TABLES.get(table.name, BATCH_ROWS))
             for rows in connection.execute(query).partitions():
-                file.write(b"".join(_line(tuple(row)) for row in rows))
+                cells = (_sealed(row, sealed, seal) for row in rows) if any(sealed) else map(tuple, rows)
+                file.write(b"".join(map(_line, cells)))
                 total += len(rows)
         file.write(_line({"rows": total}))
     return total
+
+
+def _sealed(row: Sequence[Any], sealed: Sequence[bool], seal: Seal) -> tuple[Any, ...]:
+    return tuple(seal.close_floorplan(cell) if secret else cell for cell, secret in zip(row, sealed, strict=True))
 
 
 def _line(value: object) -> bytes:
@@ -80,13 +99,34 @@ class Backup:
 
     def __init__(self, stream: IO[bytes], name: str) -> None:
         self._name = name
+        self._seal: Seal | None = None
         self._file = gzip.GzipFile(fileobj=stream, mode="rb")
         try:
             self.header = Header.model_validate_json(self._file.readline(MAX_HEADER_BYTES))
         except (ValidationError, gzip.BadGzipFile, EOFError, zlib.error):
             raise InputError(f"{name}: not a file that `hallwatch backup` wrote, or damaged") from None
-        if self.header.format != FORMAT or self.header.revision not in revisions.known():
+        if not 1 <= self.header.format <= FORMAT or self.header.revision not in revisions.known():
             raise InputError(f"{name}: made by a later release of Hallwatch; upgrade this one to restore it")
+
+    @property
+    def is_sealed(self) -> bool:
+        """If it is loaded so, it is without its secrets."""
+        return self.header.format > 1 and self._seal is None
+
+    def unseal(self, passphrase: str) -> bool:
+        """Returns whether its secrets can now be read."""
+        with suppress(ValueError):
+            if self.is_sealed:
+                (seal := Seal(passphrase, self.header.salt)).open(self.header.check)
+                self._seal = seal
+        return not self.is_sealed
+
+    def secret(self, name: str) -> str | None:
+        text = None if self.is_sealed else self.header.secrets.get(name)
+        try:
+            return self._seal.open(text) if text and self._seal else text
+        except ValueError:
+            raise InputError(f"{self._name}: damaged; nothing was restored") from None
 
     def load(self, connection: Connection) -> int:
         """Put its rows in place of whatever is there, and migrate them. Call it in one transaction."""
@@ -118,6 +158,8 @@ class Backup:
             item = json.loads(line)
             if is_row := isinstance(item, list):
                 rows.append(dict(zip(columns, item, strict=True)))
+                if isinstance(plan := rows[-1].get(SEALED_COLUMN), dict):
+                    rows[-1][SEALED_COLUMN] = self._seal.open(plan["sealed"]) if self._seal else plan["public"]
                 size, total = size + len(line), total + 1
             if rows and (not is_row or len(rows) >= BATCH_ROWS or size >= BATCH_BYTES):
                 yield table, rows

@@ -46,6 +46,8 @@ class Store:
             raise InputError("PostgreSQL needs its driver: pip install 'hallwatch[postgres]'") from None
         self.url = url.render_as_string(hide_password=False)
         self.engine.update_execution_options(clock=clock)
+        self.made_anew = False
+        """Whether it was this object's `migrate` that made the tables."""
         self._overdue: threading.Thread | None = None
         if self._sqlite:
             event.listen(self.engine, "connect", _prepare_sqlite)
@@ -68,6 +70,7 @@ class Store:
             with self.writing() as connection:
                 if not self._sqlite:
                     connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": MIGRATION_LOCK})
+                self.made_anew = revisions.current(connection) is None
                 revisions.upgrade(connection)
         except CommandError:
             raise InputError(f"{self.engine.url} was written by a later release of Hallwatch") from None

@@ -153,3 +153,17 @@ def test_the_pins_cover_the_dependencies_and_the_agents_are_among_them():
     assert set(agents) < set(pins)
     declared = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
     assert {re.match(r"[\w-]+", each)[0].lower() for each in declared} <= {pin.split("==")[0] for pin in pins}
+
+
+def test_two_homes_with_one_site_id_never_share_a_project_and_each_keeps_its_own(plan, tmp_path):
+    def project(folder, file="compose.yml"):
+        printed(plan, "-o", tmp_path / folder / file)
+        return yaml.safe_load((tmp_path / folder / file).read_text())["name"]
+
+    mum, dad = project("mum"), project("dad")
+    (tmp_path / "mum").rename(tmp_path / "moved")
+    assert project("moved") == mum != dad
+    with pytest.raises(InputError, match="already this site's stack"):
+        project("dad", "second.yml")
+    (tmp_path / "dad/hallwatch-gran.files/project").unlink()
+    assert project("dad") == "hallwatch-gran"

@@ -1,6 +1,7 @@
 """What a released version stored opens whole. The samples, of a simulated flat, are never changed: only added to."""
 
 import gzip
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -37,10 +38,12 @@ def test_model_1(tmp_path):
     assert "no_movement" in {alert.kind for alert in hallwatch.detect(walk, model, until=noon + 4 * 3600)}
 
 
-@pytest.mark.parametrize("sample", ["database-0004.sql.gz", "backup-1.gz"])
+@pytest.mark.parametrize("sample", ["database-0004.sql.gz", "backup-1.gz", "backup-2.gz"])
 def test_a_mesh_carries_on_from_what_was_stored(sample, tmp_path, hallwatch):
     if sample.startswith("backup"):
-        assert hallwatch("restore", SAMPLES / sample, "--data", tmp_path).returncode == 0
+        sealed = os.environ | {"HALLWATCH_BACKUP_PASSPHRASE": "a sample's passphrase"}
+        restored = hallwatch("restore", SAMPLES / sample, "--data", tmp_path, env=sealed)
+        assert (restored.returncode, "left out" in restored.stderr) == (0, False)
     else:
         with closing(sqlite3.connect(tmp_path / "hallwatch.db")) as database:
             database.executescript(unpacked(sample).decode())

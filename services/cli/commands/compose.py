@@ -63,7 +63,7 @@ def command(
     sensors = () if workers > 1 or agents == "packed" else known.movement_sensors()
     pace = speed and ("max" if (times := parse_speed(speed)) is None else f"{times:g}")
     stack = Stack(plan, sensors, workers, inputs, simulate, pace, database, check_certificate(tls_cert, tls_key))
-    text, folder = stack.write_files(output.parent if output else Path())
+    text, folder = stack.write_files(output)
     if folder:
         notice(f"Keep {folder} beside the Compose file: it holds what the containers are made from.")
     if output:

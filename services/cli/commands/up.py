@@ -64,7 +64,7 @@ def command(
     settings = Settings.load(data=data, broker=broker, http_port=http_port, mqtt_port=mqtt_port)
     plan, model = load_site(floorplan, model_file, timezone, alerts_per_week)
 
-    with session(settings, scratch=bool(replay), agents=agents, as_json=as_json) as running:
+    with session(settings, scratch=bool(replay), agents=agents, as_json=as_json, live=plan) as running:
         store = running.mesh.store
         given = plan_for_logs(store, plan, model)
         site = None if given or replay else _stored_site(store, needed=bool(history or alerts_per_week))

@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import os
 import random
 from contextlib import closing
 
@@ -10,6 +11,7 @@ from sqlalchemy import Boolean, Double, Integer, select, text
 from broker.logins import SECRET_FILE, Keyring
 from hallwatch import engine
 from hallwatch.errors import InputError
+from hallwatch.floorplan.schema import Floorplan
 from services.deploy.data_folder import restore
 from services.deploy.local_mesh import Mesh
 from services.deploy.settings import Settings
@@ -24,6 +26,7 @@ from services.store.revisions import every_table
 from tests.databases import postgres_server
 from tests.workbench import Workbench
 
+PASSPHRASE = "correct horse"
 AWKWARD = 'é "😀"\n\u2028\\'
 
 
@@ -47,11 +50,12 @@ def contents(settings):
 
 def backup_of(settings):
     with closing(Store(settings.store_location)) as store:
-        back_up(store, settings.data, stream := io.BytesIO())
+        back_up(store, settings.data, stream := io.BytesIO(), PASSPHRASE)
     return stream.getvalue()
 
 
 def bring_back(data, settings, force=False):
+    settings = settings.model_copy(update={"backup_passphrase": PASSPHRASE})
     return restore(settings, archive.Backup(io.BytesIO(data), "file"), force=force)
 
 
@@ -63,10 +67,34 @@ def source(tmp_path_factory):
 def test_every_table_and_secret_comes_back_and_only_the_owner_can_read_them(source, tmp_path, hallwatch):
     file, target = tmp_path / "backup", Settings(data=tmp_path / "new")
     assert hallwatch("backup", file, "--data", source.data).returncode == 0
-    assert hallwatch("restore", file, "--data", target.data).returncode == 0
+    with_token = os.environ | {"HALLWATCH_BACKUP_PASSPHRASE": admin_token(source.data)}
+    assert hallwatch("restore", file, "--data", target.data, env=with_token).returncode == 0
     assert contents(target) == contents(source)
     for path in (file, target.store_location, target.data / "token", target.data / SECRET_FILE):
         assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_backup_shows_no_secret_and_without_its_passphrase_gives_all_else_back(tmp_path, hallwatch):
+    plan = Floorplan(
+        sensors=["hall"], sources=[{"broker": "mqtt://u:hush@127.0.0.1:9"}], notify=["json://127.0.0.1:9/hush"]
+    )
+    file, old, new = tmp_path / "backup", Settings(data=tmp_path / "old"), Settings(data=tmp_path / "new")
+    with Mesh(old) as mesh:
+        enrol(mesh.store, plan)
+        Keyring(old.data)
+    assert hallwatch("backup", file, "--data", old.data).returncode == 0
+    before = contents(old)
+    assert not [it for it in ("hush", *before[1]) if it.strip().encode() in gzip.decompress(file.read_bytes())]
+
+    with pytest.raises(InputError, match="not this backup's passphrase"):
+        bring_back(file.read_bytes(), new)
+    assert "were left out" in hallwatch("restore", file, "--data", new.data).stderr
+    with Mesh(new) as mesh:
+        with mesh.store.reading() as connection:
+            assert sites.get(connection, "home").floorplan == Floorplan(sensors=["hall"])
+        assert enrol(mesh.store, plan).floorplan == plan
+    assert "left out" not in hallwatch("restore", file, "--data", old.data, "--force").stderr
+    assert contents(old) == before
 
 
 def rewritten(data, change):
@@ -89,7 +117,7 @@ def with_header(**fields):
         (lambda data: rewritten(data, lambda lines: lines[:-1]), "damaged"),
         (lambda data: rewritten(data, lambda lines: lines[:-2] + lines[-1:]), "damaged"),
         (lambda data: rewritten(data, lambda lines: [*lines[:3], *lines[2:]]), "damaged"),
-        (with_header(format=2), "later release"),
+        (with_header(format=3), "later release"),
         (with_header(revision="9999"), "later release"),
     ],
 )
@@ -147,7 +175,7 @@ def assert_a_backup_is_of_one_moment(settings):
     wrote = []
     with closing(Store(settings.store_location)) as store:
         noise = {"noise": random.Random(0).randbytes(200_000).hex()}  # So that gzip writes at once.
-        archive.write(store, stream := Meddler(), noise)
+        archive.write(store, stream := Meddler(), noise, PASSPHRASE)
     assert wrote == [1]
     assert b"later" not in gzip.decompress(stream.getvalue())
 

@@ -1,0 +1,37 @@
+"""Keeps the secrets in a backup from whoever has the file but not its passphrase."""
+
+import base64
+import hashlib
+import json
+from contextlib import suppress
+
+from cryptography.fernet import Fernet, InvalidToken
+
+from hallwatch.floorplan.amending import SECRET_SECTIONS
+from services.store.credentials import SCRYPT_COST
+
+SEALED_COLUMN = "floorplan"
+"""In whichever table: it holds contacts' URLs and brokers' passwords."""
+
+
+class Seal:
+    def __init__(self, passphrase: str, salt: str) -> None:
+        n, r, p = SCRYPT_COST
+        key = hashlib.scrypt(passphrase.encode(), salt=salt.encode(), n=n, r=r, p=p, dklen=32)
+        self._fernet = Fernet(base64.urlsafe_b64encode(key))
+
+    def close(self, text: str) -> str:
+        return self._fernet.encrypt(text.encode()).decode()
+
+    def open(self, sealed: str) -> str:
+        try:
+            return self._fernet.decrypt(sealed).decode()
+        except InvalidToken:
+            raise ValueError("not sealed with this passphrase") from None
+
+    def close_floorplan(self, text: str) -> dict[str, str]:
+        """The whole of it sealed, and beside that what can be restored without the passphrase."""
+        public = ""
+        with suppress(ValueError, AttributeError):  # A damaged one may show its secrets anywhere.
+            public = json.dumps({key: it for key, it in json.loads(text).items() if key not in SECRET_SECTIONS})
+        return {"public": public, "sealed": self.close(text)}
