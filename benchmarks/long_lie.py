@@ -12,13 +12,16 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+from benchmarks.conditions import Lies, plant_under
 from benchmarks.outages import Interrupted
 from benchmarks.real_homes import RealHome, find_homes, load_home
 from benchmarks.trial import row
 from hallwatch.detectors.catalogue import DEFAULT, DETECTORS
-from hallwatch.evaluation.lies import CASES, Lies, plant_lies
-from hallwatch.evaluation.long_lie import Delay, LongLie, minutes_within, run_long_lie, typical_minutes
+from hallwatch.evaluation.lies import CASES
+from hallwatch.evaluation.long_lie import Delay, judge_lies, lie_futures, minutes_within, typical_minutes
+from hallwatch.evaluation.replay import Replay, play, rings
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.messages.alert import Alert
 from hallwatch.model import Model
 from hallwatch.training import train
 
@@ -37,9 +40,33 @@ class Conditions(NamedTuple):
     rounds: int = 1
 
 
+class LongLie(NamedTuple):
+    alerts: list[Alert]
+    """All that the untouched days raise, `system` alerts too."""
+    weeks: float
+    delays: list[Delay]
+
+    @property
+    def false_alerts(self) -> list[Alert]:
+        return [alert for alert in self.alerts if rings(alert)]
+
+    @property
+    def false_per_week(self) -> float:
+        return len(self.false_alerts) / self.weeks
+
+
+def run_long_lie(model: Model, planted: Lies, replay: Replay | None = None) -> LongLie:
+    """The model, which has learned from `planted.split.history`, on the untouched test days and on each lie.
+
+    `replay` runs it under other conditions than those of `detect`.
+    """
+    played = play(replay or Replay(model), planted.split, lie_futures(planted.lies))
+    return LongLie(played.alerts, planted.split.weeks, judge_lies(planted.lies, played.futures))
+
+
 def try_home(real: RealHome, given: Conditions) -> LongLie:
     seeds = range(given.seed, given.seed + given.rounds)
-    planted = plant_lies(real.home, real.split, seeds, cat=given.cat, held_pirs=given.held_pirs)
+    planted = plant_under(real.home, real.split, seeds, cat=given.cat, held_pirs=given.held_pirs)
     model = train_for(real, planted, alerts_per_week=given.alerts_per_week, pets=given.cat, without=given.without)
     return run_long_lie(model, planted, Interrupted(model, planted.split.start) if given.outages else None)
 

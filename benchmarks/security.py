@@ -16,6 +16,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.entries import cross_validate_entries, try_back_door
+from benchmarks.trial import run_trial
 from hallwatch.activity.features import WINDOW_EVENTS
 from hallwatch.activity.isolation import FeatureSet, feature_vector, fit_isolation, recognised_windows
 from hallwatch.activity.learning import learn_activities
@@ -26,7 +27,6 @@ from hallwatch.detectors.search import Search
 from hallwatch.evaluation.home import Home
 from hallwatch.evaluation.planting import plant
 from hallwatch.evaluation.split import between, longest_stretch, split_after
-from hallwatch.evaluation.trial import run_trial
 from hallwatch.events import Event
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan

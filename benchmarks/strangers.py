@@ -9,13 +9,13 @@ from collections.abc import Collection, Sequence
 from datetime import timedelta
 from random import Random
 
-from benchmarks.trial import row
+from benchmarks.conditions import with_touches
+from benchmarks.trial import row, run_trial
 from hallwatch.detectors.catalogue import DEFAULT
-from hallwatch.evaluation.conditions import with_touches
 from hallwatch.evaluation.home import Home
 from hallwatch.evaluation.planting import Planted
 from hallwatch.evaluation.split import Split, clock, position
-from hallwatch.evaluation.trial import Trial, run_trial
+from hallwatch.evaluation.trial import Trial
 from hallwatch.simulation.building import Building
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.incidents import act_out

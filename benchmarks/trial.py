@@ -15,10 +15,13 @@ from benchmarks.real_homes import TUNING_HOMES, find_homes, load_home
 from hallwatch.detectors.catalogue import DEFAULT, DETECTORS
 from hallwatch.evaluation.baselines import run_baselines
 from hallwatch.evaluation.incidents import KINDS
-from hallwatch.evaluation.planting import plant
+from hallwatch.evaluation.planting import Planted, plant
+from hallwatch.evaluation.replay import Replay, play
 from hallwatch.evaluation.scoring import KindScore, Score, tally
-from hallwatch.evaluation.trial import Trial, run_trial
+from hallwatch.evaluation.split import Split
+from hallwatch.evaluation.trial import Trial, incident_futures, judge_trial
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.model import Model
 from hallwatch.training import train
 
 
@@ -27,6 +30,11 @@ class Tested(NamedTuple):
     system_per_week: float
     trial: Trial
     baselines: list[Score]
+
+
+def run_trial(model: Model, setting: float, split: Split, plantings: Sequence[Planted]) -> Trial:
+    """`setting` is the alerts a week that the model was trained for."""
+    return judge_trial(play(Replay(model), split, incident_futures(plantings)), setting, split, plantings)
 
 
 def try_home(path: Path, options: argparse.Namespace) -> Tested | None:

@@ -107,7 +107,7 @@ def backtest(
     rounds = ceil(MIN_INCIDENTS / (len(split.days()) // 2))
     plantings = [plant(home, split, kind, seed + number) for kind in KINDS for number in range(rounds)]
     rounds = ceil(MIN_INCIDENTS * EVERY_DAYS / len(split.days()))
-    lies = plant_lies(home, split, range(seed, seed + rounds)).lies
+    lies = plant_lies(home, split, range(seed, seed + rounds))
     falls = [plant_falls(home, split, hours, seed) for hours in HOURS]
     settings = [alerts_per_week] if quick else [alerts_per_week * factor for factor in DIAL_FACTORS]
     dial = settings if quick or USUAL_SETTING in settings else sorted([*settings, USUAL_SETTING])

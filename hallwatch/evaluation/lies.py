@@ -1,18 +1,16 @@
 """The seven ways in which the long-lie trial has somebody go down and stay down. They know nothing of the detectors."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from itertools import pairwise
 from random import Random
 from typing import NamedTuple
 
-from hallwatch.evaluation.conditions import cat_rounds, held, with_touches
 from hallwatch.evaluation.home import Home
 from hallwatch.evaluation.planting import splice
 from hallwatch.evaluation.split import Split, between, clock, position, through
 from hallwatch.events import Event
-from hallwatch.floorplan.kinds import Evidence
 from hallwatch.simulation.sensors import Touch
 from hallwatch.simulation.walking import Incident
 from hallwatch.units import DAY, HOUR, MINUTE
@@ -56,35 +54,19 @@ class Lie(NamedTuple):
     events: list[Event]
 
 
-class Lies(NamedTuple):
-    """The days to learn from and to count false alerts on, and the lies that branch off from them."""
-
-    split: Split
-    lies: list[Lie]
-
-
-def plant_lies(
-    home: Home, split: Split, seeds: Sequence[int] = (0,), *, cat: bool = False, held_pirs: bool = False
-) -> Lies:
-    """Each case on every third test day that has a moment for it. Three seeds in a row cover every day.
-
-    A cat, or motion sensors that stay on, change the split's own days too, and leave the moments as they are.
-    """
+def plant_lies(home: Home, split: Split, seeds: Sequence[int] = (0,)) -> list[Lie]:
     log = [*split.history, *split.test]
-    rounds = cat_rounds(home, log[0].time, split.end + LIE_SECONDS, Random("cat")) if cat else []
-    if cat:
-        log = with_touches(log, [touch for touch in rounds if touch.time <= split.end], home, Random("cat"))
-    pirs = {name for name in home.watching if held_pirs and home.plan.sensors[name].shows(Evidence.MOVEMENT)}
-    lies = []
+    return [go_down(home, log, *start) for start in lie_starts(home, split, seeds)]
+
+
+def lie_starts(home: Home, split: Split, seeds: Sequence[int]) -> Iterator[tuple[str, Event, Random]]:
+    """Each case on every third test day that has a moment for it. Three seeds in a row cover every day."""
     for seed in seeds:
         for day in split.days()[seed % EVERY_DAYS :: EVERY_DAYS]:
             for case in CASES:
                 rng = Random(f"{seed} {case} {day}")
                 if moments := _moments(home, case, day):
-                    lies.append(go_down(home, log, case, rng.choice(moments), rng, rounds, pirs))
-    log = held(log, pirs) if pirs else log
-    cut = position(log, split.start)
-    return Lies(Split(log[:cut], log[cut:], split.first_test_day, split.zone), lies)
+                    yield case, rng.choice(moments), rng
 
 
 def plant_falls(home: Home, split: Split, hours: tuple[int, int], seed: int = 0) -> list[Lie]:
@@ -108,16 +90,19 @@ def go_down(
     case: str,
     moment: Event,
     rng: Random,
-    cat: Sequence[Touch] = (),
-    pirs: Collection[str] = (),
+    others: Sequence[Touch] = (),
+    redraw: Callable[[list[Event]], list[Event]] = list,
 ) -> Lie:
-    """The lie that starts at this reading of the log. `pirs` are the sensors to redraw as ones that stay on."""
+    """The lie that starts at this reading of the log. `others`, such as a cat, go on moving.
+
+    `redraw` gives the readings as other sensors would have made them.
+    """
     start, end = moment.time, moment.time + LIE_SECONDS
-    touches = _afterwards(home, case, moment, rng) + [touch for touch in cat if start < touch.time < end]
+    touches = _afterwards(home, case, moment, rng) + [touch for touch in others if start < touch.time < end]
     events = list(between(log, start - DAY, end + HOUR))
     lying_at = "" if case == "walks out" else moment.sensor
     splice(events, Incident(start, end, end, lying_at, sorted(touches)), home, rng)
-    events = held(events, pirs) if pirs else events
+    events = redraw(events)
     return Lie(
         case, start, moment.sensor, home.room[moment.sensor], events[through(events, start) : position(events, end)]
     )

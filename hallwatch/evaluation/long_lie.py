@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import ceil, inf
 from statistics import geometric_mean
-from typing import NamedTuple
 
-from hallwatch.evaluation.lies import LIE_SECONDS, Lie, Lies
-from hallwatch.evaluation.replay import Future, Replay, play, rings
+from hallwatch.evaluation.lies import LIE_SECONDS, Lie
+from hallwatch.evaluation.replay import Future
 from hallwatch.evaluation.scoring import Result
 from hallwatch.messages.alert import Alert
-from hallwatch.model import Model
 from hallwatch.units import MINUTE
 
 SHORTEST_MINUTES = 5.0
@@ -30,30 +28,6 @@ class Delay(Result):
     """To the first `care` or `security` alert; None if none came in 24 hours."""
     kind: str | None
     severity: str | None
-
-
-class LongLie(NamedTuple):
-    alerts: list[Alert]
-    """All that the untouched days raise, `system` alerts too."""
-    weeks: float
-    delays: list[Delay]
-
-    @property
-    def false_alerts(self) -> list[Alert]:
-        return [alert for alert in self.alerts if rings(alert)]
-
-    @property
-    def false_per_week(self) -> float:
-        return len(self.false_alerts) / self.weeks
-
-
-def run_long_lie(model: Model, planted: Lies, replay: Replay | None = None) -> LongLie:
-    """The model, which has learned from `planted.split.history`, on the untouched test days and on each lie.
-
-    `replay` runs it under other conditions than those of `detect`.
-    """
-    played = play(replay or Replay(model), planted.split, lie_futures(planted.lies))
-    return LongLie(played.alerts, planted.split.weeks, judge_lies(planted.lies, played.futures))
 
 
 def lie_futures(lies: Iterable[Lie]) -> list[Future]:

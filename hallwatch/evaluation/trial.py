@@ -4,11 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from hallwatch.evaluation.planting import Planted
-from hallwatch.evaluation.replay import Future, Played, Replay, play, rings
+from hallwatch.evaluation.replay import Future, Played, rings
 from hallwatch.evaluation.scoring import Outcome, Ring, Score, judge, score
 from hallwatch.evaluation.split import Split, through
 from hallwatch.messages.alert import Alert
-from hallwatch.model import Model
 
 METHOD = "Hallwatch"
 
@@ -18,11 +17,6 @@ class Trial(NamedTuple):
     alerts: list[Alert]
     """All that the untouched days raise, `system` alerts too."""
     outcomes: list[Outcome]
-
-
-def run_trial(model: Model, setting: float, split: Split, plantings: Sequence[Planted]) -> Trial:
-    """`setting` is the alerts a week that the model was trained for."""
-    return judge_trial(play(Replay(model), split, incident_futures(plantings)), setting, split, plantings)
 
 
 def incident_futures(plantings: Sequence[Planted]) -> list[Future]:

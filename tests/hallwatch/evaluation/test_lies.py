@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import pytest
 
+from benchmarks.conditions import plant_under
 from hallwatch.evaluation.lies import CASES, FALLS_EACH, plant_falls, plant_lies
 from hallwatch.evaluation.split import between, through
 from hallwatch.events import OFF, ON
@@ -13,7 +14,7 @@ from tests.hallwatch.evaluation.homes import BLIND_SECONDS, FLAT, flat
 
 @cache
 def planted(slow=True, **conditions):
-    return plant_lies(*flat(slow), range(3), **conditions)
+    return plant_under(*flat(slow), range(3), **conditions)
 
 
 def lies(case, slow=True, **conditions):
@@ -34,8 +35,8 @@ def test_a_seed_plants_on_every_third_day_and_always_the_same():
     home, split = flat(slow=True)
     once = plant_lies(home, split)
     assert once == plant_lies(home, split) != plant_lies(home, split, [3])
-    assert once.split == split
-    assert [datetime.fromtimestamp(lie.start, FLAT.zone).date() for lie in once.lies if lie.case == "day"] == (
+    assert plant_under(home, split) == (split, once)
+    assert [datetime.fromtimestamp(lie.start, FLAT.zone).date() for lie in once if lie.case == "day"] == (
         split.days()[::3]
     )
 

@@ -2,9 +2,10 @@ from math import inf
 
 import pytest
 
+from benchmarks.conditions import plant_under
+from benchmarks.long_lie import run_long_lie
 from hallwatch.engine import detect
-from hallwatch.evaluation.lies import plant_lies
-from hallwatch.evaluation.long_lie import Delay, minutes_within, run_long_lie, typical_minutes
+from hallwatch.evaluation.long_lie import Delay, minutes_within, typical_minutes
 from hallwatch.evaluation.split import through
 from hallwatch.units import DAY
 from tests.hallwatch.evaluation.homes import flat, flat_model
@@ -17,7 +18,7 @@ def delays(case, *minutes):
 @pytest.mark.parametrize("slow", [False, True])
 def test_branching_gives_the_delays_of_detect_on_the_whole_planted_log(slow):
     model = flat_model(slow)
-    split, lies = planted = plant_lies(*flat(slow), cat=slow)
+    split, lies = planted = plant_under(*flat(slow), cat=slow)
     result = run_long_lie(model, planted)
     assert result.alerts == detect(split.test, model)
     assert sum(delay.minutes is not None for delay in result.delays) > len(lies) / 2

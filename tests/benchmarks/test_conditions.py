@@ -1,6 +1,6 @@
 from random import Random
 
-from hallwatch.evaluation.conditions import held, with_touches
+from benchmarks.conditions import held, with_touches
 from hallwatch.events import OFF, ON, Event
 from hallwatch.simulation.sensors import Touch
 from tests.hallwatch.evaluation.homes import flat

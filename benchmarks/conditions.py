@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from math import ceil
 from random import Random
+from typing import NamedTuple
 
 from hallwatch.evaluation.home import Home
-from hallwatch.evaluation.split import position
+from hallwatch.evaluation.lies import LIE_SECONDS, Lie, go_down, lie_starts
+from hallwatch.evaluation.split import Split, position
 from hallwatch.events import OFF, ON, Event
+from hallwatch.floorplan.kinds import Evidence
 from hallwatch.simulation.sensors import Touch, pulses, readings
 from hallwatch.units import HOUR
 
@@ -17,6 +20,32 @@ CAT_STEP_SECONDS = (5.0, 60.0)
 
 HOLD_SECONDS = 90.0
 """How long a common Zigbee motion sensor stays on after the last movement that it saw."""
+
+
+class Lies(NamedTuple):
+    """The days to learn from and to count false alerts on, and the lies that branch off from them."""
+
+    split: Split
+    lies: list[Lie]
+
+
+def plant_under(
+    home: Home, split: Split, seeds: Sequence[int] = (0,), *, cat: bool = False, held_pirs: bool = False
+) -> Lies:
+    """The lies of `plant_lies`, at the same moments. A cat, or sensors that stay on, change the split's days too."""
+    log = [*split.history, *split.test]
+    rounds = cat_rounds(home, log[0].time, split.end + LIE_SECONDS, Random("cat")) if cat else []
+    if cat:
+        log = with_touches(log, [touch for touch in rounds if touch.time <= split.end], home, Random("cat"))
+    pirs = {name for name in home.watching if held_pirs and home.plan.sensors[name].shows(Evidence.MOVEMENT)}
+
+    def redraw(events: list[Event]) -> list[Event]:
+        return held(events, pirs) if pirs else events
+
+    lies = [go_down(home, log, *start, rounds, redraw) for start in lie_starts(home, split, seeds)]
+    log = redraw(log)
+    cut = position(log, split.start)
+    return Lies(Split(log[:cut], log[cut:], split.first_test_day, split.zone), lies)
 
 
 def cat_rounds(home: Home, start: float, end: float, rng: Random) -> list[Touch]:
