@@ -51,7 +51,7 @@ class LocalBus:
     """A `Bus` that is always connected and loses nothing."""
 
     connections = 1
-    ready = True
+    connected = ready = True
     unconfirmed = 0
 
     def __init__(self, broker: LocalBroker) -> None:

@@ -72,7 +72,7 @@ class SiteStatus(Payload):
     refused: dict[str, int]
     """Messages refused since ingest started, by cause."""
     cut_off: bool = False
-    """Every sensor that shows movement is behind a lost bridge."""
+    """Most of the sensors that show movement are behind lost bridges."""
 
 
 class Steps(Payload):

@@ -23,6 +23,9 @@ class Bus(Protocol):
     """How many times it has connected. What is retained must be published again whenever this grows."""
 
     @property
+    def connected(self) -> bool: ...
+
+    @property
     def ready(self) -> bool:
         """Connected, with every subscription confirmed."""
 

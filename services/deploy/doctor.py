@@ -187,7 +187,7 @@ def check_broker(settings: Settings) -> tuple[Result, Address | None, MeshHealth
     except (InputError, OSError) as error:
         remedy = "Check that it is running, and the address and login in HALLWATCH_BROKER."
         return Result("fail", "broker", str(error), remedy if settings.broker else START), None, None
-    health = MeshHealth(SYSTEM_CLOCK, connected=True)
+    health = MeshHealth(SYSTEM_CLOCK, connected=True, one_look=True)
     for topic, payload in reports.items():
         with suppress(ValidationError):
             health.hear(Message(topic, payload, retained=True))

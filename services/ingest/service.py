@@ -45,7 +45,7 @@ class IngestService(Service):
         self._reporting: set[str] = set()
         self._commands: set[int] = set()
         """Those that are among the pending steps."""
-        self._commands_due = True
+        self._commands_due, self._was_connected = True, False
         self._requests: dict[str, int] = {}
         self._stalls: dict[str, tuple[int, float, float]] = {}
         """For each site, where the monitor is stuck, since when, and when it last said so."""
@@ -79,6 +79,10 @@ class IngestService(Service):
 
     def work(self) -> None:
         self._commands_due |= self._sites.refresh()
+        if self._was_connected and not self.bus.connected:  # Before news from the sources moves the clocks on.
+            for ingest in self._sites.held.values():
+                ingest.interrupted = True
+        self._was_connected = self.bus.connected
         if self._is_current:
             self._take_source_news()
             self._take_commands()

@@ -201,7 +201,7 @@ class SiteIngest:
             heard=state.heard,
             levels={name: level for name, (_, level) in state.tracker.meters.items()},
             refused=self.admission.refused,
-            cut_off=bool(state.sources and self.agents and state.sources.lost().issuperset(self.agents)),
+            cut_off=bool(state.sources and len(state.sources.lost().intersection(self.agents)) > len(self.agents) / 2),
         )
 
     def _add(self, event: Event) -> None:

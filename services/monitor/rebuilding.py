@@ -31,7 +31,7 @@ def rebuild(connection: Connection, site: str, model: Model, seq: int) -> tuple[
             changes += engine.handle(step._replace(sensor=names[step.sensor]))
     stored = {standing.id: standing.time for standing in browsing.standing(connection, site)[site]}
     now = max([*stored.values(), *(step.time for step in steps[-1:])], default=0.0)
-    changes += engine.advance(now)  # A timer may have raised an alert after the last entry.
+    changes += engine.advance(now + 0.001)  # A timer may have raised one after the last entry. Its time is rounded.
     found = {alert.id: alert.status for alert in changes}
     end = {"status": "resolved", "updated": datetime.fromtimestamp(now, UTC)}
     ended = [

@@ -27,7 +27,7 @@ FAULTS: dict[Fault, str] = {
     "broker": "The message broker is not answering, so no sensor is heard.",
     "setup": "Hallwatch has not finished setting this home up.",
     "ingest": "The service that takes in readings (ingest) is silent.",
-    "bridge": "The connection that the sensors come through is lost.",
+    "bridge": "The connection that most sensors come through is lost.",
     "monitor": "The service that raises alerts (the monitor) is silent.",
     "stuck": "The service that raises alerts (the monitor) is stuck.",
     "unseen": "The monitor has not caught up with this home.",
@@ -37,14 +37,14 @@ FAULTS: dict[Fault, str] = {
 class MeshHealth:
     """The latest of each of the `REPORTS`, and how long ago its sender was known to be alive."""
 
-    def __init__(self, clock: Clock, *, connected: bool) -> None:
+    def __init__(self, clock: Clock, *, connected: bool, one_look: bool = False) -> None:
         self.services: dict[str, Health] = {}
         self.status: dict[str, SiteStatus] = {}
         self.situation: dict[str, Situation] = {}
         self.activity: dict[str, CurrentActivity] = {}
         self.store_written = inf
         """In elapsed time. Only an observer that keeps writing sets it: to the rest, a failed store silences ingest."""
-        self._clock = clock
+        self._clock, self._one_look = clock, one_look
         self._broker_lost = inf if connected else -inf
         self._heard: dict[str, float] = {}
         self._channels: dict[str, tuple[dict[str, Any], type[BaseModel]]] = {
@@ -55,7 +55,11 @@ class MeshHealth:
         }
 
     def hear(self, message: Message) -> BaseModel | None:
-        """Take in a report, and return it. A retained one may be of any age, so then its sender's date is relied on."""
+        """Take in a report, and return it.
+
+        A retained one may be of any age, and looks fresh after a power cut if the clock resumes from where it stopped.
+        So its date is relied on only by an observer that has `one_look`, and can't wait for the next.
+        """
         site, channel, rest = topics.split(message.topic)
         (latest, kind), key = self._channels[channel], rest[0] if rest else site
         if not message.payload:
@@ -64,8 +68,8 @@ class MeshHealth:
             return None
         report = latest[key] = kind.model_validate_json(message.payload)
         if isinstance(report, Health | SiteStatus):
-            age = abs(self._clock.machine() - report.time) if message.retained else 0.0
-            self._heard[message.topic] = self._clock.elapsed() - age
+            age = max(abs(self._clock.machine() - report.time), 0.0 if self._one_look else SILENT_SECONDS)
+            self._heard[message.topic] = self._clock.elapsed() - (age if message.retained else 0.0)
         return report
 
     def note_broker(self, connected: bool) -> None:

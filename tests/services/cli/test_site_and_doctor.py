@@ -164,7 +164,7 @@ def test_the_doctor_reports_what_is_broken_and_changes_nothing(tmp_path):
 
 
 def heard(reports):
-    health = MeshHealth(SYSTEM_CLOCK, connected=True)
+    health = MeshHealth(SYSTEM_CLOCK, connected=True, one_look=True)
     for topic, report in reports.items():
         health.hear(Message(topic, encode(report), retained=True))
     return health

@@ -41,18 +41,17 @@ def test_a_lost_broker_is_said_at_once_and_fails_the_health_check(rig):
     assert rig.client().get("/health").status_code == 503
 
 
-def test_old_retained_reports_are_no_sign_of_life(store):
+def test_retained_reports_are_no_sign_of_life(store):
     broker = LocalBroker()
     with running_gateway(store, broker.connect) as rig:
         rig.add_site()
-        rig.tell(topics.health("monitor"), Health(service="monitor", time=time.time() - 3600, counts={}))
-    with running_gateway(store, broker.connect) as rig:
-        rig.tell(topics.health("miner"), "")
-        assert is_blind(rig, "monitor")
-        rig.report(time=time.time() - 3600)
     with running_gateway(store, broker.connect) as rig:
         rig.tell(topics.health("miner"), "")
         assert is_blind(rig, "ingest")
+        rig.tell(topics.status("home"), rig.listener.health.status["home"])
+        assert is_blind(rig, "monitor")
+        rig.alive("monitor")
+        assert first_line(rig)[0] == "well"
 
 
 def test_a_silent_worker_blinds_only_its_own_share(rig):

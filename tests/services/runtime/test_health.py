@@ -45,12 +45,13 @@ def test_a_monitor_that_is_stuck_on_one_site_blinds_that_site():
     assert faults({"monitor": {"stuck": ["flat4"]}}) == {"flat4": "stuck"}
 
 
+@pytest.mark.parametrize("one_look", [True, False])
 @pytest.mark.parametrize(("age", "up"), [(5, True), (60, False), (-3600, False)])
-def test_a_retained_report_counts_only_if_it_is_dated_about_now(age, up):
+def test_a_retained_report_counts_only_at_one_look_and_if_it_is_dated_about_now(age, up, one_look):
     clock = FakeClock()
-    health = MeshHealth(clock, connected=True)
+    health = MeshHealth(clock, connected=True, one_look=one_look)
     hear(health, topics.health("miner"), Health(service="miner", time=clock.wall() - age, counts={}), retained=True)
-    assert health.is_up("miner") == up
+    assert health.is_up("miner") == (up and one_look)
 
 
 @pytest.mark.parametrize("step", [-3600, 3600])
