@@ -89,7 +89,8 @@ def test_a_home_is_set_up_rings_a_second_phone_and_keeps_it_all_through_a_restar
             page.locator("#answer").get_by_role("button", name="Resolve").click()
             seen_in(page, house, "Hall/motion", "hall")
 
-            house.say("zigbee2mqtt/bridge/devices", [*DEVICES, device("0x00158d01", "occupancy")], retain=True)
+            paired = device("0x00158d01", "occupancy"), device("Study motion", "occupancy")
+            house.say("zigbee2mqtt/bridge/devices", [*DEVICES, *paired], retain=True)
             open_tab(page, "Settings")
             page.get_by_role("link", name="Rooms and sensors").click()
             old = page.locator("details[data-key='Bathroom motion']")
@@ -101,6 +102,12 @@ def test_a_home_is_set_up_rings_a_second_phone_and_keeps_it_all_through_a_restar
             assert_accessible(page, "replace")
             old.get_by_role("button", name="Use 0x00158d01").click()
             expect(old).not_to_have_attribute("open", "")
+            page.get_by_role("button", name="Look for new sensors").click()
+            expect(page.get_by_role("button", name="Add 0x00158d01")).to_have_count(0)
+            page.get_by_role("button", name="Add Study motion").click()
+            expect(page.locator("details[data-key='Study motion']")).to_be_visible()
+            page.get_by_role("link", name="Hallwatch").click()
+            seen_in(page, house, "Study motion", "study")
 
         with up(folder) as data:
             page.goto(Running.model_validate_json(note(data).read_text()).page)

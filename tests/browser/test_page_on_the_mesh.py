@@ -46,7 +46,9 @@ def test_posted_readings_light_the_floorplan_and_modes_pets_and_drills_take_effe
 
     walk("hall", "entrance")
     expect(page.locator("figcaption")).to_have_text("Latest route: hall → entrance")
-    expect(page.locator("#answer")).to_have_text("All is wellLast movement: hall, just now.")
+    expect(page.locator("#answer")).to_have_text(
+        "All is wellLast movement: hall, just now.No phone will ring for this home. Say who is told."
+    )
 
     open_tab(page, "Settings")
     page.get_by_role("button", name="Start snooze").click()
