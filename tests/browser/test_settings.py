@@ -64,12 +64,14 @@ def test_a_carer_sets_limits_but_only_reads_who_is_told(page, rig):
     page.get_by_label("False alerts").select_option("2")
     page.get_by_label("No movement by day").select_option(label="1 h 30 min")
     page.get_by_label("One stay in the hall").select_option(label="45 min")
+    page.get_by_label("A room colder").select_option(label="14 °C")
     assert_accessible(page, "limits")
     press(page, page, "Save")
     settings = rig.owner.get("/api/sites/home/settings").json()
     assert settings["limits"] == {
         "max_still_minutes": 90,
         "max_door_open_minutes": 7,
+        "min_celsius": 14,
     }
     assert settings["rooms"]["hall"] == {"kind": "hall", "max_stay_minutes": 45}
     assert stored(rig).alerts_per_week == 2
@@ -163,8 +165,16 @@ def test_the_other_screens_are_accessible_and_in_a_carers_words(page, rig, path)
     )
 
 
-def test_calling_an_alert_from_ones_own_limit_normal_promises_nothing(page, rig):
-    rig.record(an_alert(evidence={"limit": "set"}))
+@pytest.mark.parametrize(
+    ("alert", "said"),
+    [
+        ({}, "It will take more"),
+        ({"evidence": {"limit": "set"}}, "it will ring again"),
+        ({"kind": "smoke"}, "always ring"),
+    ],
+)
+def test_that_was_normal_promises_quiet_only_for_a_learned_limit(page, rig, alert, said):
+    rig.record(an_alert(**alert))
     open_section(page, rig, "")
     page.locator("#answer").get_by_role("button", name="That was normal").click()
-    expect(page.locator("#toast")).to_contain_text("it will ring again")
+    expect(page.locator("#toast")).to_contain_text(said)

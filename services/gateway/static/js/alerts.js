@@ -28,8 +28,14 @@ const KINDS = {
   downtime: "Hallwatch was off",
   drill: "Test alert",
 };
-const YOUR_LIMIT =
-  "Sent. This alert comes from a limit that was set for this home, so it will ring again until that is changed.";
+const FROM_DEVICES = "sos fall smoke carbon_monoxide gas leak too_cold too_hot cooker_left_on tap_left_on".split(" ");
+
+/** "That was normal" moves only a limit that was learned. */
+function ringsAgain({ kind, evidence: { limit } }) {
+  if (limit === "set")
+    return "Sent. This limit was set for this home, so it will ring again until you change it under Settings.";
+  return (limit || FROM_DEVICES.includes(kind)) && "Sent. The alert will close, but this will always ring.";
+}
 
 export function levelOf(alert) {
   if (alert.status === "resolved") return "past";
@@ -54,7 +60,7 @@ export function actions(alert, { site, path, refresh }) {
       text,
       async () => {
         await call("POST", `${path}/alerts/${alert.id}/feedback`, { action });
-        toast(action === "normal" && alert.evidence.limit === "set" ? YOUR_LIMIT : SENT[action]);
+        toast((action === "normal" && ringsAgain(alert)) || SENT[action]);
         refresh();
       },
       { "data-key": `${alert.id}/${action}`, ...attributes },

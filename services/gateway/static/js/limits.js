@@ -14,12 +14,16 @@ const LIMITS = {
   max_cooker_minutes: ["The cooker left on, for", [30, 60, 90, 120, 180]],
   max_water_minutes: ["Water left running, for", [10, 20, 30, 60]],
 };
+const TEMPERATURES = {
+  min_celsius: ["A room colder than", [12, 14, 16, 18]],
+  max_celsius: ["A room hotter than", [26, 28, 30, 32]],
+};
 const STAYS = [15, 30, 45, 60, 90, 120, 240];
 
 const numberOrNone = (text) => (text ? Number(text) : null);
 
-function minutes(label, name, offered, current) {
-  const options = withCurrent(offered, current).map((value) => [value, length(value * 60)]);
+function limit(label, name, offered, current, text = (minutes) => length(minutes * 60)) {
+  const options = withCurrent(offered, current).map((value) => [value, text(value)]);
   return choice(label, { name }, [["", "No limit of mine"], ...options], current);
 }
 
@@ -49,14 +53,19 @@ export function limitsSection(body, context) {
     const mine = card(
       "Limits of your own",
       quiet("These ring whatever has been learned. Hallwatch may still ring sooner."),
-      Object.entries(LIMITS).map(([name, [label, offered]]) => minutes(label, name, offered, settings.limits[name])),
-      rooms.map((room, at) => minutes(`One stay in the ${spaced(room)}, for`, `room${at}`, STAYS, stay(room))),
+      Object.entries(LIMITS).map(([name, [label, offered]]) => limit(label, name, offered, settings.limits[name])),
+      Object.entries(TEMPERATURES).map(([name, [label, offered]]) =>
+        limit(label, name, offered, settings.limits[name], (degrees) => `${degrees} °C`),
+      ),
+      rooms.map((room, at) => limit(`One stay in the ${spaced(room)}, for`, `room${at}`, STAYS, stay(room))),
     );
 
     return form("form", el("div.columns", null, sensitivity(rate), mine), "Save", async (values) => {
       if (Number(values.rate) !== rate)
         await call("PUT", `${context.path}/sensitivity`, { alerts_per_week: Number(values.rate) });
-      const limits = Object.fromEntries(Object.keys(LIMITS).map((name) => [name, numberOrNone(values[name])]));
+      const limits = Object.fromEntries(
+        Object.keys({ ...LIMITS, ...TEMPERATURES }).map((name) => [name, numberOrNone(values[name])]),
+      );
       const stays = rooms.map((room, at) => [room, { max_stay_minutes: numberOrNone(values[`room${at}`]) }]);
       await save(() => ({
         limits,
