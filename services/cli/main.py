@@ -22,6 +22,7 @@ COMMANDS = {
     "drill": "Send a test alert down the whole path.",
     "doctor": "Check a running mesh.",
     "compose": "Write the Compose file for a site.",
+    "install": "Have it start by itself, under systemd or Home Assistant.",
     "serve": "Run one service, as a container does.",
     "site": "Add, list, export and remove sites, and change their sensors.",
     "account": "Manage who may see which sites.",

@@ -200,10 +200,10 @@ def _write_bundle(folder: Path, contents: Mapping[str, bytes], *, with_image: bo
         file.write_bytes(content)
         file.chmod(0o644)
     if with_image:
-        _copy_sources(folder / "image")
+        copy_sources(folder / "image")
 
 
-def _copy_sources(image: Path) -> None:
+def copy_sources(image: Path) -> None:
     """Copy what .dockerignore lets into an image, from wherever Hallwatch is installed."""
     if image.exists():
         shutil.rmtree(image)

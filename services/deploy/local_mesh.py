@@ -76,6 +76,7 @@ class Mesh:
         settings = self.settings
         self._start_broker()
         self.gateway = wiring.gateway(self.store, lambda: self.connect("gateway"), settings)
+        self.token = self.gateway.deployment.token
         for name in wiring.WORKERS:
             if name == "agents" and self._agents == "processes":
                 self.agent_processes = AgentProcesses(self.store, self._agent_login)

@@ -17,6 +17,7 @@ class Settings(BaseSettings):
     database: str | None = Field(None, repr=False, description="A PostgreSQL URL; else SQLite in the data folder.")
     broker: str | None = Field(None, repr=False, description="The broker's URL, with its login.")
     broker_ca: str | None = Field(None, description="The certificate authority to trust for mqtts://.")
+    home_broker: str | None = Field(None, repr=False, description="The sensors' broker, for the page to offer.")
     mqtt_host: str = Field("127.0.0.1", description="Where the private broker listens.")
     mqtt_port: int = Field(1884, ge=0, le=65535, description="Not 1883, where the home's own broker often is.")
     http_host: str = "127.0.0.1"

@@ -13,6 +13,7 @@ from services.deploy.settings import Settings
 from services.deploy.worker import Worker
 from services.runtime.loop import Service
 from services.runtime.share import EVERY_SITE, Share
+from services.store.accounts import shared_token
 from services.store.credentials import admin_token
 from services.store.database import Store
 
@@ -77,8 +78,10 @@ def gateway(store: Store, connect: Callable[[], Bus], settings: Settings) -> "Ga
     """It is listening, though not yet answering."""
     from services.gateway.server import Gateway
 
-    host, port = settings.http_host, settings.http_port
-    return Gateway(store, connect, token=admin_token(settings.data), host=host, port=port, **_tls(settings)).bind()
+    token = shared_token(store, settings.data) if settings.database else admin_token(settings.data)
+    served = Gateway(store, connect, token=token, host=settings.http_host, port=settings.http_port, **_tls(settings))
+    served.deployment.home_broker = Address.parse(settings.home_broker) if settings.home_broker else None
+    return served.bind()
 
 
 def private_broker(store: Store, settings: Settings, inner: Listener | None = None) -> PrivateBroker:

@@ -10,9 +10,11 @@ from pydantic import AliasPath, BaseModel, ConfigDict, Field
 
 from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.floorplan.sources import Source
 from hallwatch.messages.controls import Control
 from hallwatch.model import Model
 from services.bus import topics
+from services.bus.address import Address
 from services.bus.payloads import Reading
 from services.bus.wire import Bus
 from services.gateway.condition import SiteRanking
@@ -43,6 +45,8 @@ MODELS_KEPT, OUTLINES_KEPT = 4, 64
 class Deployment:
     def __init__(self, store: Store, connect: Callable[[], Bus], token: str) -> None:
         self.store, self.clock, self.token = store, store.clock, token
+        self.home_broker: Address | None = None
+        """One that the page may offer. Its login is added here, and never shown."""
         self.streams = Streams()
         self.listener = Listener(connect(), self.clock, self.streams)
         self.health = self.listener.health
@@ -57,6 +61,10 @@ class Deployment:
         self.drills = RateLimit(self.clock, 5, 60, "test alerts")
         self._model = lru_cache(MODELS_KEPT)(partial(self._read, Model))
         self._outline = lru_cache(OUTLINES_KEPT)(partial(self._read, Outline))
+
+    def with_login(self, source: Source) -> Source:
+        home = self.home_broker
+        return source.model_copy(update={"broker": home.url}) if home and source.broker == str(home) else source
 
     def model(self, site: Site) -> Model | None:
         return self._model(site.id, site.model) if site.model else None

@@ -3,12 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Column, Connection, Double, ForeignKey, Index, Table, Text, delete, select, update
 
 from hallwatch.errors import InputError
+from hallwatch.files import write_privately
 from services.store import audit, credentials
+from services.store.database import Store, insert_new, upsert
 from services.store.schema import metadata, site_column, sites
 
 Role = Literal["admin", "carer", "viewer", "device"]
@@ -33,6 +36,8 @@ grants = Table(
     Column("account", Text, ForeignKey("accounts.name", ondelete="CASCADE"), primary_key=True),
     site_column(),
 )
+
+owner = Table("owner", metadata, Column("name", Text, primary_key=True), Column("token", Text, nullable=False))
 
 sessions = Table(
     "sessions",
@@ -149,6 +154,23 @@ def renew_token(connection: Connection, name: str, *, by: str = OWNER.name) -> s
 def with_token(connection: Connection, token: str) -> Account | None:
     name = connection.scalar(select(accounts.c.name).where(accounts.c.token_digest == credentials.token_digest(token)))
     return find(connection, name) if name else None
+
+
+def shared_token(store: Store, data: Path) -> str:
+    """The owner's token, the same in every gateway's data folder: the database's, unless ours has been replaced.
+
+    Beside the token is a note of the one last agreed on, which tells a file that was deleted from one never made.
+    """
+    mine, agreed = credentials.admin_token(data), data / "token.agreed"
+    replaced = agreed.exists() and agreed.read_text(encoding="utf-8") != credentials.token_digest(mine)
+    with store.writing() as connection:
+        connection.execute(delete(owner).where(owner.c.token == ""))  # A backup was restored without its secrets.
+        connection.execute((upsert if replaced else insert_new)(connection, owner), {"name": OWNER.name, "token": mine})
+        token: str = connection.execute(select(owner.c.token)).scalar_one()
+    if token != mine:
+        write_privately(data / "token", f"{token}\n")
+    write_privately(agreed, credentials.token_digest(token))
+    return token
 
 
 def broker_logins(connection: Connection) -> list[BrokerLogin]:

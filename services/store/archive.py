@@ -20,7 +20,7 @@ from hallwatch.errors import InputError
 from hallwatch.model import MAX_MODEL_BYTES
 from services.store import revisions
 from services.store.database import Store
-from services.store.sealing import SEALED_COLUMN, Seal
+from services.store.sealing import SEALED_COLUMNS, Seal
 
 FORMAT = 2
 """Format 1 had no seal."""
@@ -76,7 +76,7 @@ def write(store: Store, stream: IO[bytes], secrets: Mapping[str, str], passphras
         file.write(_line(header.model_dump()))
         for table in revisions.found_tables(connection):
             file.write(_line({"table": table.name, "columns": table.columns.keys()}))
-            sealed = [column.name == SEALED_COLUMN for column in table.columns]
+            sealed = [column.name in SEALED_COLUMNS for column in table.columns]
             query = select(table).execution_options(yield_per=BULKY_TABLES.get(table.name, BATCH_ROWS))
             for rows in connection.execute(query).partitions():
                 cells = (_sealed(row, sealed, seal) for row in rows) if any(sealed) else map(tuple, rows)
@@ -87,7 +87,7 @@ def write(store: Store, stream: IO[bytes], secrets: Mapping[str, str], passphras
 
 
 def _sealed(row: Sequence[Any], sealed: Sequence[bool], seal: Seal) -> tuple[Any, ...]:
-    return tuple(seal.close_floorplan(cell) if secret else cell for cell, secret in zip(row, sealed, strict=True))
+    return tuple(seal.close_cell(cell) if secret else cell for cell, secret in zip(row, sealed, strict=True))
 
 
 def _line(value: object) -> bytes:
@@ -158,8 +158,9 @@ class Backup:
             item = json.loads(line)
             if is_row := isinstance(item, list):
                 rows.append(dict(zip(columns, item, strict=True)))
-                if isinstance(plan := rows[-1].get(SEALED_COLUMN), dict):
-                    rows[-1][SEALED_COLUMN] = self._seal.open(plan["sealed"]) if self._seal else plan["public"]
+                for column in SEALED_COLUMNS:
+                    if isinstance(cell := rows[-1].get(column), dict):
+                        rows[-1][column] = self._seal.open(cell["sealed"]) if self._seal else cell["public"]
                 size, total = size + len(line), total + 1
             if rows and (not is_row or len(rows) >= BATCH_ROWS or size >= BATCH_BYTES):
                 yield table, rows

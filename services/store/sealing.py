@@ -10,8 +10,8 @@ from cryptography.fernet import Fernet, InvalidToken
 from hallwatch.floorplan.amending import SECRET_SECTIONS
 from services.store.credentials import SCRYPT_COST
 
-SEALED_COLUMN = "floorplan"
-"""In whichever table: it holds contacts' URLs and brokers' passwords."""
+SEALED_COLUMNS = ("floorplan", "token")
+"""In whichever table. A floorplan holds contacts' URLs and brokers' passwords."""
 
 
 class Seal:
@@ -29,9 +29,9 @@ class Seal:
         except InvalidToken:
             raise ValueError("not sealed with this passphrase") from None
 
-    def close_floorplan(self, text: str) -> dict[str, str]:
+    def close_cell(self, text: str) -> dict[str, str]:
         """The whole of it sealed, and beside that what can be restored without the passphrase."""
         public = ""
-        with suppress(ValueError, AttributeError):  # A damaged one may show its secrets anywhere.
+        with suppress(ValueError, AttributeError):  # Only a sound floorplan has a part that is no secret.
             public = json.dumps({key: it for key, it in json.loads(text).items() if key not in SECRET_SECTIONS})
         return {"public": public, "sealed": self.close(text)}

@@ -1,6 +1,7 @@
 """From an empty data folder to a test alert on two phones, on the page alone."""
 
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
@@ -116,3 +117,17 @@ def test_a_home_is_set_up_rings_a_second_phone_and_keeps_it_all_through_a_restar
             page.get_by_role("button", name="Send a test alert").click()
             until(lambda: page.wait_for_timeout(200) or sum("actions" in it for it in neighbours.messages()) == 2)
     assert [path.name for path in folder.iterdir()] == ["hallwatch-data"]
+
+
+def test_a_broker_that_the_deployment_knows_needs_nothing_typed(page, tmp_path, monkeypatch):
+    with running_house(tmp_path / "house") as house:
+        house.start_zigbee2mqtt()
+        known = replace(house.address, username=LOGIN.username, password=LOGIN.password)
+        monkeypatch.setenv("HALLWATCH_HOME_BROKER", known.url)
+        with up(tmp_path) as data:
+            sign_in(
+                page, Running.model_validate_json(note(data).read_text()).page, (data / "token").read_text().strip()
+            )
+            expect(page.get_by_label("Its address")).to_have_value(str(known))
+            page.get_by_role("button", name="Find my sensors").click()
+            expect(page.get_by_label("Front door is a door to outside")).to_be_checked()

@@ -81,3 +81,22 @@ def console(
     if simulate:
         inputs = inputs.simulated(settings.data / "example")
     serve_console(settings, inputs, parse_speed(speed), health_file, stop)
+
+
+@command.command()
+def addon(
+    options: Annotated[Path, typer.Option(metavar="FILE", help="The add-on's options.")] = Path("/data/options.json"),
+    supervisor: Annotated[str, typer.Option(metavar="URL")] = "http://supervisor",
+    data: DataFolder = None,
+) -> None:
+    """Run the whole mesh as a Home Assistant add-on, and offer its broker to the page's guide."""
+    from services.cli.session import session
+    from services.deploy.addon import find_broker, follow_login, set_password
+
+    found = find_broker(supervisor)
+    with session(Settings.load(data=data, home_broker=found.url if found else None), scratch=False) as running:
+        set_password(running.mesh.store, options)
+        if found:
+            follow_login(running.mesh.store, found)
+        running.start(None)
+        running.stay()

@@ -30,10 +30,16 @@ class QrText(Body):
     text: Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[ -~]+$")]
 
 
+@router.get("/discovery")
+def offer_a_broker(here: Here, _: Admin) -> dict[str, str | None]:
+    """The `broker` that this deployment has a login to, if any. Give it as it is, and the login is added."""
+    return {"broker": str(here.home_broker) if here.home_broker else None}
+
+
 @router.post("/discovery")
-def search_a_broker(_: Admin, search: BrokerSearch) -> list[Device]:
+def search_a_broker(here: Here, _: Admin, search: BrokerSearch) -> list[Device]:
     """The sensors on a broker, as `hallwatch init` finds them."""
-    return find_devices(Source(broker=search.broker), search.seconds)
+    return find_devices(here.with_login(Source(broker=search.broker)), search.seconds)
 
 
 @router.post("/sites/{site}/discovery")

@@ -85,6 +85,7 @@ def show_site(here: Here, found: SeenSite) -> Overview:
 def add_site(here: Here, admin: Admin, new: NewSite, response: Response) -> Overview:
     """Add a live site. The running services take it up within seconds."""
     plan = parse_floorplan(new.floorplan)
+    plan = plan.model_copy(update={"sources": tuple(map(here.with_login, plan.sources))})
     site = changes.enrol(here.store, plan, alerts_per_week=new.alerts_per_week, update=False, by=admin.name)
     here.announce(site.id)
     response.headers["Location"] = f"{router.prefix}/{site.id}"

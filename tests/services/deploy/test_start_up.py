@@ -3,17 +3,22 @@
 import os
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack, closing, suppress
 
+import httpx
 import pytest
 
 from hallwatch.floorplan.file import dump_floorplan
 from hallwatch.training import train
+from services.bus.local import LocalBroker
+from services.deploy import wiring
 from services.deploy.data_folder import open_store
 from services.deploy.doctor import survey
 from services.deploy.local_mesh import Mesh
 from services.deploy.settings import Settings
 from services.sites.changes import enrol
+from services.store.database import Store
 from tests.mesh import until
 from tests.services.notifier.rig import Receiver, floorplan
 
@@ -67,3 +72,23 @@ def test_the_ports_that_kubernetes_injects_are_not_taken_for_settings(monkeypatc
     monkeypatch.setenv("HALLWATCH_HTTP_PORT", "tcp://10.96.0.8:80")
     assert Settings.load().model_dump() == Settings.model_construct().model_dump()
     assert Settings.load(mqtt_port=1).mqtt_port == 1
+
+
+def test_gateways_on_one_database_agree_on_the_token_and_on_sessions(tmp_path):
+    def start(name):
+        settings = Settings(data=tmp_path / name, database=f"sqlite:///{tmp_path}/db", http_port=0)
+        gateway, stop = wiring.gateway(store, LocalBroker().connect, settings), threading.Event()
+        (thread := threading.Thread(target=gateway.run, args=(stop,))).start()
+        stack.callback(thread.join)
+        stack.callback(stop.set)
+        return gateway.url, (settings.data / "token").read_text().strip()
+
+    with closing(Store(tmp_path / "db").migrate()) as store, ExitStack() as stack:
+        (first, token), (second, same) = start("a"), start("b")
+        browser = stack.enter_context(httpx.Client(trust_env=False))
+        browser.post(f"{first}/api/session", json={"password": token}).raise_for_status()
+        assert (browser.get(f"{second}/api/sites").status_code, same) == (200, token)
+        (tmp_path / "b/token").unlink()
+        (_, renewed), (restarted, followed) = start("b"), start("a")
+        assert followed == renewed != token
+        assert browser.get(f"{restarted}/api/sites").status_code == 401

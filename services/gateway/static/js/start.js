@@ -27,10 +27,11 @@ function brokerUrl({ host, user, password }) {
   return `${scheme}://${login}${place}`;
 }
 
-function findSensors(main) {
+async function findSensors(main) {
+  const { broker: offered } = await call("GET", "/discovery");
   const plain = { autocomplete: "off", autocapitalize: "none", spellcheck: "false" };
   const fields = [
-    field("Its address", { name: "host", required: true, placeholder: "192.168.1.10", ...plain }),
+    field("Its address", { name: "host", required: true, placeholder: "192.168.1.10", value: offered ?? "", ...plain }),
     field("User name", { name: "user", ...plain }),
     field("Password", { name: "password", type: "password", autocomplete: "new-password" }),
   ];
@@ -48,7 +49,11 @@ function findSensors(main) {
         null,
         "Hallwatch listens to the sensors that you already have, through the MQTT broker that Zigbee2MQTT, Home Assistant or ESPHome uses.",
       ),
-      quiet("With Home Assistant’s Mosquitto add-on, give Home Assistant’s address and the login of one of its users."),
+      quiet(
+        offered
+          ? "Your broker has been found, and needs no login."
+          : "With Home Assistant’s Mosquitto add-on, give Home Assistant’s address and the login of one of its users.",
+      ),
       find,
     ),
   );
