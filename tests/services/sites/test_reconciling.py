@@ -7,15 +7,7 @@ from hallwatch.floorplan.editing import add_sensors, remove_sensors, rename_sens
 from hallwatch.floorplan.file import dump_floorplan, parse_floorplan
 from hallwatch.floorplan.schema import Sensor
 from services.sites.reconciling import reconcile
-
-PLAN = parse_floorplan("""
-sensors: {door: {neighbours: [hall]}, hall: {neighbours: [bed]}, bed: {}}
-outer_doors: [door]
-sources:
-  - {broker: "mqtt://u:secret@127.0.0.1", preset: zigbee2mqtt, sensors: {door: Porch}}
-  - {broker: "mqtt://127.0.0.1", preset: esphome}
-notify: {contacts: ["ntfy://127.0.0.1/x"], home_assistant: true}
-""")
+from tests.hallwatch.floorplan.test_editing import PLAN
 
 
 def test_a_file_keeps_its_own_changes_beside_those_made_by_command():

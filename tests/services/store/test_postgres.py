@@ -50,7 +50,7 @@ def test_the_mesh_on_postgresql_gives_the_alerts_of_detect(url, home, tmp_path):
         train_site(mesh.store, "home")
         with mesh.store.writing() as connection:
             sites.change(connection, "home", live=True)
-        prune(mesh.store, "home", before=home.future[-1].time)
+        prune(mesh.store, "home", now=home.future[-1].time, days=0)
         with mesh.store.writing() as connection:
             sites.remove(connection, "home")
             assert journal.head(connection, "home") == 0
