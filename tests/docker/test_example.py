@@ -111,7 +111,7 @@ def test_the_agents_image_holds_only_paho_pydantic_and_our_code(stack):
     script = "ls /opt/libraries | sed -n 's/-.*dist-info//p'; ls /opt/hallwatch/services; ls /usr/lib/python3/*/"
     found = run("docker", "exec", stack.container("agent-hall"), "sh", "-c", script, check=False).stdout.split()
     needed = {"annotated_types", "pydantic_core", "typing_extensions", "typing_inspection"}
-    assert set(found) == {"paho_mqtt", "pydantic", *needed, "__init__.py", "bus"}
+    assert set(found) == {"paho_mqtt", "pydantic", *needed, "__init__.py", "bus", "runtime"}
 
 
 def test_an_agent_stays_under_35_mib(stack):
