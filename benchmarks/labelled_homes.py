@@ -17,7 +17,7 @@ LABELLED = ("casas-flat", "kasteren-b", "kasteren-c")
 KASTEREN_TRAIN_DAYS = 7
 """Their labels cover only two or three weeks."""
 
-MAT = "presence"
+MAT = "bed"
 
 KASTEREN = {
     "kasteren-b": {

@@ -8,6 +8,7 @@ from hallwatch.events import Event, require_events_before
 from hallwatch.logs.given import given_events
 from hallwatch.messages.aadp import Step, Verdict
 from hallwatch.messages.alert import Alert
+from hallwatch.messages.question import Question
 from hallwatch.model import Model
 from hallwatch.trajectory.walk import walk
 
@@ -25,6 +26,14 @@ def alert_changes(events: Iterable[Event], model: Model, *, until: float | None 
     monitor = Monitor(model, model.floorplan.site)
     for step, verdict in _judged(events, model, until):
         yield from monitor.handle(step, verdict)
+
+
+def questions(events: Iterable[Event], model: Model, *, until: float | None = None) -> list[Question]:
+    """Each step of the check-ins that a model with `check_in` in its floorplan would make."""
+    monitor = Monitor(model, model.floorplan.site)
+    for step, verdict in _judged(events, model, until):
+        monitor.handle(step, verdict)
+    return monitor.questions
 
 
 def verdicts(events: Iterable[Event], model: Model, *, until: float | None = None) -> list[Verdict]:

@@ -5,9 +5,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from hallwatch.activity.model import ActivityModel
+from hallwatch.detectors import format_1
 from hallwatch.detectors.learning import DetectorModel
 from hallwatch.errors import InputError, explain
 from hallwatch.files import replacing
@@ -24,7 +25,7 @@ class Model(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     floorplan: Floorplan
     events: int
     """How many readings it was trained on."""
@@ -38,6 +39,22 @@ class Model(BaseModel):
     """Those that a user asked for in place of the default set."""
     stated: Floorplan | None = None
     """In a model of no readings, whose blanks are only guesses: the floorplan as the user wrote it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, stored: object) -> object:
+        if not isinstance(stored, dict) or stored.get("format") != 1:
+            return stored
+        try:
+            chosen = stored.get("chosen_detectors")
+            chosen = chosen and sorted({"no_movement" if name in format_1.MERGED else name for name in chosen})
+            return stored | {
+                "format": 2,
+                "detectors": format_1.upgrade(stored["detectors"]),
+                "chosen_detectors": chosen,
+            }
+        except (KeyError, TypeError, AttributeError):
+            raise ValueError("its detectors are damaged") from None
 
     @cached_property
     def version(self) -> str:

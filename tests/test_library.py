@@ -35,7 +35,7 @@ def test_events_out_of_order_are_refused(home):
 
 
 def test_a_model_of_a_later_format_is_refused(home, tmp_path):
-    (tmp_path / "model").write_text(json.dumps({**home.model.model_dump(mode="json"), "format": 2}))
+    (tmp_path / "model").write_text(json.dumps({**home.model.model_dump(mode="json"), "format": 3}))
     with pytest.raises(hallwatch.InputError, match="format"):
         hallwatch.load_model(tmp_path / "model")
 

@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 
 from hallwatch.detectors.base import Finding
+from hallwatch.home.belief import Belief
 from hallwatch.home.state import HomeState
 from hallwatch.messages.alert import Severity
 from hallwatch.messages.controls import Availability, ClockStep, Downtime
-from hallwatch.units import MINUTE
+from hallwatch.units import HOUR, MINUTE
 from hallwatch.wording import duration
 
 BRIEF_SECONDS = 5 * MINUTE
 """A blind time shorter than this, such as a restart, raises no alert and leaves every timer as it was."""
+
+MAX_USUAL_SECONDS = 14 * HOUR
+"""No device may be away for longer than a night without anybody being told."""
 
 # For each part: the alert's kind and severity, the seconds it may be away before anyone is told, and the reason.
 # An agent has already been waited for by ingest, and a battery does not recover. Radios and bridges often do.
@@ -30,10 +34,13 @@ class Outage:
     name: str
     since: float
     reported: bool = False
+    sensors: tuple[str, ...] = ()
+    """Those behind a bridge; empty if that is not known."""
 
-    @property
-    def due(self) -> float:
-        return self.since + PARTS[self.part][2]
+    def due(self, scene: HomeState) -> float:
+        """A device that somebody has said drops out as a rule may stay away for as long as it did then."""
+        allowed = min(scene.allowed.get(f"/{self.context}", 0.0), MAX_USUAL_SECONDS)
+        return self.since + max(PARTS[self.part][2], allowed)
 
     @property
     def context(self) -> str:
@@ -48,21 +55,24 @@ class Outage:
         return Finding(kind, "system", severity, sensor, self.since, reason.format(self.name), context=self.context)
 
 
-def set_availability(control: Availability, outages: list[Outage], scene: HomeState) -> None:
+def set_availability(control: Availability, outages: list[Outage], belief: Belief) -> None:
     if control.ok:
         outages[:] = [outage for outage in outages if not outage.is_about(control)]
     elif not any(outage.is_about(control) for outage in outages):
-        outages.append(Outage(control.part, control.name, scene.now))
-    note_outages(outages, scene)
+        outages.append(Outage(control.part, control.name, belief.scene.now, sensors=control.sensors))
+    note_outages(outages, belief)
 
 
-def note_outages(outages: list[Outage], scene: HomeState) -> None:
-    """Tell the detectors what can't be seen. When a long blindness ends, their timers start afresh."""
-    blind_since = min((outage.since for outage in outages if outage.part == "bridge"), default=None)
-    if blind_since is None and scene.is_blind() and scene.now - (scene.blind_since or 0.0) >= BRIEF_SECONDS:
-        scene.resumed = scene.now
-    scene.blind_since = blind_since
-    scene.unavailable = [outage.name for outage in outages if outage.part == "device"]
+def note_outages(outages: list[Outage], belief: Belief) -> None:
+    """Tell the belief what can't be seen. Blindness reaches only as far as the sensors that are lost."""
+    scene, watching = belief.scene, belief.layout.room_of.keys() - belief.layout.contacts
+    bridges = [outage for outage in outages if outage.part == "bridge"]
+    cut_off = [name for outage in bridges for name in outage.sensors]
+    is_blind = any(not outage.sensors for outage in bridges) or (bridges and watching.issubset(cut_off))
+    if not is_blind and scene.is_blind() and scene.now - (scene.blind_since or 0.0) >= BRIEF_SECONDS:
+        belief.resume(scene.blind_since or scene.now)
+    scene.blind_since = (scene.blind_since or scene.now) if is_blind else None
+    scene.unavailable = [outage.name for outage in outages if outage.part == "device"] + ([] if is_blind else cut_off)
 
 
 def is_long(downtime: Downtime, now: float) -> bool:

@@ -10,10 +10,12 @@ from pydantic import JsonValue
 
 from hallwatch.detectors.base import Finding
 from hallwatch.messages.alert import SEVERITIES, Alert, Status
+from hallwatch.units import HOUR
+from hallwatch.wording import duration
 
-# An alert only moves forward. Somebody's "normal" or "resolve" closes it as the end of the situation does, but its case
-# stays `running` until the situation has really ended, so that the same incident does not ring again. "Confirm" says
-# that somebody knows, and leaves the alert to end with the situation. Whatever is not listed changes nothing.
+# An alert goes back only to remind. Somebody's "normal" or "resolve" closes it as the end of the situation does, but
+# its case stays `running` until the situation has really ended, so that the same incident does not ring again at once.
+# "Confirm" says that somebody knows, and leaves the alert to end with the situation. Anything else changes nothing.
 TRANSITIONS: dict[tuple[Status, str], Status] = {
     ("open", "acknowledge"): "acknowledged",
     ("open", "confirm"): "acknowledged",
@@ -23,7 +25,11 @@ TRANSITIONS: dict[tuple[Status, str], Status] = {
     ("acknowledged", "resolve"): "resolved",
     ("acknowledged", "normal"): "resolved",
     ("acknowledged", "ended"): "resolved",
+    ("acknowledged", "remind"): "open",
 }
+
+LONGEST_UNTOLD_SECONDS = 11.5 * HOUR
+"""Reminders of an urgent alert grow further apart, up to this. One that somebody has closed is raised anew after it."""
 
 MAX_ENDED = 20
 """Ended cases that are kept for feedback that comes late: some months' worth at the default dial."""
@@ -42,6 +48,11 @@ class Case:
     joined: str = ""
     """The id of the alert that speaks for it."""
     normal: bool = False
+    remind: float | None = None
+    """When it rings again, having been answered, if it is still running."""
+
+    def is_open(self) -> bool:
+        return self.alert is not None and self.alert.status != "resolved"
 
     @property
     def ends(self) -> float:
@@ -81,10 +92,14 @@ class Ledger:
         case = Case(detector, finding, now, finding.value or 0.0, None)
         self.cases.running.append(case)
         for other in related:
-            if other.alert and other.alert.status != "resolved":
+            if other.alert and other.is_open():
                 case.joined = other.alert.id
                 self._revise(other, now, {f"also_{finding.kind}": finding.reason})
                 return
+        self._open(case, now, evidence)
+
+    def _open(self, case: Case, now: float, evidence: Mapping[str, JsonValue]) -> None:
+        finding = case.finding
         case.alert = Alert(
             id=self._new_id(finding, now),
             site=self.site,
@@ -114,7 +129,7 @@ class Ledger:
             case.peak = now - case.finding.since
         heir = next((other for other in cases.running if case.alert and other.joined == case.alert.id), None)
         if heir and case.alert:
-            heir.alert, case.joined, case.alert = case.alert, case.alert.id, None
+            heir.alert, heir.remind, case.joined, case.alert = case.alert, case.remind, case.alert.id, None
         self.apply(case, "ended", now)
         cases.ended[:] = [*cases.ended[1 - MAX_ENDED :], case]
 
@@ -135,7 +150,23 @@ class Ledger:
             return
         if action == "ended":
             notes["until"] = moment(now).isoformat()
+        if status != case.alert.status:
+            case.remind = _reminder_after(case, status, now)
         self._revise(case, now, notes | ({"by": by} if by else {}), status)
+
+    def remind(self, case: Case, now: float) -> None:
+        """Somebody answered, and nothing has changed since."""
+        assert case.alert is not None
+        case.remind, finding = None, case.finding
+        reason = f"Nothing has changed, {duration(now - finding.since)} after it began. {finding.reason}"
+        if case.is_open():
+            self._revise(case, now, {"reminder": _reminders(case.alert) + 1}, TRANSITIONS["acknowledged", "remind"])
+            self.changes[-1] = case.alert = case.alert.model_copy(update={"reason": reason})
+        else:
+            again = Case(case.detector, finding._replace(reason=reason), now, case.peak, None)
+            self.cases.running.append(again)
+            self._open(again, now, {})
+            again.finding = finding
 
     def _revise(self, case: Case, now: float, notes: Mapping[str, JsonValue], status: Status | None = None) -> None:
         assert case.alert is not None
@@ -150,9 +181,28 @@ class Ledger:
         self.changes.append(case.alert)
 
 
+def _reminders(alert: Alert) -> int:
+    return count if isinstance(count := alert.evidence.get("reminder"), int) else 0
+
+
+def _is_urgent(finding: Finding) -> bool:
+    return finding.severity in ("high", "critical")
+
+
+def _reminder_after(case: Case, status: Status, now: float) -> float | None:
+    first = case.finding.reminder
+    if first is None or case.alert is None:
+        return None
+    if status == "acknowledged":
+        return now + min(first * 2.0 ** min(_reminders(case.alert), 9), max(first, LONGEST_UNTOLD_SECONDS))
+    return now + LONGEST_UNTOLD_SECONDS if _is_urgent(case.finding) else None
+
+
 def _same_incident(case: Case, finding: Finding) -> bool:
-    """A family's findings are one incident while they keep coming, or if the later one began before the first alert."""
+    """A family's findings are one incident, but for an urgent one that began later, elsewhere or after an answer."""
     known = case.finding
     if not finding.family:
         return (known.kind, known.sensor, known.context) == (finding.kind, finding.sensor, finding.context)
-    return known.family == finding.family and (known.lasts is not None or finding.since <= case.seen)
+    covers = known.lasts is not None or finding.since <= case.seen or not _is_urgent(finding)
+    covers = covers or (case.is_open() and known.sensor == finding.sensor)
+    return known.family == finding.family and covers

@@ -1,5 +1,6 @@
 """The state machine that turns a site's steps and verdicts into alerts."""
 
+from dataclasses import replace
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -12,12 +13,22 @@ from hallwatch.alerts.blindness import (
     set_availability,
 )
 from hallwatch.alerts.evidence import gather_evidence
-from hallwatch.alerts.household import allow, drill_finding, is_muted, set_mode
+from hallwatch.alerts.household import (
+    allow,
+    drill_finding,
+    end_mode,
+    is_muted,
+    next_mode_change,
+    notice_return,
+    set_mode,
+)
 from hallwatch.alerts.ledger import Case, Ledger
 from hallwatch.alerts.renaming import follow_renames
 from hallwatch.alerts.situation import Situation, describe_situation
 from hallwatch.alerts.snapshot import Memory, dump_memory, load_memory, shifted
+from hallwatch.detectors.base import AnyDetector
 from hallwatch.detectors.catalogue import DETECTORS, for_devices
+from hallwatch.detectors.check_in import CheckIn
 from hallwatch.detectors.no_movement import NoMovement
 from hallwatch.detectors.runner import DetectorRunner
 from hallwatch.events import OFF
@@ -25,6 +36,7 @@ from hallwatch.home.layout import Layout
 from hallwatch.messages.aadp import Step, Verdict
 from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Availability, ClockStep, Control, Downtime, Drill, Feedback, Late, Mode
+from hallwatch.messages.question import Question
 from hallwatch.units import DAY, MINUTE
 
 if TYPE_CHECKING:
@@ -39,6 +51,8 @@ class Monitor:
 
     def __init__(self, model: "Model", site: str, snapshot: str | None = None) -> None:
         self._site = site
+        self.questions: list[Question] = []
+        """Each step of each check-in is added here, for whoever passes them on to take away."""
         self._load(model, snapshot)
 
     def _load(self, model: "Model", snapshot: str | None) -> None:
@@ -51,11 +65,15 @@ class Monitor:
     def _configure(self, model: "Model") -> None:
         self._model = model
         layout, states = Layout(model.floorplan, model.detectors.habits), self._memory.states
+        kinds: dict[str, type[AnyDetector]] = DETECTORS | ({CheckIn.name: CheckIn} if model.floorplan.check_in else {})
         detectors = [
-            DETECTORS[name](layout, self._scene, learned, states.get(name))
+            kinds[name](layout, self._scene, learned, states.get(name))
             for name, learned in (for_devices(model.floorplan) | model.detectors.limits).items()
         ]
         self._runner = DetectorRunner(layout, self._scene, detectors)
+        for detector in detectors:
+            if isinstance(detector, CheckIn):
+                detector.questions = self.questions
         self._horizon = min([HORIZON_SECONDS, *layout.hard_limits()])
 
     def adopt(self, model: "Model") -> None:
@@ -67,7 +85,7 @@ class Monitor:
         self._scene.faulty = {name: why for name, why in self._scene.faulty.items() if name in sensors}
         self._scene.doubted = [name for name in self._scene.doubted if name in sensors]
         self._memory.outages = [out for out in self._memory.outages if out.part == "bridge" or out.name in sensors]
-        note_outages(self._memory.outages, self._scene)
+        note_outages(self._memory.outages, self._runner.belief)
 
     def snapshot(self) -> str:
         """JSON from which a new monitor carries on exactly as this one would."""
@@ -99,7 +117,7 @@ class Monitor:
         if not step.sensor and control is None:
             return []
         if memory.wake is None:
-            runner.start(time)
+            runner.belief.start(time)
             memory.wake = time + self._horizon
         elif memory.wake <= time:
             self._run_timers(control.since if isinstance(control, Downtime) and is_long(control, time) else time)
@@ -113,9 +131,8 @@ class Monitor:
             memory.wake = time
         if verdict is not None:
             memory.verdict = verdict
-            if verdict.decides:
-                self._scene.now = time
-                runner.judge(verdict)
+            self._scene.now = time
+            runner.judge(verdict)
         if runner.found or memory.cases.running:
             self._scene.now = time
             self._settle()
@@ -130,6 +147,11 @@ class Monitor:
         self._advanced = time
         return self._changes()
 
+    @property
+    def wake(self) -> float:
+        """No timer runs out before this."""
+        return inf if self._memory.wake is None else self._memory.wake
+
     def _changes(self) -> list[Alert]:
         changes, self._ledger.changes = self._ledger.changes, []
         return changes
@@ -139,13 +161,16 @@ class Monitor:
         while memory.wake is not None and (now := memory.wake) <= until:
             scene.now = now
             if scene.mode_until is not None and scene.mode_until <= now:
-                set_mode(Mode(mode="home"), scene)
-            wake = min(self._runner.expire(now), scene.mode_until or inf, now + DAY)
+                end_mode(self._runner.belief)
+            if scene.mode == "away" and (returned := notice_return(self._runner.belief)):
+                self._runner.found.append(("", returned))
+            wake = min(self._runner.expire(now), next_mode_change(scene), now + DAY)
             for outage in memory.outages:
-                if not outage.reported and outage.due <= now:
+                due = outage.due(scene)
+                if not outage.reported and due <= now:
                     outage.reported = True
                     self._runner.found.append(("", outage.finding()))
-                wake = min(wake, inf if outage.reported else outage.due)
+                wake = min(wake, inf if outage.reported else due)
             memory.wake = wake
             if self._runner.found or memory.cases.running:
                 self._settle()
@@ -157,12 +182,16 @@ class Monitor:
             self._ledger.end(case, scene.now)
             if case.normal:
                 allow(case, scene)
+            if case.detector == NoMovement.name and case.finding.stays:
+                self._runner.belief.trust.explain(case.finding.sensor, case.finding.since)
         for detector, finding in found:
             if not is_muted(finding, scene.mode):
                 self._ledger.report(detector, finding, scene.now, gather_evidence(finding, memory))
         found.clear()
-        for case in memory.cases.running:
-            memory.wake = min(memory.wake or inf, case.ends)
+        for case in list(memory.cases.running):
+            if case.remind is not None and case.remind <= scene.now and not scene.is_paused():
+                self._ledger.remind(case, scene.now)
+            memory.wake = min(memory.wake or inf, case.ends, inf if scene.is_paused() else case.remind or inf)
 
     def _is_over(self, case: Case) -> bool:
         if case.finding.needs_person:
@@ -173,14 +202,13 @@ class Monitor:
             return case.ends <= self._scene.now
         if not case.detector:
             return all(outage.context != case.finding.context for outage in self._memory.outages)
-        detector = self._runner.detectors.get(case.detector)
-        return detector is None or detector.is_over(case.finding)
+        return self._runner.is_over(case.detector, case.finding)
 
     def _obey(self, control: Control) -> None:
         scene = self._scene
         match control:
             case Mode():
-                set_mode(control, scene)
+                set_mode(control, self._runner.belief)
             case Feedback():
                 for case in self._ledger.behind(control.alert):
                     self._ledger.apply(case, control.action, scene.now, control.by)
@@ -188,9 +216,9 @@ class Monitor:
                         case.normal = True
                         allow(case, scene)
             case Availability():
-                set_availability(control, self._memory.outages, scene)
+                set_availability(control, self._memory.outages, self._runner.belief)
             case Downtime() if is_long(control, scene.now):
-                scene.resumed = scene.now
+                self._runner.belief.resume(control.since)
                 self._runner.found.append(("", downtime_finding(control.since, scene.now)))
             case ClockStep() if abs(control.by) >= BRIEF_SECONDS:
                 self._runner.found.append(("", clock_finding(control, scene.now)))
@@ -199,6 +227,6 @@ class Monitor:
 
     def situation(self) -> Situation:
         """How things stand, as of the last step or clock tick."""
-        no_movement = self._runner.detectors.get(NoMovement.name)
-        silence = no_movement.silence().spell if isinstance(no_movement, NoMovement) and self._scene.sensor else None
-        return describe_situation(self._scene, silence, max(self._scene.now, self._advanced))
+        scene = replace(self._scene, now=max(self._scene.now, self._advanced))
+        is_down = any(case.finding.stays and case.is_open() for case in self._memory.cases.running)
+        return describe_situation(scene, self._runner.layout, is_down)

@@ -9,14 +9,16 @@ from pydantic import TypeAdapter, ValidationError
 from hallwatch.alerts.blindness import Outage
 from hallwatch.alerts.ledger import Cases
 from hallwatch.detectors.catalogue import DETECTORS
+from hallwatch.detectors.format_1 import MERGED
 from hallwatch.errors import InputError, explain
 from hallwatch.home.state import HomeState
+from hallwatch.home.whereabouts import LEAVES
 from hallwatch.messages.aadp import Verdict
 
 
 @dataclass(slots=True)
 class Memory:
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     scene: HomeState = field(default_factory=HomeState)
     cases: Cases = field(default_factory=Cases)
     outages: list[Outage] = field(default_factory=list)
@@ -42,14 +44,41 @@ def dump_memory(memory: Memory) -> str:
     return _adapter(Memory).dump_json(memory).decode()
 
 
+def _upgrade(snapshot: str) -> str:
+    """Format 1 knew the last movement and the last door, and kept each timer in a detector of its own."""
+    if not snapshot.startswith('{"format":1,'):
+        return snapshot
+    stored = json.loads(snapshot)
+    scene, states = stored["scene"], stored["states"]
+    seen, has_left = max(scene["moved"], scene["stirred"]), scene["door"] and scene["since_door"] <= 1
+    scene["resident"] = {
+        **dict.fromkeys(("seen", "heard", "settled", "on_feet", "arrived"), seen),
+        **{
+            "sensor": scene["sensor"],
+            "left": scene["door_used"],
+            "leaving": bool(has_left),
+            "out": LEAVES * bool(has_left),
+        },
+    }
+    scene["health"] = {**states.get("sensor_chattering", {}), **states.get("sensor_silent", {})}
+    told = {"faults": scene["faulty"]}
+    states |= {"no_movement": {}, "overstay": {}, "sensor_silent": told, "sensor_chattering": told}
+    for case in stored["cases"]["running"]:
+        if case["detector"] in (*MERGED, "no_movement"):
+            case["detector"], states["no_movement"] = "no_movement", {"silence": seen}
+    return json.dumps(stored | {"format": 2})
+
+
 def load_memory(snapshot: str) -> Memory:
     try:
-        memory: Memory = _adapter(Memory).validate_json(snapshot)
+        memory: Memory = _adapter(Memory).validate_json(_upgrade(snapshot))
         memory.states = {
             name: _adapter(DETECTORS[name].state_type).validate_python(state)
             for name, state in memory.states.items()
             if name in DETECTORS
         }
+    except (json.JSONDecodeError, KeyError, TypeError):
+        raise InputError("not a monitor snapshot that this release can read") from None
     except ValidationError as error:
         raise InputError(f"not a monitor snapshot that this release can read ({explain(error)})") from None
     return memory

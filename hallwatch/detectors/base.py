@@ -24,9 +24,13 @@ from hallwatch.home.rhythm import LocalClock
 from hallwatch.home.state import HomeState
 from hallwatch.messages.aadp import Verdict
 from hallwatch.messages.alert import Category, Severity
+from hallwatch.units import HOUR
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History
+
+REMINDER_SECONDS = HOUR
+"""An acknowledged alert rings again after this long, if the resident has still not been on their feet."""
 
 MAX_LEEWAY = 2.0
 """However often alerts are called normal, a limit grows to at most this many times what was learned."""
@@ -81,6 +85,8 @@ class Finding(NamedTuple):
     """It is reported in every mode."""
     needs_person: bool = False
     """Only a person's "resolve" or "normal" ends it."""
+    reminder: float | None = None
+    """While it lasts, its alert rings again this many seconds after it is acknowledged."""
 
 
 L = TypeVar("L", bound=Learned)
@@ -92,7 +98,7 @@ class Detector(Generic[L, S]):
 
     name: ClassVar[str]
     share: ClassVar[float] = 0.0
-    """Its weight when the site's false-alert budget is divided."""
+    """Its share of the site's false-alert budget. Only a detector that has one is played the history."""
     needs: ClassVar[Evidence] = Evidence.NOTHING
     """If set, it runs wherever a sensor gives this evidence, whatever the model was trained with."""
     learned_type: ClassVar[type[Learned]] = Learned

@@ -2,14 +2,12 @@
 
 from hallwatch.detectors.alarms import DeviceAlarm
 from hallwatch.detectors.base import AnyDetector, Learned
-from hallwatch.detectors.chatter import Chatter
-from hallwatch.detectors.dead_sensor import DeadSensor
 from hallwatch.detectors.entry_watch import EntryWatch
 from hallwatch.detectors.erratic import Erratic
+from hallwatch.detectors.faults import Chatter, DeadSensor
 from hallwatch.detectors.intrusion import Intrusion
 from hallwatch.detectors.left_on import LeftOn
 from hallwatch.detectors.night_activity import NightActivity
-from hallwatch.detectors.night_exit import NightExit
 from hallwatch.detectors.no_movement import NoMovement
 from hallwatch.detectors.open_door import OpenDoor
 from hallwatch.detectors.outlier import Outlier
@@ -18,14 +16,11 @@ from hallwatch.detectors.pacing import Pacing
 from hallwatch.detectors.route import AbnormalRoute
 from hallwatch.detectors.search import Search
 from hallwatch.detectors.temperature import Temperature
-from hallwatch.detectors.unattended import Unattended
 from hallwatch.floorplan.schema import Floorplan
 
 DEFAULT: tuple[type[AnyDetector], ...] = (
-    NightExit,
     NoMovement,
     Overstay,
-    Unattended,
     OpenDoor,
     Intrusion,
     EntryWatch,
@@ -37,7 +32,7 @@ DEFAULT: tuple[type[AnyDetector], ...] = (
     DeadSensor,
     Chatter,
 )
-"""Hooks are called in this order. `Chatter` comes last, because it may wind the scene back."""
+"""Hooks are called in this order."""
 
 OPTIONAL: tuple[type[AnyDetector], ...] = (Outlier,)
 """These run only in a model that was trained with them."""

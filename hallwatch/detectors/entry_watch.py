@@ -19,6 +19,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
 from hallwatch.detectors.base import Detector, Finding, Learned, Sample
 from hallwatch.home.layout import Layout
 from hallwatch.home.state import LONG_AGO
+from hallwatch.home.whereabouts import MAY_BE, chance_out
 from hallwatch.units import MINUTE
 from hallwatch.wording import duration, listing, time_of_day
 
@@ -33,9 +34,6 @@ STILL_SECONDS = 10 * MINUTE
 
 DOORWAY_SECONDS = 2.0
 """A motion sensor may see the door swing this long before the door's own report arrives."""
-
-LEAVING_SECONDS = 2 * MINUTE
-"""If all movement ended this soon after a door was used, somebody left by it, and may well come back by it."""
 
 MAX_SURPRISE = 3.0
 """In nats, or 1 entry in 20. No sensor counts for more, so that one rarely used cupboard is never a search."""
@@ -99,7 +97,7 @@ class EntryWatch(Detector[Entries, Entry]):
         scene = self.scene
         if scene.now - max(scene.moved, scene.resumed) >= STILL_SECONDS:
             self.state.stillness_ended = scene.now
-            self.state.left_by = scene.door if scene.moved - scene.door_used <= LEAVING_SECONDS else ""
+            self.state.left_by = scene.door if scene.resident.leaving or chance_out(scene, self.layout) > MAY_BE else ""
 
     def on_movement(self) -> Finding | None:
         scene, entry = self.scene, self.state

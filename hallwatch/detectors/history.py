@@ -2,17 +2,16 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from hallwatch.detectors.base import AnyDetector, Learned, Sample
 from hallwatch.detectors.runner import DetectorRunner
-from hallwatch.events import OFF, ON, Event, Span
+from hallwatch.events import ON, Event, Span
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.home.layout import Habits, Layout
-from hallwatch.home.rhythm import learn_shift
+from hallwatch.home.habits import learn_habits
+from hallwatch.home.layout import Layout
 from hallwatch.home.state import HomeState
-from hallwatch.home.trust import learn_rearm_times
 from hallwatch.messages.aadp import Verdict
 from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import TrajectoryModel
@@ -37,10 +36,15 @@ class History:
     """The readings, cut into unbroken `stretches` at outages, absences and excluded spans."""
 
     def __init__(
-        self, events: Sequence[Event], floorplan: Floorplan, trajectory: TrajectoryModel, excluded: Sequence[Span] = ()
+        self,
+        events: Sequence[Event],
+        floorplan: Floorplan,
+        trajectory: TrajectoryModel,
+        excluded: Sequence[Span] = (),
+        follows_routes: bool = True,
     ) -> None:
         bare = Layout(floorplan)
-        self.trajectory = trajectory
+        self.trajectory, self._follows_routes = trajectory, follows_routes
         self.stretches = _stretches(events, bare, excluded)
         self.weeks = sum(stretch[-1].time - stretch[0].time for stretch in self.stretches) / WEEK
         self.activations = [
@@ -48,15 +52,19 @@ class History:
             for stretch in self.stretches
         ]
         """Each stretch with nothing but the activations of movement sensors."""
-        closing = {event.sensor for stretch in self.stretches for event in stretch if event.state == OFF}
-        habits = Habits(
-            shift=learn_shift(self.activations, bare) if self.weeks * WEEK > DAY else 0.0,
-            rearm=learn_rearm_times(self.activations),
-            closing=tuple(sorted(closing & bare.room_of.keys())),
+        habits = learn_habits(self.stretches, self.activations, bare)
+        self.layout = Layout(
+            floorplan, habits.model_copy(update={"onward": trajectory.onward() if follows_routes else {}})
         )
-        self.layout = Layout(floorplan, habits)
         self.samples: dict[str, list[Sample]] = {}
         """What each detector recorded with its built-in limits, by its name."""
+
+    def judged(self, stretch: Sequence[Event]) -> Iterator[tuple[float, str, str, Verdict | None]]:
+        """Each reading's time, sensor and state, with the agents' verdict on it if the belief is to hear them."""
+        if not self._follows_routes:
+            return ((time, sensor, state, None) for time, sensor, state, _ in stretch)
+        steps = walk(stretch, self.layout.floorplan, self.trajectory)
+        return ((step.time, step.sensor, step.state, verdict) for step, verdict in steps)
 
     def rehearse(self, detectors: Iterable[tuple[type[AnyDetector], Learned]]) -> dict[str, list[Sample]]:
         """Play the history through detectors, and return what each recorded. No timer fires and no verdict comes."""
@@ -94,7 +102,7 @@ class History:
             )
             for name, detector in runner.detectors.items():
                 detector.samples = samples[name]
-            runner.start(stretch[0].time)
+            runner.belief.start(stretch[0].time)
             for time, sensor, state, _ in stretch:
                 runner.read(time, sensor, state)
         return samples

@@ -1,30 +1,49 @@
-"""Movement while the mode is `away`, confirmed by a second sensor. One sensor alone is as likely a draught or the sun.
+"""Movement while the mode is `away`, confirmed by a second sensor, or by one that fires again and again. A single
+trigger is as likely a draught or the sun.
 
-With pets, one of the two must be a door, a cupboard or an appliance.
+With pets, a door, a cupboard or an appliance must have been used as well.
 """
 
-from hallwatch.detectors.base import Detector, Finding, Learned, Stateless
+from dataclasses import dataclass, field
+
+from hallwatch.detectors.base import Detector, Finding, Learned
 from hallwatch.units import MINUTE
 from hallwatch.wording import duration
 
 CONFIRM_SECONDS = 3 * MINUTE
-"""Somebody who is in the home reaches a second sensor within this long."""
+"""Somebody who is in the home sets off a sensor again within this long."""
+
+CONFIRM_REPEATS = 4
+"""One sensor this many times running is somebody who stays in its room."""
 
 
-class Intrusion(Detector[Learned, Stateless]):
+@dataclass(slots=True)
+class Triggers:
+    times: list[float] = field(default_factory=list)
+    """The latest that came close together."""
+
+
+class Intrusion(Detector[Learned, Triggers]):
     name = "intrusion"
+    state_type = Triggers
 
-    def on_move(self) -> Finding | None:
-        scene, layout = self.scene, self.layout
-        if scene.mode != "away":
+    def on_movement(self) -> Finding | None:
+        scene, layout, times = self.scene, self.layout, self.state.times
+        if scene.mode != "away" or scene.now < scene.armed or scene.sensor in scene.stale:
             return None
-        first = scene.now - scene.quiet
-        if not scene.previous or scene.quiet > CONFIRM_SECONDS or first < scene.mode_since:
+        times[:] = [
+            *(times[1 - CONFIRM_REPEATS :] if times and scene.now - times[-1] <= CONFIRM_SECONDS else ()),
+            scene.now,
+        ]
+        moves = scene.previous != scene.sensor and not layout.are_one(scene.previous, scene.sensor)
+        if len(times) < (2 if moves else CONFIRM_REPEATS):
             return None
         if layout.floorplan.pets and layout.contacts and scene.now - scene.handled > CONFIRM_SECONDS:
             return None
-        reason = (
-            f"Movement while the home is set to away: {scene.previous}, then {scene.sensor} "
-            f"{duration(scene.quiet)} later. Nobody should be in."
+        seen = (
+            f"{scene.previous}, then {scene.sensor} {duration(scene.quiet)} later"
+            if moves
+            else f"{scene.sensor}, again and again"
         )
-        return Finding(self.name, "security", "critical", scene.sensor, first, reason, "commotion", 30 * MINUTE)
+        reason = f"Movement while the home is set to away: {seen}. Nobody should be in."
+        return Finding(self.name, "security", "critical", scene.sensor, times[0], reason, "commotion", 30 * MINUTE)

@@ -5,17 +5,22 @@ from math import isfinite
 
 from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, field_validator
 
-from hallwatch.detectors.base import Learned
+from hallwatch.detectors.base import AnyDetector, Learned
 from hallwatch.detectors.catalogue import DEFAULT, DETECTORS
 from hallwatch.detectors.history import History
+from hallwatch.detectors.no_movement import NoMovement
+from hallwatch.detectors.route import AbnormalRoute
 from hallwatch.errors import InputError
 from hallwatch.events import Event, Span
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.home.layout import Habits
 from hallwatch.trajectory.model import TrajectoryModel
 
-AIM = 0.9
+AIM = 0.95
 """The dial is a ceiling, and homes drift from their history, so the limits aim at this share of it."""
+
+OTHERS_GROW = 0.5
+"""The long lie has first call on the budget. The other detectors' shares grow only as this power of a dial above 1."""
 
 WEEKS_TO_LEARN = 3.0
 """With this much history, the built-in limits have little say left."""
@@ -56,12 +61,21 @@ def learn_detectors(
     for name in sorted(set(detectors or ()) - DETECTORS.keys()):
         raise InputError(f"there is no detector named {name!r}; choose from {', '.join(DETECTORS)}")
     chosen = DEFAULT if detectors is None else [kind for name, kind in DETECTORS.items() if name in detectors]
-    history = History(events, floorplan, trajectory, excluded)
-    history.samples = history.rehearse((kind, kind.learned_type()) for kind in chosen)
-    shares = sum(kind.share for kind in chosen) or 1.0
+    history = History(events, floorplan, trajectory, excluded, AbnormalRoute in chosen)
+    history.samples = history.rehearse((kind, kind.learned_type()) for kind in chosen if kind.share)
+    budgets = share_out(alerts_per_week, chosen)
     return DetectorModel(
         alerts_per_week=alerts_per_week,
         learned=round(min(1.0, history.weeks / WEEKS_TO_LEARN), 2),
         habits=history.layout.habits,
-        limits={kind.name: kind.learn(history, AIM * alerts_per_week * kind.share / shares) for kind in chosen},
+        limits={kind.name: kind.learn(history, budgets[kind.name]) for kind in chosen},
     )
+
+
+def share_out(alerts_per_week: float, chosen: Sequence[type[AnyDetector]]) -> dict[str, float]:
+    """Each detector's false alerts a week. What the others don't take goes to the long lie."""
+    whole = AIM * alerts_per_week
+    if NoMovement not in chosen:
+        return {kind.name: whole * kind.share / (sum(kind.share for kind in chosen) or 1.0) for kind in chosen}
+    budgets = {kind.name: kind.share * AIM * min(alerts_per_week, alerts_per_week**OTHERS_GROW) for kind in chosen}
+    return budgets | {NoMovement.name: max(whole / 2, whole - sum(budgets.values()))}

@@ -1,200 +1,278 @@
-"""Nothing has moved for longer than is usual after that place, at that hour.
+"""The resident has not been seen on their feet for longer than is usual in that place, at that hour.
 
-One model (`hazard/model.py`) covers being out, asleep and motionless, and the alert's kind says which it seems to be:
-`long_absence`, `not_up` or `no_movement`. Weakness: a collapse just inside the front door looks like an outing, and one
-in bed looks like sleep until the usual time of rising has passed.
+One hazard model (`hazard/`) covers being out, asleep, motionless and stirring on the floor, and the alert's kind says
+which it seems to be. Weakness: a collapse in bed looks like sleep until the usual time of rising has passed, and one in
+the doorway on the way out looks like an outing.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from math import inf
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from hallwatch.detectors.base import Detector, Finding
-from hallwatch.detectors.hazard.model import EDGES, Patience, Spell, rise
-from hallwatch.detectors.hazard.priors import SILENCE
-from hallwatch.detectors.hazard.risk import Silences, learn_stakes
-from hallwatch.detectors.hazard.traits import LONE_SECONDS, describe_silence, traits_of
-from hallwatch.home.rhythm import is_night
-from hallwatch.home.whereabouts import has_left
+from pydantic import Field, PositiveFloat
+
+from hallwatch.detectors.base import REMINDER_SECONDS, Detector, Finding, Learned
+from hallwatch.detectors.hazard.model import Curves, Ladder, Limit, Spell, price_for
+from hallwatch.detectors.hazard.priors import BUILT_IN_LADDER, BUILT_IN_PRICE, SILENCE, STAY
+from hallwatch.detectors.hazard.spells import Describer, Rhythm
+from hallwatch.detectors.set_limits import outing_deadline, stillness_deadline
+from hallwatch.home.layout import RESTING
+from hallwatch.home.rhythm import night_share
+from hallwatch.home.state import LONG_AGO
+from hallwatch.home.whereabouts import (
+    LIKELY,
+    MAY_BE,
+    SETTLING_SECONDS,
+    chance_out,
+    held_on,
+    last_place,
+    moving_until,
+    stirs_again,
+)
 from hallwatch.messages.alert import Severity
-from hallwatch.units import HOUR, MINUTE
+from hallwatch.units import DAY, HOUR, MINUTE
 from hallwatch.wording import duration, place, time_of_day
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History
 
-SOONEST_SECONDS = 20 * MINUTE
-"""Anybody may keep still this long, anywhere."""
+LONGEST_SECONDS = 11 * HOUR + 50 * MINUTE
+"""However this home lives, nobody who may be indoors goes half a day unreported."""
 
-PATIENCE = Patience(
-    SILENCE,
-    SOONEST_SECONDS,
-    distress=rise((0.1, HOUR, 3), (0.6, 125 * MINUTE, 20)),
-    damage=rise((0.4, 195 * MINUTE, 20)),
-    price=1500,
-    doubt=0.25,
-    disguises=((0.08, ("any", "living")), (0.008, ("any", "door"))),
-)
-"""Help should come within two hours on the floor. Past three, cold and pressure do lasting damage. Now and then the
-sensors miss that somebody sat down in another room, or went out."""
+RISING_SECONDS = 8 * MINUTE
+"""The first stir after a rest may be somebody getting up. They have this long to show it."""
 
-MAX_HELD_SECONDS = 90 * MINUTE
-"""A motion sensor that stays on shows movement, but after this long it is more likely stuck."""
+OUTAGE_SECONDS = 15 * MINUTE
+"""After an outage they have as long again to show themselves, and more if it was longer than about this."""
 
-MAX_DAYTIME_SECONDS = 6 * HOUR
-"""A longer silence from the morning on, with no sign of leaving, was an outage or an incident, and is not learned."""
+UNUSUAL = 0.25
+"""The strangeness from which going out is urgent."""
 
-UNSEEN_STAY_MINUTES = {"bedroom": 170, "living": 170, "office": 170, "kitchen": 80, "bathroom": 50}
-"""Under a broken sensor a whole stay is silent, so next to one the limit is at least this."""
 
-SECOND_THOUGHTS_SECONDS = 6 * HOUR
-"""One sensor that fires twice this soon after somebody seemed to go out shows that they never did."""
-
-HARD_NIGHT = (22.0, 7.0)
-"""The local hours that count as night for the floorplan's hard limits."""
-
-MORNING = (5.0, 13.0)
-"""By the household's rhythm: when a night's silence that goes on means that somebody has not got up."""
+class Patience(Learned):
+    silence: Curves = SILENCE
+    stay: Curves = STAY
+    rhythm: Rhythm = Rhythm()
+    ladder: Ladder = Field(BUILT_IN_LADDER, min_length=2)
+    budget: PositiveFloat = Field(0.6, description="False alerts a week.")
 
 
 @dataclass(slots=True)
-class Silence:
+class Asking:
+    """What `check_in.py` remembers."""
+
+    level: int = 0
+    """The questions of this check-in so far; 3 once both have gone unanswered."""
+    began: float = LONG_AGO
+    last: float = LONG_AGO
+    about_stay: bool = False
+    rings: float | None = None
+    """When the alert is due if no answer comes."""
+    spent: float = 0.0
+    """Questions that the budget had not yet paid for, as of the `last`."""
+    check_ins: float = 0.0
+    missed: float = 0.0
+
+
+@dataclass(slots=True)
+class Reported:
+    """When the spells began that were reported last."""
+
+    silence: float = LONG_AGO
+    stay: float = LONG_AGO
+    longest: float = LONG_AGO
+    set_limit: float = LONG_AGO
+    absence: float = LONG_AGO
+    asking: Asking = field(default_factory=Asking)
+
+
+class Timer(NamedTuple):
+    due: float
+    name: str
+    """A field of `Reported`."""
     since: float
-    sensor: str
-    room: str
-    spell: Spell
-    reported: bool = False
+    limit: Limit | None = None
 
 
-@dataclass(slots=True)
-class Held:
-    silence: Silence | None = None
-    """One that stray triggers don't end: an outing, or one that has been reported."""
-
-
-class NoMovement(Detector[Silences, Held]):
+class NoMovement(Detector[Patience, Reported]):
     name = "no_movement"
-    share = 0.52
-    learned_type = Silences
-    state_type = Held
+    learned_type = Patience
+    state_type = Reported
 
     @classmethod
-    def learn(cls, history: "History", budget: float) -> Silences:
-        from hallwatch.detectors.hazard.fit import Ended, fit_waiting
+    def learn(cls, history: "History", budget: float) -> Patience:
+        from hallwatch.detectors.hazard.fit import learn_curves, learn_ladder
+        from hallwatch.detectors.hazard.history import spells_of
 
-        samples = [sample for sample in history.samples[cls.name] if is_ordinary(sample.detail[0], sample.value)]
-        stakes, room_of = learn_stakes(samples, history), history.layout.room_of
-        ended = [
-            Ended(time, stakes.weigh(spell, sensor, room_of.get(sensor, "")), seconds)
-            for time, sensor, seconds, (spell,) in samples
-        ]
-        return stakes.model_copy(update=dict(fit_waiting(ended, PATIENCE, history.weeks, budget)))
+        spells = spells_of(history)
+        silence, silences = learn_curves(spells.silences, SILENCE)
+        stay, stays = learn_curves(spells.stays, STAY)
+        ladder = learn_ladder([silences, stays], history.weeks, BUILT_IN_PRICE)
+        return Patience(silence=silence, stay=stay, rhythm=spells.rhythm, ladder=ladder, budget=budget)
 
     def prepare(self) -> None:
-        limits = self.layout.floorplan.limits
-        self._learned_limits = PATIENCE.remembered(self.learned)
-        self._by_day = (limits.max_still_minutes or inf) * MINUTE
-        self._by_night = (limits.max_still_minutes_at_night or inf) * MINUTE
-        self._soonest = min(SOONEST_SECONDS, self._by_day, self._by_night)
-
-    def held(self) -> Silence | None:
-        silence, scene = self.state.silence, self.scene
-        if silence is None or scene.confirmed > silence.since:
-            return None
-        never_left = scene.repeats > 1 and 0 < scene.moved - silence.since < SECOND_THOUGHTS_SECONDS
-        return silence if silence.reported or not (never_left or scene.resumed > silence.since) else None
-
-    def _since(self) -> float:
-        return max(self.scene.moved, self.scene.stirred, self.scene.resumed)
-
-    def silence(self) -> Silence:
-        scene = self.scene
-        hour = self.layout.body_hour(self.clock.hour(self._since()))
-        spell = self.learned.weigh(describe_silence(scene, self.layout, hour), scene.sensor, scene.room)
-        return self.held() or Silence(self._since(), scene.sensor, scene.room, spell)
-
-    def on_quiet_end(self, sensor: str) -> None:
-        seconds = self.scene.now - self._since()
-        leaving = seconds > LONE_SECONDS and has_left(self.scene)
-        if (leaving or (self.samples is not None and seconds > EDGES[0])) and not self.held():
-            silence = self.silence()
-            self.record(silence.since, silence.sensor, seconds, silence.spell)
-            self.state.silence = silence if leaving else None
-        elif not self.held():
-            self.state.silence = None
+        learned = self.learned
+        self.describer = Describer(self.layout, self.scene, learned.rhythm)
+        self._price = price_for(learned.budget, learned.ladder)
+        self._silence_limit = lru_cache(maxsize=4)(learned.silence.limit)
+        self._stay_limit = lru_cache(maxsize=8)(learned.stay.limit)
+        self._soonest = min([learned.silence.soonest, learned.stay.soonest, *self.layout.hard_limits()])
+        self._has_set_limits = self.layout.floorplan.limits.bear_on_the_resident()
 
     def deadline(self) -> float:
-        scene, held = self.scene, self.held()
-        if scene.is_paused() or (held and held.reported):
+        scene, resident = self.scene, self.scene.resident
+        if scene.is_paused():
             return inf
-        if held is None and scene.now < (soonest := self._since() + self._soonest):
+        soonest = min(resident.settled + self._soonest, resident.on_feet + LONGEST_SECONDS)
+        if scene.now < soonest and not self._has_set_limits:
             return soonest
-        silence = self.silence()
-        due = min(silence.since + self._limits(silence)[0], self._hard_deadline(silence))
-        moving = (on for sensor, on in scene.lit.items() if sensor in self.layout.motion and sensor not in scene.faulty)
-        return max(due, max(moving, default=-inf) + MAX_HELD_SECONDS)
+        return self._next().due
 
-    def _limits(self, silence: Silence) -> tuple[float, float]:
-        """Somebody may be resting under a broken sensor nearby, so its limit holds if that is longer."""
-        layout, hour = self.layout, silence.spell.hour
-        near = layout.near.get(silence.sensor) or layout.room_of.keys()
-        rooms = {silence.room, *(layout.room_of[name] for name in near if name in layout.room_of)}
-        unseen = [name for name in self.scene.unseen() if layout.room_of.get(name) in rooms]
-        hidden = (Spell(traits_of(name, hour, layout), hour) for name in unseen)
-        spells = [silence.spell, *(spell for spell in hidden if "brief" not in spell.traits)]
-        limit, usual = max(map(self._learned_limits, spells))
-        limit = max([limit, *(UNSEEN_STAY_MINUTES.get(layout.kind_at(name), 0) * MINUTE for name in unseen)])
-        return self.limit(_context(silence), limit), usual
+    def _next(self) -> Timer:
+        scene, reported, layout = self.scene, self.state, self.layout
+        out = chance_out(scene, layout)
+        timers = [*self.learned_timers(self._price), self._set_timer(out)]
+        if out < 1 - MAY_BE:
+            since = scene.resident.settled if layout.floorplan.pets else scene.resident.on_feet
+            timers.append(Timer(since + LONGEST_SECONDS, "longest", since))
+        running = (timer for timer in timers if getattr(reported, timer.name) != timer.since)
+        return min(running, default=Timer(inf, "", 0.0), key=lambda timer: timer.due)
 
-    def _hard_deadline(self, silence: Silence) -> float:
-        """Only the daytime part of a silence counts towards the limit by day, and likewise by night."""
-        if "door" in silence.spell.traits:
-            return inf
-        start = silence.since
-        for _ in range(3):
-            hour = self.clock.hour(start + 1)
-            by_day = HARD_NIGHT[1] <= hour < HARD_NIGHT[0]
-            end = start + 1 + (HARD_NIGHT[not by_day] - hour) % 24 * HOUR
-            if (due := start + self._by_day if by_day else min(start, silence.since) + self._by_night) <= end:
-                return max(due, start)
-            start = end
-        return silence.since + self._by_night
+    def learned_timers(self, price: float) -> list[Timer]:
+        """When the silence, and the stay if there is one, pass their limits at this price."""
+        scene, resident, layout = self.scene, self.scene.resident, self.layout
+        soonest = max(resident.seen + self.learned.silence.soonest, moving_until(scene, layout) if scene.lit else -inf)
+        timers = [Timer(soonest, "silence", resident.seen)]
+        if scene.now >= soonest:
+            limit = self._beside_broken(self._silence_limit(self.describer.silence(), price), resident.seen, price)
+            timers = [Timer(self._due(resident.seen, limit, price), "silence", resident.seen, limit)]
+        if (risen := self._rising_until()) is not None and chance_out(scene, layout) < LIKELY:
+            stays = (self.describer.stay(again=again) for again in {False, stirs_again(scene)})
+            limit = self._beside_broken(min(self._stay_limit(stay, price) for stay in stays), resident.settled, price)
+            timers.append(Timer(max(risen, self._due(resident.settled, limit, price)), "stay", resident.settled, limit))
+        return timers
 
-    def on_deadline(self) -> Finding:
-        scene, silence = self.scene, self.silence()
-        self.state.silence, silence.reported = silence, True
-        limit, usual = self._limits(silence)
-        traits, lasted = silence.spell.traits, duration(scene.now - silence.since)
-        last = f"{place(silence.room)} at {time_of_day(silence.since, self.layout.zone)}"
-        norm = f"at this hour usually under {duration(usual)}"
-        if usual >= limit:
-            norm = "that is too long to leave unchecked"
-        if scene.now < silence.since + limit:
+    def _rising_until(self) -> float | None:
+        """A stay is judged once something has stirred in it, or a sensor stays on there."""
+        scene, resident, spot_of = self.scene, self.scene.resident, self.layout.spot_of
+        held = held_on(scene, self.layout) if scene.lit else []
+        if any(spot_of[name] != spot_of.get(resident.sensor) for name in held):
+            return moving_until(scene, self.layout)
+        if resident.stirred is None:
+            return resident.seen + RISING_SECONDS if held else None
+        return resident.stirred + RISING_SECONDS
+
+    def _beside_broken(self, limit: Limit, since: float, price: float) -> Limit:
+        """Under a sensor that has been reported broken, a whole stay goes unseen."""
+        scene, layout = self.scene, self.layout
+        if not (scene.faulty or scene.unavailable):
+            return limit
+        broken = layout.beside(last_place(scene, layout)).intersection([*scene.faulty, *scene.unavailable])
+        stays = (self.describer.stay(name, since) for name in sorted(broken - layout.contacts))
+        return max([limit, *(self._stay_limit(stay, price) for stay in stays)])
+
+    def _due(self, since: float, limit: Limit, price: float) -> float:
+        scene, blind = self.scene, self.scene.resident.unwatched
+        due = since + self.limit(self._context(), limit.seconds)
+        if not blind:
+            return due
+        hour = self.describer.hour(scene.resumed)
+        anywhere = Spell((("any", 1.0), *self.describer.place("", hour)), hour, self.describer.fall_risk(hour))
+        showing = min(blind * (1 + blind / OUTAGE_SECONDS), self._silence_limit(anywhere, price).seconds)
+        return max(due, scene.resumed + showing)
+
+    def _set_timer(self, out: float) -> Timer:
+        """Each of the user's limits holds whenever it may apply."""
+        scene, resident, limits = self.scene, self.scene.resident, self.layout.floorplan.limits
+        due = inf
+        if not self._has_set_limits:
+            return Timer(due, "set_limit", resident.seen)
+        if out < 1 - MAY_BE:
+            due = max(stillness_deadline(resident.seen, limits, self.clock), moving_until(scene, self.layout))
+        if out > MAY_BE:
+            due = min(due, outing_deadline(resident.seen, limits, self.clock))
+        return Timer(due, "set_limit", resident.seen)
+
+    def _context(self) -> str:
+        scene, layout = self.scene, self.layout
+        where = "out" if chance_out(scene, layout) > LIKELY else layout.room_of.get(last_place(scene, layout), "")
+        return f"{where}/{'night' if night_share(self.describer.hour(scene.resident.seen)) > 0.5 else 'day'}"
+
+    def on_deadline(self) -> Finding | None:
+        scene, timer = self.scene, self._next()
+        setattr(self.state, timer.name, timer.since)
+        out, limits = chance_out(scene, self.layout), self.layout.floorplan.limits
+        is_set = timer.name == "set_limit"
+        if (
+            out > MAY_BE and outing_deadline(timer.since, limits, self.clock) <= scene.now
+            if is_set
+            else out > 1 - MAY_BE
+        ):
+            finding = self._gone(timer, out)
+        else:
+            finding = self._down(timer, out)
+        if finding is None or not (is_set or timer.name == "longest"):
+            return finding
+        return finding._replace(evidence={"limit": "set" if is_set else "longest"})
+
+    def _gone(self, timer: Timer, out: float) -> Finding | None:
+        scene, layout = self.scene, self.layout
+        lasted, left = duration(scene.now - timer.since), time_of_day(timer.since, layout.zone)
+        door, curfew = scene.door if scene.door in layout.room_of else "", layout.floorplan.limits.curfew
+        gone = f"Seems to have gone out at {left}{f' ({door})' if door else ''}, and is not back after {lasted}"
+        finding = Finding(
+            "out_at_night", "care", "critical", door, timer.since, "", "stillness", context=self._context()
+        )
+        finding = finding._replace(reminder=REMINDER_SECONDS)
+        if timer.name == "set_limit":
+            if curfew and curfew.covers(self.clock.hour(scene.now)):
+                return finding._replace(reason=f"{gone}; the curfew set for this home is {curfew}.")
+            reason = f"{gone}; that is over the limit set for this home."
+            return finding._replace(kind="long_absence", severity="high", reason=reason)
+        is_new = self.state.absence < scene.resident.absent_since or self.state.absence == LONG_AGO
+        if is_new and self.describer.strangeness(timer.since) > UNUSUAL:
+            if night_share(self.describer.hour(timer.since)) + night_share(self.clock.hour(timer.since)) > 0:
+                return finding._replace(reason=f"{gone}; at this hour people are usually in.")
+            return finding._replace(
+                kind="long_absence", severity="high", reason=f"{gone}; they never go out at this hour."
+            )
+        self.state.absence = scene.now
+        reason = f"Seems to be out: no movement for {lasted}, since {left}."
+        return finding._replace(kind="long_absence", severity="medium", reason=reason, reminder=DAY)
+
+    def _down(self, timer: Timer, out: float) -> Finding:
+        scene, layout, resident = self.scene, self.layout, self.scene.resident
+        sensor = last_place(scene, layout)
+        lasted = duration(scene.now - timer.since)
+        last = f"{place(layout.room_of[sensor])} at {time_of_day(timer.since, layout.zone)}" if sensor else ""
+        usual = timer.limit.usual if timer.limit and timer.limit.usual < timer.limit.seconds else None
+        norm = f"at this hour usually under {duration(usual)}" if usual else "that is too long to leave unchecked"
+        if timer.name == "set_limit":
             norm = "that is over the limit set for this home"
-        hour = self.layout.body_hour(self.clock.hour(scene.now))
-        severity: Severity = "critical" if "brief" in traits else "high"
+        severity: Severity = "critical" if sensor and layout.kind_at(sensor) not in RESTING else "high"
         kind, reason = self.name, f"No movement for {lasted}, last {last}; {norm}."
-        unplaced = not silence.sensor or scene.resumed >= silence.since
-        if "door" in traits:
-            kind, severity = "long_absence", "medium"
-            reason = f"Seems to be out: no movement for {lasted}, since {time_of_day(silence.since, self.layout.zone)}."
-        elif unplaced:
-            reason = f"No movement has been heard for {lasted}, since watching began or resumed."
-        elif is_night(silence.spell.hour) and MORNING[0] <= hour < MORNING[1]:
+        began, hour = self.describer.hour(timer.since), self.describer.hour(scene.now)
+        if not sensor:
+            reason = f"No movement has been heard for {lasted}, since watching began."
+        elif layout.floorplan.pets and timer.since < resident.seen:
+            kind, severity = "no_sign_of_person", "high"
+            reason = f"No sure sign of a person for {lasted}, last {last}; {norm}. What has moved since may be a pet."
+        elif timer.since < resident.seen or (timer.name == "stay" and moving_until(scene, layout) > scene.now):
+            kind, severity = "overstay", "high"
+            reason = f"Not seen up and about for {lasted}, since {last}, with only small movements there; {norm}."
+        elif out > LIKELY:
+            reason = f"No movement for {lasted}, last {last}. They may have gone out, or be down by the door."
+        elif layout.kind_at(sensor) == "bedroom" and night_share(began) > 0.1 and 5 <= hour < 13:
             kind, reason = "not_up", f"Not up as usual: no movement for {lasted}, last {last}; {norm}."
-        finding = Finding(kind, "care", severity, silence.sensor, silence.since, reason, "stillness")
-        stays = "door" not in traits and not unplaced
-        return finding._replace(context=_context(silence), stays=stays, usual=usual if usual < limit else None)
+        if resident.unwatched >= OUTAGE_SECONDS / 3:
+            reason += f" For {duration(resident.unwatched)} of that time nothing could be heard."
+        finding = Finding(kind, "care", severity, sensor, timer.since, reason, "stillness", context=self._context())
+        return finding._replace(stays=bool(sensor), usual=usual, reminder=REMINDER_SECONDS)
 
     def is_over(self, finding: Finding) -> bool:
-        return self.scene.confirmed > finding.since
-
-
-def _context(silence: Silence) -> str:
-    where = "out" if "door" in silence.spell.traits else silence.room
-    return f"{where}/{'night' if is_night(silence.spell.hour) else 'day'}"
-
-
-def is_ordinary(spell: Spell, seconds: float) -> bool:
-    """Whether a silence of the history is one to learn from."""
-    return "door" in spell.traits or seconds < MAX_DAYTIME_SECONDS or not MORNING[0] < spell.hour < MORNING[1] + 2
+        scene, resident = self.scene, self.scene.resident
+        if finding.kind == "long_absence" and finding.severity == "medium":
+            is_in = chance_out(scene, self.layout) < LIKELY and resident.on_feet > finding.since
+            return is_in and scene.now - resident.back_since >= SETTLING_SECONDS
+        return resident.on_feet > finding.since

@@ -1,43 +1,46 @@
 """Somebody keeps moving in one place for longer than is usual there: they may be unable to get up or out.
 
-A stay is judged by room, because sensors overlap, and opening a cupboard starts it afresh: that takes somebody who is
-on their feet. In a room with several motion sensors, a stay under just one of them is judged as well. A stay ends when
-movement does, since stillness is `no_movement`'s business; a hard limit from the floorplan runs on regardless.
+`no_movement` judges every stay, and must allow for a quiet hour. This one judges only unbroken movement, which in a
+bathroom or a hall never lasts. In a room with several motion sensors, a stay under just one of them is judged as well.
+A hard limit from the floorplan runs from when the room was entered, whatever happens there.
 Weakness: a second person who moves elsewhere ends the stay.
 """
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field
-from math import inf
+from math import exp, inf, log
 from typing import TYPE_CHECKING
 
-from hallwatch.detectors.base import Detector, Finding
-from hallwatch.detectors.hazard.model import EDGES, Patience, Spell, Waiting, rise
-from hallwatch.detectors.hazard.priors import STAY
-from hallwatch.detectors.hazard.traits import RESTING
-from hallwatch.home.rhythm import is_night
+from pydantic import Field, PositiveFloat
+
+from hallwatch.detectors.base import REMINDER_SECONDS, Detector, Finding, Learned, Sample
+from hallwatch.detectors.calibration import Tail, tail_limit
+from hallwatch.home.layout import RESTING
 from hallwatch.home.state import LONG_AGO
-from hallwatch.home.whereabouts import has_left
+from hallwatch.home.whereabouts import MAY_BE, chance_out, held_on, last_place
 from hallwatch.units import MINUTE
 from hallwatch.wording import duration, place
 
 if TYPE_CHECKING:
     from hallwatch.detectors.history import History
 
-SOONEST_SECONDS = 20 * MINUTE
-"""A shorter stay is no cause for alarm, even in a hall."""
-
-PATIENCE = Patience(STAY, SOONEST_SECONDS, rise((0.15, 40 * MINUTE, 3)), rise((0.85, 58 * MINUTE, 20)), 300, doubt=0.1)
-"""Help should be on its way within the hour."""
-
-PAUSE_SECONDS = 12 * MINUTE
-"""After a longer stillness a stay starts afresh."""
+PAUSE_SECONDS = 11 * MINUTE
+"""After a longer stillness, movement is no longer unbroken."""
 
 STIRRING_SECONDS = 3 * MINUTE
 """Somebody counts as still moving for this long after a trigger."""
 
-RESTING_STAKES = 0.2
-"""Long stays are what bedrooms and living rooms are for."""
+TAILS = {
+    "hall": Tail(limit=log(42 * MINUTE), scale=0.16, floor=log(33 * MINUTE)),
+    "bathroom": Tail(limit=log(48 * MINUTE), scale=0.16, floor=log(38 * MINUTE)),
+    "other": Tail(limit=log(55 * MINUTE), scale=0.16, floor=log(38 * MINUTE)),
+}
+"""In log seconds, by the kind of room. Long stays are what bedrooms, living rooms and offices are for."""
+
+
+class StayLimits(Learned):
+    seconds: dict[str, PositiveFloat] = Field(default_factory=dict)
+    """By room, and by `spot:` and a sensor."""
 
 
 @dataclass(slots=True)
@@ -49,116 +52,101 @@ class Visit:
 
 @dataclass(slots=True)
 class Visits:
-    room: str = ""
-    entered: float = LONG_AGO
-    """When the room was entered, whatever the pauses since."""
-    over_limit: bool = False
     in_room: Visit = field(default_factory=Visit)
     spot: Visit = field(default_factory=Visit)
+    over_limit: float = LONG_AGO
+    """When the room was entered whose hard limit was last reported."""
 
-    def visits(self) -> tuple[Visit, Visit]:
-        return self.in_room, self.spot
 
-
-class Overstay(Detector[Waiting, Visits]):
+class Overstay(Detector[StayLimits, Visits]):
     name = "overstay"
-    share = 0.04
-    learned_type = Waiting
+    share = 0.06
+    learned_type = StayLimits
     state_type = Visits
 
     @classmethod
-    def learn(cls, history: "History", budget: float) -> Waiting:
-        from hallwatch.detectors.hazard.fit import Ended, fit_waiting
-
-        ended = [Ended(time, spell, seconds) for time, _, seconds, (spell,) in history.samples[cls.name]]
-        return fit_waiting(ended, PATIENCE, history.weeks, budget)
+    def learn(cls, history: "History", budget: float) -> StayLimits:
+        places: dict[str, list[Sample]] = defaultdict(list)
+        for sample in history.samples[cls.name]:
+            places[sample.context].append(sample)
+        return StayLimits(
+            seconds={
+                where: round(exp(tail_limit((log(one.value) for one in stays), history.weeks, budget / 2, TAILS[kind])))
+                for where, stays in sorted(places.items())
+                for kind in stays[0].detail
+            }
+        )
 
     def prepare(self) -> None:
         layout = self.layout
-        self._limits = PATIENCE.remembered(self.learned)
-        watchers = Counter(layout.room_of[name] for name in layout.motion)
-        self._spots = {name for name in layout.motion if watchers[layout.room_of[name]] > 1}
+        brief = {name for name in layout.motion if layout.kind_at(name) not in (*RESTING, "office")}
+        self._kind = {name: kind if (kind := layout.kind_at(name)) in TAILS else "other" for name in brief}
+        self._spots = {name for name in brief if len(brief.intersection(layout.sensors_of[layout.room_of[name]])) > 1}
 
-    def on_quiet_end(self, sensor: str) -> None:
-        scene = self.scene
-        if scene.now - max(scene.moved, scene.stirred) > PAUSE_SECONDS:
-            for visit in self.state.visits():
-                self._restart(visit, sensor, max(scene.moved, scene.stirred))
+    def on_movement(self) -> None:
+        scene, state, resident = self.scene, self.state, self.scene.resident
+        if resident.seen != scene.now:
+            return
+        paused = resident.quiet > PAUSE_SECONDS
+        if paused or resident.sensor != state.spot.sensor:
+            self._restart(state.spot)
+        if paused or resident.settled > state.in_room.since or state.in_room.sensor not in self._kind:
+            self._restart(state.in_room)
 
-    def on_move(self) -> None:
-        scene, state = self.scene, self.state
-        last = scene.now - scene.quiet
-        self._restart(state.spot, scene.sensor, last)
-        if scene.room != state.room or scene.handled == scene.now:
-            self._restart(state.in_room, scene.sensor, last)
-        if scene.room != state.room:
-            state.room, state.entered, state.over_limit = scene.room, scene.now, False
+    def _restart(self, visit: Visit) -> None:
+        resident = self.scene.resident
+        if self.samples is not None and (where := self._where(visit)):
+            last = resident.seen - resident.quiet
+            if last - visit.since > STIRRING_SECONDS:
+                lasted = min(resident.seen, last + STIRRING_SECONDS) - visit.since
+                self.record(visit.since, where, lasted, self._kind[visit.sensor])
+        visit.sensor, visit.since, visit.reported = resident.sensor, resident.seen, False
 
-    def _restart(self, visit: Visit, sensor: str, last_movement: float) -> None:
-        now = self.scene.now
-        if self.samples is not None and last_movement - visit.since > EDGES[0] and (spell := self._spell(visit)):
-            self.record(visit.since, "", min(now, last_movement + STIRRING_SECONDS) - visit.since, spell)
-        visit.sensor, visit.since, visit.reported = sensor, now, False
+    def _where(self, visit: Visit) -> str:
+        if visit is self.state.in_room:
+            return self.layout.room_of[visit.sensor] if visit.sensor in self._kind else ""
+        return f"spot:{visit.sensor}" if visit.sensor in self._spots else ""
 
-    def _spell(self, visit: Visit) -> Spell | None:
-        layout = self.layout
-        room = layout.room_of.get(visit.sensor)
-        narrow = visit is not self.state.in_room
-        if room is None or visit.sensor in layout.outer_doors or (narrow and visit.sensor not in self._spots):
-            return None
-        kind, hour = layout.kind_at(visit.sensor), layout.body_hour(self.clock.hour(visit.since))
-        own = f"spot:{visit.sensor}" if narrow else f"room:{room}"
-        resting = kind in (*RESTING, "office")
-        traits: tuple[str, ...] = ("any", "resting" if resting else "brief", kind, own)
-        if not resting:
-            traits += ("fast",) * layout.is_fast + ("narrow",) * narrow
-        return Spell(traits, hour, RESTING_STAKES if resting else 1.0)
-
-    def _context(self, spell: Spell) -> str:
-        return f"{self.state.room}/{'night' if is_night(spell.hour) else 'day'}"
+    def _limit(self, visit: Visit) -> float:
+        return self.learned.seconds.get(self._where(visit)) or round(exp(TAILS[self._kind[visit.sensor]].limit))
 
     def _due(self, visit: Visit) -> float:
-        scene = self.scene
-        since = max(visit.since, scene.resumed)
-        if visit.reported:
+        scene, resident = self.scene, self.scene.resident
+        if visit.reported or not (where := self._where(visit)) or resident.settled > visit.since + STIRRING_SECONDS:
             return inf
-        if scene.now < since + SOONEST_SECONDS:
-            return since + SOONEST_SECONDS
-        held = scene.sensor in scene.lit and scene.sensor in self.layout.motion and scene.sensor not in scene.faulty
-        stirring = inf if held else max(scene.moved, scene.stirred) + STIRRING_SECONDS
-        if stirring < scene.now or (spell := self._spell(visit)) is None:
-            return inf
-        due = since + self.limit(self._context(spell), self._limits(spell)[0])
-        return due if due <= stirring else inf
+        due = visit.since + self.limit(where, self._limit(visit))
+        held = bool(scene.lit) and held_on(scene, self.layout) == [resident.sensor]
+        return due if held or max(due, scene.now) <= resident.seen + STIRRING_SECONDS else inf
 
     def _hard_deadline(self) -> float:
-        state, scene = self.state, self.scene
-        if state.over_limit or state.room not in self.layout.max_stay or (has_left(scene) and self.layout.outer_doors):
+        scene, layout, entered = self.scene, self.layout, self.scene.resident.arrived
+        if not layout.max_stay or self.state.over_limit == entered or chance_out(scene, layout) > 1 - MAY_BE:
             return inf
-        return max(state.entered, scene.resumed) + self.layout.max_stay[state.room]
+        return entered + layout.max_stay.get(layout.room_of.get(last_place(scene, layout), ""), inf)
 
     def deadline(self) -> float:
-        scene, state = self.scene, self.state
-        if scene.is_paused() or scene.room != state.room:
+        if self.scene.is_paused():
             return inf
-        return min(self._hard_deadline(), self._due(state.in_room), self._due(state.spot))
+        return min(self._hard_deadline(), self._due(self.state.in_room), self._due(self.state.spot))
 
     def on_deadline(self) -> Finding:
-        scene, state = self.scene, self.state
-        visit = min(state.visits(), key=self._due)
-        spell = self._spell(visit)
-        usual = None if spell is None else self._limits(spell)[1]
-        if spell is None or usual is None or self._hard_deadline() <= scene.now:
-            state.over_limit, since, context = True, state.entered, ""
-            norm = f"the limit set for this room is {duration(self.layout.max_stay[state.room])}"
+        scene, state, layout = self.scene, self.state, self.layout
+        sensor = last_place(scene, layout)
+        room, is_set = layout.room_of.get(sensor, ""), self._hard_deadline() <= scene.now
+        if is_set:
+            usual = self._limit(state.in_room) if self._where(state.in_room) else None
+            state.over_limit = since = scene.resident.arrived
+            context, norm = "", f"the limit set for this room is {duration(layout.max_stay[room])}"
         else:
-            since, context = visit.since, self._context(spell)
-            norm = f"at this hour usually under {duration(usual)}"
+            visit = min(state.in_room, state.spot, key=self._due)
+            since, context, usual = visit.since, self._where(visit), self._limit(visit)
+            norm = f"moving all the while, which is usually under {duration(usual)}"
         state.in_room.reported = state.spot.reported = True
-        where = place(state.room)
+        where = place(room)
         reason = f"{where[0].upper()}{where[1:]} for {duration(scene.now - since)}; {norm}."
-        finding = Finding(self.name, "care", "high", scene.sensor, since, reason, "stillness", context=context)
-        return finding._replace(stays=True, usual=usual)
+        finding = Finding(self.name, "care", "high", sensor, since, reason, "stillness", context=context, stays=True)
+        return finding._replace(evidence={"limit": "set"} if is_set else {}, usual=usual, reminder=REMINDER_SECONDS)
 
     def is_over(self, finding: Finding) -> bool:
-        return self.state.entered > finding.since
+        resident = self.scene.resident
+        return resident.arrived > finding.since and resident.on_feet >= resident.arrived

@@ -7,14 +7,17 @@ Weakness: two people busy in two rooms look the same to slow sensors, and a path
 """
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from math import log
+from math import inf, log
 from typing import TYPE_CHECKING
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from hallwatch.detectors.base import Detector, Finding, Learned, Sample
 from hallwatch.detectors.calibration import Tail, peaks, tail_limit
+from hallwatch.events import ON
+from hallwatch.home.whereabouts import held_on
 from hallwatch.units import MINUTE
 from hallwatch.wording import duration, listing
 
@@ -36,10 +39,15 @@ SLOW_SENSOR_GOES_ON = 0.4
 
 TAIL = Tail(limit=16, scale=1.8, floor=11)
 
+HELD = "held"
+HELD_TAIL = Tail(limit=16 * MINUTE, scale=2 * MINUTE, floor=10 * MINUTE)
+"""Sensors that stay on while movement lasts show no laps: only that two rooms are never left alone."""
+
 
 class PacingLimits(Learned):
     surprise: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     limit: PositiveFloat = TAIL.limit
+    held_seconds: PositiveFloat = HELD_TAIL.limit
 
 
 @dataclass(slots=True)
@@ -48,6 +56,7 @@ class Streaks:
     began: dict[str, float] = field(default_factory=dict)
     quickest: dict[str, float] = field(default_factory=dict)
     """The shortest lap of each streak: it tells a fast sensor before anything has been learned."""
+    reported: float = 0.0
 
 
 class Pacing(Detector[PacingLimits, Streaks]):
@@ -69,7 +78,8 @@ class Pacing(Detector[PacingLimits, Streaks]):
 
         scores = peaks(sample for sample in history.held_out(cls, study) if not sample.context)
         limit = tail_limit(scores, history.weeks, budget, TAIL)
-        return study(history.samples[cls.name]).model_copy(update={"limit": limit})
+        held = tail_limit(peaks(_held_together(history)), history.weeks, budget, HELD_TAIL)
+        return study(history.samples[cls.name]).model_copy(update={"limit": limit, "held_seconds": held})
 
     def prepare(self) -> None:
         self._lap = {name: self.layout.rearm[name] + LAP_SECONDS for name in self.layout.motion | self.layout.presence}
@@ -104,13 +114,52 @@ class Pacing(Detector[PacingLimits, Streaks]):
         self.record(scene.now, "", score)
         if score <= self.limit("", self.learned.limit):
             return None
-        rooms = listing(self.layout.room_of[name] for name in (best, other))
-        reason = f"Walking up and down ({rooms}) for {duration(scene.now - since)} without a stop, which is not usual."
-        return Finding(self.name, "care", "medium", best, since, reason, "commotion", 20 * MINUTE, value=score)
+        return self._finding((best, other), since)._replace(value=score)
+
+    def _held_pair(self) -> list[str]:
+        """The two motion sensors, in different rooms, that have stayed on for longest."""
+        scene, room_of = self.scene, self.layout.room_of
+        first, *others = sorted(held_on(scene, self.layout), key=scene.lit.__getitem__) or [""]
+        apart = [name for name in others if room_of[name] != room_of[first] and not self.layout.are_one(first, name)]
+        return [first, apart[0]] if apart else []
+
+    def _held_since(self, pair: list[str]) -> float:
+        return max(self.scene.lit[pair[1]], self.scene.handled)
+
+    def deadline(self) -> float:
+        if len(self.scene.lit) < 2 or self.scene.is_paused() or not (pair := self._held_pair()):
+            return inf
+        since = self._held_since(pair)
+        return inf if since == self.state.reported else since + self.limit(HELD, self.learned.held_seconds)
+
+    def on_deadline(self) -> Finding:
+        pair = self._held_pair()
+        self.state.reported = since = self._held_since(pair)
+        return self._finding(pair, since)._replace(context=HELD, value=self.scene.now - since)
+
+    def _finding(self, pair: Sequence[str], since: float) -> Finding:
+        rooms, lasted = listing(self.layout.room_of[name] for name in pair), duration(self.scene.now - since)
+        reason = f"Walking up and down ({rooms}) for {lasted} without a stop, which is not usual."
+        return Finding(self.name, "care", "medium", pair[0], since, reason, "commotion", 20 * MINUTE)
 
     def _surprise(self, sensor: str) -> float:
         known = self.learned.surprise.get(sensor)
         return -log(_goes_on(self.state.quickest[sensor])) if known is None else known
+
+
+def _held_together(history: "History") -> Iterator[Sample]:
+    """For how long two rooms' motion sensors had both been on, with nothing opened, each time that one went off."""
+    layout = history.layout
+    for stretch in history.stretches if layout.habits.closing else ():
+        lit, handled = dict[str, float](), -inf
+        for time, sensor, state, _ in stretch:
+            if state == ON and sensor in layout.contacts:
+                handled = time
+            elif state == ON and sensor in layout.motion:
+                lit.setdefault(sensor, time)
+            elif sensor in lit and time - (on := max(lit.pop(sensor), handled)) > HELD_TAIL.floor:
+                others = (since for name, since in lit.items() if layout.room_of[name] != layout.room_of[sensor])
+                yield Sample(time, HELD, time - max(on, min(others, default=time)))
 
 
 def _goes_on(rearm: float) -> float:

@@ -17,7 +17,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from hallwatch.detectors.base import Detector, Finding, Learned, Sample
 from hallwatch.detectors.calibration import Tail, peaks, tail_limit
 from hallwatch.home.state import LONG_AGO
-from hallwatch.home.whereabouts import has_left
+from hallwatch.home.whereabouts import LIKELY, chance_out
 from hallwatch.units import MINUTE
 from hallwatch.wording import duration
 
@@ -103,7 +103,7 @@ class Search(Detector[SearchLimits, Round]):
 
     def on_quiet_end(self, sensor: str) -> None:
         if self.scene.now - self.scene.moved >= QUIET_SECONDS:
-            self._begin("out" if has_left(self.scene) and self.layout.outer_doors else "rest")
+            self._begin("out" if self.layout.outer_doors and chance_out(self.scene, self.layout) > LIKELY else "rest")
 
     def _begin(self, setting: str) -> None:
         now = self.scene.now

@@ -17,6 +17,7 @@ from pydantic import (
 
 from hallwatch.errors import InputError
 from hallwatch.floorplan.contacts import Notify, Response
+from hallwatch.floorplan.hours import Hours
 from hallwatch.floorplan.kinds import Evidence, SensorKind, shows
 from hallwatch.floorplan.section import Section
 from hallwatch.floorplan.sources import Source
@@ -77,6 +78,21 @@ class Sensor(Section):
         return shows(self.kind, evidence)
 
 
+class Curfew(Hours):
+    """The hours in which being out is urgent, by the site's clock."""
+
+    def __str__(self) -> str:
+        return f"{self.start:%H:%M} to {self.until:%H:%M}"
+
+    @property
+    def start_hour(self) -> float:
+        return self.start.hour + self.start.minute / 60
+
+    def covers(self, hour: float) -> bool:
+        length = (self.until.hour + self.until.minute / 60 - self.start_hour) % 24
+        return (hour - self.start_hour) % 24 < (length or 24)
+
+
 class Limits(Section):
     """Hard limits, which hold whatever has been learned."""
 
@@ -87,6 +103,17 @@ class Limits(Section):
     max_water_minutes: PositiveFloat | None = Field(None, description="Water left running.")
     min_celsius: float | None = Field(None, description="Too cold in any room, in place of the health guidance.")
     max_celsius: float | None = Field(None, description="Too hot in any room, in place of the health guidance.")
+    max_out_minutes: PositiveFloat | None = Field(None, description="The longest time out.")
+    curfew: Curfew | None = None
+
+    def bear_on_the_resident(self) -> bool:
+        return any((self.max_still_minutes, self.max_still_minutes_at_night, self.max_out_minutes, self.curfew))
+
+
+class CheckIn(Section):
+    """Ask the resident before a carer's phone rings."""
+
+    per_day: float = Field(1, gt=0, le=12, description="The ceiling on questions, as an average.")
 
 
 class Floorplan(Section):
@@ -101,6 +128,7 @@ class Floorplan(Section):
     outer_doors: tuple[Name, ...] | None = Field(None, description="The sensors on doors that lead outside.")
     limits: Limits = Limits()
     pets: bool = Field(False, description="An animal sets off the motion sensors.")
+    check_in: CheckIn | None = None
     sources: tuple[Source, ...] = Field((), description="Brokers that live readings come from.")
     notify: Notify | None = Field(None, description="Who is told about alerts.")
     responses: tuple[Response, ...] = Field((), description="What happens when an alert opens or ends.")

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat
 
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan, RoomKind
+from hallwatch.units import MINUTE
 
 SLOW_REARM_SECONDS = 60.0
 """Until a sensor has shown otherwise it is taken for a battery sensor, which sleeps this long after it fires."""
@@ -14,18 +15,39 @@ SLOW_REARM_SECONDS = 60.0
 SLOW_SECONDS = 20.0
 """A sensor that sleeps longer than this can miss a whole visit."""
 
+USUAL_HOLD_SECONDS = 3 * MINUTE
+"""Until a motion sensor has shown otherwise, one movement may keep it on this long."""
+
+TOGETHER_SECONDS = 1.5
+"""Nobody walks from one room's sensor to another's this fast, so two triggers this close together are one."""
+
+PET_BUSTLE = 5.5
+"""In sensors set off within a few minutes. A pet's round stays under this, and a person's chores don't."""
+
+RESTING: tuple[RoomKind, ...] = ("bedroom", "living")
+
 ENTRANCE_WORDS = ("entr", "porch", "foyer", "lobby")
 """Where no outer door has a sensor, people leave through a hall that is named like this."""
 
 
 class Habits(BaseModel):
-    """What all detectors share about a home's people and hardware."""
+    """What is known of a home's people and hardware. `habits.py` learns it."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     shift: float = Field(0.0, ge=-12, le=12, description="The hours by which this home's night is later than most.")
     rearm: dict[str, NonNegativeFloat] = Field({}, description="The seconds before each sensor can fire again.")
     closing: tuple[str, ...] = Field((), description="The sensors that are known to report `OFF`.")
+    hold: dict[str, NonNegativeFloat] = Field({}, description="The seconds that one movement keeps a sensor on.")
+    longest_hold: dict[str, NonNegativeFloat] = Field(
+        {}, description="The longest that it has stayed on, but for once."
+    )
+    echoes: dict[str, tuple[str, ...]] = Field({}, description="The sensors that fire together with each.")
+    exits: tuple[str, ...] = Field((), description="With no outer door's sensor: where outings begin and end.")
+    doorstep: dict[str, PositiveFloat] = Field({}, description="The chance that a sensor sees somebody who has left.")
+    pet_bustle: PositiveFloat = Field(PET_BUSTLE, description="More movement than the pet makes by itself.")
+    idle_minutes: dict[str, PositiveFloat] = Field({}, description="Busy minutes without a sensor that show it dead.")
+    onward: dict[str, dict[str, NonNegativeFloat]] = Field({}, description="From the agents' tables: `onward()`.")
     unfamiliar: tuple[str, ...] = Field((), description="Sensors added since training, which no usual route passes.")
 
 
@@ -38,8 +60,13 @@ class Layout:
         self.zone = floorplan.zone
         sensors = {name: floorplan.sensors[name] for name in floorplan.movement_sensors()}
         self.room_of = {name: sensor.room or name for name, sensor in sensors.items()}
+        self.sensors_of: dict[str, list[str]] = {}
+        for name, room_name in self.room_of.items():
+            self.sensors_of.setdefault(room_name, []).append(name)
         self.outer_doors = frozenset(floorplan.outer_doors or ()) & sensors.keys()
         self.presence = frozenset(floorplan.showing(Evidence.PRESENCE))
+        self.beds = frozenset(floorplan.showing(Evidence.IN_BED))
+        self.answers = frozenset(floorplan.showing(Evidence.ANSWER))
         self.contacts = self.outer_doors | set(floorplan.showing(Evidence.HAND))
         """Doors, cupboards and appliances: only a hand sets them off."""
         self.motion = frozenset(sensors.keys() - self.contacts - self.presence)
@@ -58,16 +85,32 @@ class Layout:
             name for name, room in self.room_of.items() if self.kind_of[room] == "other" and not self.habits.rearm
         )
         """Sensors of which neither a name nor a history says anything: each may watch a bed, or the way out."""
-        self.exits = self.outer_doors or (self.unexplored & self.contacts) | {
+        self.exits = self.outer_doors or (self.unexplored & self.contacts) | (sensors.keys() & self.habits.exits) | {
             name
             for name, room in self.room_of.items()
             if self.kind_of[room] == "hall" and any(word in room.lower() for word in ENTRANCE_WORDS)
         }
         """The sensors that somebody passes last on the way out."""
+        self._witness = {name: floorplan.witness(name) for name in sensors}
+        self.hold = {name: self.habits.hold.get(name, USUAL_HOLD_SECONDS) for name in self.motion}
+        indoors = sensors.keys() - self.outer_doors
+        has_rooms = len({self.room_of[name] for name in indoors - self.contacts}) > 1
+        self.spot_of = self.room_of if has_rooms else {name: name for name in sensors}
+        """To get from one spot to another takes getting up. A spot is a room, or in a home of one room a sensor."""
+        self.has_one_spot = len({self.spot_of[name] for name in indoors}) < 2
 
     def kind_at(self, sensor: str) -> RoomKind:
         """The kind of room that a sensor is in; the most patient guess if nothing is known."""
-        return "bedroom" if sensor in self.unexplored else self.kind_of[self.room_of[sensor]]
+        return "bedroom" if sensor in self.unexplored or sensor in self.beds else self.kind_of[self.room_of[sensor]]
+
+    def beside(self, sensor: str) -> set[str]:
+        """The sensors in this one's room and in those next to it; all of them, if its neighbours are not known."""
+        names = (sensor, *(self.near.get(sensor) or self.room_of))
+        return {other for name in names if name in self.room_of for other in self.sensors_of[self.room_of[name]]}
+
+    def are_one(self, one: str, other: str) -> bool:
+        """Whether two sensors are one witness: parts of a device, or a group and its member."""
+        return other in self.habits.echoes.get(one, ()) or self._witness.get(one) == self._witness[other]
 
     def body_hour(self, hour: float) -> float:
         """A local hour by the household's own rhythm, in which the middle of the night is at half past two."""

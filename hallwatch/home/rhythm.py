@@ -18,8 +18,25 @@ USUAL_MIDNIGHT = 2.5
 NIGHT_HOURS = 10
 """The width of the window that finds the quietest part of the day."""
 
-NIGHT = (21.0, 5.5)
-"""By the household's rhythm."""
+DUSK = (19.0, 23.5)
+DAWN = (4.5, 9.0)
+"""By the household's rhythm: the hours over which day turns into night, and back."""
+
+
+def ramp(value: float, low: float, high: float) -> float:
+    """From 0 at `low` to 1 at `high`, with no step or corner.
+
+    >>> ramp(0, 1, 3), ramp(2, 1, 3), ramp(9, 1, 3)
+    (0.0, 0.5, 1.0)
+    """
+    along = min(1.0, max(0.0, (value - low) / (high - low)))
+    return along * along * (3 - 2 * along)
+
+
+def night_share(hour: float, dusk: tuple[float, float] = DUSK, dawn: tuple[float, float] = DAWN) -> float:
+    """How far an hour is one of the night, from 0 to 1. Hours past 24 are the next day's."""
+    since_noon = (hour - 12) % 24 + 12
+    return ramp(since_noon, *dusk) - ramp(since_noon - 24, *dawn)
 
 
 class LocalClock:
@@ -36,10 +53,6 @@ class LocalClock:
             offset = datetime.fromtimestamp(self._from, self._zone).utcoffset()
             self._offset = offset.total_seconds() if offset else 0.0
         return (time + self._offset) % DAY / HOUR
-
-
-def is_night(body_hour: float) -> bool:
-    return body_hour >= NIGHT[0] or body_hour < NIGHT[1]
 
 
 def learn_shift(activations: Sequence[Sequence[Event]], layout: Layout) -> float:

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from itertools import chain, compress, groupby, pairwise, repeat
+from itertools import chain, compress, pairwise, repeat
 from operator import eq, getitem, itemgetter
 from unicodedata import normalize
 
@@ -16,10 +16,6 @@ from hallwatch.units import DAY
 
 _MARK = re.compile(r'(.+?)[\s_=]+"?(begin|end)"?', re.I)
 
-SINGLE_SHARE = 0.8
-MIN_RUNS = 8
-"""A sensor alternates if this share of its spells, and at least this many, have a single `ON`."""
-_SIGNS = {ON: 1, OFF: -1}
 
 APART_SECONDS = 180 * DAY
 STRAY_SHARE = 0.01
@@ -39,13 +35,8 @@ def merge(batches: Sequence[Batch], notes: Iterable[str]) -> Log:
     files = [_events(batch, meanings, running) for batch in sorted(batches, key=lambda b: min(b.times, default=0.0))]
     events = _without_copies(files)
     reported = {sensor: set(states.values()) for sensor, states in meanings.items()}
-    surplus = [
-        sensor
-        for sensor, counts in spellings.items()
-        if OFF in reported[sensor] and sum(n * _SIGNS.get(meanings[sensor][text], 0) for text, n in counts.items()) > 1
-    ]
     return Log(
-        _without_repeats(events, batches, reported, _alternating(events, surplus)),
+        _without_repeats(events, batches, reported),
         frozenset(sensor for sensor, counts in spellings.items() if any(map(is_contact_word, counts))),
         tuple(Skipped(batch.name, tuple(sorted(batch.garbled))) for batch in batches if batch.garbled),
         (*notes, *(note for batch in batches for note in batch.notes), *_lookalikes(spellings)),
@@ -110,25 +101,13 @@ def _without_copies(files: Sequence[list[Event]]) -> list[Event]:
     return events if len(kept) == len(events) else sorted(kept, key=itemgetter(0))
 
 
-def _alternating(events: list[Event], sensors: Collection[str]) -> set[str]:
-    """Those that say `OFF` after nearly every `ON`. When one says `ON` twice running, it is only saying it again."""
-    states: dict[str, list[str]] = {sensor: [] for sensor in sensors}
-    for event in events if states else ():
-        if event[1] in states:
-            states[event[1]].append(event[2])
-    runs = {sensor: [len(list(run)) for state, run in groupby(said) if state == ON] for sensor, said in states.items()}
-    return {sensor for sensor, sizes in runs.items() if sizes.count(1) >= max(MIN_RUNS, SINGLE_SHARE * len(sizes))}
-
-
-def _without_repeats(
-    events: list[Event], batches: Sequence[Batch], reported: dict[str, set[str]], alternating: set[str]
-) -> list[Event]:
+def _without_repeats(events: list[Event], batches: Sequence[Batch], reported: dict[str, set[str]]) -> list[Event]:
     """Drops `unavailable`, and each state that is only said again by a source known to say states again.
 
     A log that never says OFF or `unavailable` is a list of activations, and keeps them all.
     """
     flaky = {sensor for sensor, states in reported.items() if UNAVAILABLE in states}
-    polled = alternating | {sensor for sensor in flaky if OFF in reported[sensor]}
+    polled = {sensor for sensor in flaky if OFF in reported[sensor]}
     if flaky or any(OFF in states for states in reported.values()):
         polled.update(*(batch.polled for batch in batches))
         polled.update(sensor for sensor in reported if sensor.startswith("binary_sensor."))

@@ -13,7 +13,7 @@ Kind = Literal[
     "sos", "fall", "smoke", "carbon_monoxide", "gas", "leak", "too_cold", "too_hot", "cooker_left_on", "tap_left_on",
     "search", "entry_search", "unusual_door", "erratic_movement", "outlier", "door_left_open", "intrusion",
     "sensor_silent", "sensor_stuck", "sensor_chattering", "sensor_unavailable", "battery_low", "bridge_down",
-    "agent_down", "downtime", "clock_stepped", "drill",
+    "agent_down", "downtime", "clock_stepped", "drill", "detector_failed", "back_home",
 ]  # fmt: skip
 """What a floorplan's filters may name. A misspelt kind would otherwise leave somebody silently untold."""
 

@@ -3,6 +3,7 @@
 Durations are fuzzy: trapezoids say how far a stay is short, medium and long (section 3.1 of the paper).
 """
 
+from collections import Counter
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -124,3 +125,15 @@ class TrajectoryModel(_Frozen):
     def patience(self) -> dict[str, float]:
         """For the tracker: the length of stay at which each agent wants a clock tick."""
         return {name: table.overstay_seconds for name, table in self.tables.items() if table.overstay_seconds}
+
+    def onward(self) -> dict[str, dict[str, float]]:
+        """By sensor and the one before it: how often a usual route goes on from there, or only pauses to turn."""
+        shares = {}
+        for name, table in self.tables.items():
+            reached, went_on = Counter[str](), Counter[str]()
+            for route, length, support in table.rows:
+                if len(route) > 1 and route[-1].sensor == name:
+                    reached[route[-2].sensor] += support
+                    went_on[route[-2].sensor] += support * (len(route) < length or route[-1].membership[0] >= 0.5)
+            shares[name] = {before: round(went_on[before] / (reached[before] + 1), 2) for before in sorted(reached)}
+        return shares

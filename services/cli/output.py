@@ -28,7 +28,7 @@ def show_alert(alert: Alert, zone: tzinfo, *, as_json: bool, with_site: bool = F
         return
     site = f"{alert.site}  " if with_site else ""
     status = "" if alert.status == "open" else f" ({alert.status})"
-    time = f"{alert.time.astimezone(zone):%a %Y-%m-%d %H:%M}"
+    time = f"{(alert.updated or alert.time).astimezone(zone):%a %Y-%m-%d %H:%M}"
     print(f"{time}  {site}{alert.severity:<8}  {alert.kind:<16}  {alert.reason}{status}", flush=True)
 
 

@@ -1,128 +1,174 @@
-"""Fits the curves of `hazard/model.py` to a home's spells, and sets the price. Only training imports this."""
+"""Fits the curves of `model.py` to a home's spells, and finds what each price costs. Only training imports this."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hallwatch.detectors.calibration import BUILT_IN_BUDGET
-from hallwatch.detectors.hazard.model import BINS, EDGES, HOUR_KNOTS, LENGTH_KNOTS, Curve, Patience, Spell, Waiting
+from hallwatch.detectors.hazard.model import BINS, EDGES, HOUR_KNOTS, LENGTH_KNOTS, POINTS, Curve, Curves, Ladder, Spell
 from hallwatch.detectors.history import FOLDS, fold
 
 Array = NDArray[np.float64]
 
-SPREAD = (0.1, 0.2, 0.2)
-"""How far one trait's log hazard is expected to stray from the built-in curve: as a whole, by length, and by hour."""
+
+class Spread(NamedTuple):
+    """How far one trait is expected to stray from its prior."""
+
+    level: float = 0.15
+    by_length: float = 0.25
+    by_hour: float = 0.25
+    start: float = 0.4
+
+
+OWN_SPREAD = Spread()
+
+WHOLE_HOME = 2.0
+"""Homes differ as a whole, as in whether the bed is in a sensor's view, this many times as much as in one trait."""
 
 SWEEPS = 4
 """Rounds of Newton steps, one trait at a time. More change no limit by much."""
 
+PRIOR_ALERTS = 10.0
+PRIOR_SURPRISE = 0.55
+"""Out of sample, limits are passed this many times as often as the model expects. That belief is worth so many."""
 
 TESTED_ALERTS = 6.0
-"""The model is checked at the price where it expects this many alerts in the history: enough to count."""
-
-PRIOR_ALERTS = 4.0
-PRIOR_SURPRISE = 1.5
-"""Out of sample, limits are passed this many times as often as the model expects. That belief is worth so many."""
+"""The model is checked where it expects at least this many alerts in the history: enough to count."""
 
 PRIOR_WEEKS = 0.3
 """The built-in price counts for this much history."""
 
-THINNING = 3
-"""Of the many spells too short to pass any limit, one in this many stands for the rest when the price is set."""
+CHECKED_SPELLS = 700
+"""Of the many spells too short to pass any limit, about this many stand for the rest when prices are tried."""
 
-PRICES = np.geomspace(0.1, 1e5, 61)
+PRICES = np.geomspace(0.1, 1e7, 81)
+RATES = (0.01, 0.03, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4, 12.8, 25.6, 51.2)
+"""The rungs of a ladder, in alerts a week."""
 
 
 class Ended(NamedTuple):
-    """A spell of the history."""
+    """A spell of the history. One shorter than the first edge never started."""
 
     time: float
     spell: Spell
     seconds: float
+    movements: float = 1.0
+    """How many movements it stands for."""
 
 
-def fit_waiting(ended: Sequence[Ended], patience: Patience, weeks: float, budget: float) -> Waiting:
-    """The curves, and the price at which days that they have not seen raise `budget` alerts a week."""
-    built_in = patience.price * BUILT_IN_BUDGET / budget
-    if len({fold(one.time) for one in ended}) < FOLDS:
-        return Waiting(price=built_in)
-    others = [fit_curves([one for one in ended if fold(one.time) != hand], patience.curves) for hand in range(FOLDS)]
-    checked = [one for at, one in enumerate(ended) if at % THINNING == 0 or not _is_humdrum(one, patience)]
-    weights = np.array([THINNING if _is_humdrum(one, patience) else 1 for one in checked])
-    chances = np.array([patience.chances(one.spell, others[fold(one.time)]) for one in checked])
-    by_stakes = {stakes: patience.harms(stakes) for stakes in {one.spell.stakes for one in ended}}
-    harms = np.array([by_stakes[one.spell.stakes] for one in checked])
-    harms *= np.array([one.spell.exposure for one in checked])[:, None]
-    seconds, edges = np.array([one.seconds for one in checked]), np.array(EDGES[1:])
+class Tried(NamedTuple):
+    """Spells of the history, each judged by curves that were fitted without its day."""
+
+    spells: list[Ended]
+    weights: Array
+    chances: Array
+    harms: Array
+
+
+def learn_curves(ended: Sequence[Ended], blank: Curves) -> tuple[Curves, Tried | None]:
+    """The curves for this home, and how they fare on days that they have not seen."""
+    started = [one for one in ended if one.seconds > EDGES[0]]
+    if len({fold(one.time) for one in started}) < FOLDS:
+        return blank, None
+    table, hands = _Table(ended, blank.priors), np.array([fold(one.time) for one in ended])
+    others = [blank.model_copy(update={"own": table.fit(hands != hand)}) for hand in range(FOLDS)]
+    thinning = 1 + len(started) // CHECKED_SPELLS
+    checked = [one for at, one in enumerate(started) if at % thinning == 0 or one.seconds >= blank.soonest]
+    chances = np.array([others[fold(one.time)].chances(one.spell) for one in checked])
+    starts = np.array([others[fold(one.time)].starts(one.spell) for one in checked])
+    weights = np.array([1 if one.seconds >= blank.soonest else thinning for one in checked]) / starts
+    harms = np.outer([one.spell.risk for one in checked], blank.harms())
+    return blank.model_copy(update={"own": table.fit(hands >= 0)}), Tried(checked, weights, chances, harms)
+
+
+def learn_ladder(trials: Sequence[Tried | None], weeks: float, built_in: float) -> Ladder:
+    """The price for each rate of alerts. With no history it is `built_in` over the rate."""
+    rates, usual = np.array(RATES), np.log(built_in / np.array(RATES))
     expected, seen = np.zeros((2, len(PRICES)))
-    for at, price in enumerate(PRICES):
-        last = (harms + price * chances).argmin(axis=1)
-        expected[at], seen[at] = chances[np.arange(len(last)), last] @ weights, (seconds > edges[last]).sum()
-    expected, seen = expected - expected[-1], seen - seen[-1]  # What no price avoids must not drive it up.
-    test = np.abs(expected - max(TESTED_ALERTS, budget * weeks)).argmin()
-    surprise = (seen[test] + PRIOR_SURPRISE * PRIOR_ALERTS) / (expected[test] + PRIOR_ALERTS)
-    fitted = np.interp(-budget, -expected * surprise / weeks, np.log(PRICES))
-    trust = weeks / (weeks + PRIOR_WEEKS)
-    price = float(f"{np.exp(trust * fitted + (1 - trust) * np.log(built_in)):.3g}")
-    return Waiting(curves=fit_curves(ended, patience.curves), price=price)
-
-
-def _is_humdrum(one: Ended, patience: Patience) -> bool:
-    return one.seconds < patience.soonest and one.spell.stakes <= 1
-
-
-def _precision(level: float, by_length: float, by_hour: float) -> Array:
-    """The prior on a curve: neighbouring points move together."""
-    lengths, hours = np.arange(LENGTH_KNOTS), np.arange(HOUR_KNOTS)
-    apart = np.abs(hours[:, None] - hours)
-    spread = np.zeros((LENGTH_KNOTS + HOUR_KNOTS,) * 2)
-    spread[:LENGTH_KNOTS, :LENGTH_KNOTS] = level**2 + by_length**2 * 0.6 ** np.abs(lengths[:, None] - lengths)
-    spread[LENGTH_KNOTS:, LENGTH_KNOTS:] = by_hour**2 * 0.4 ** np.minimum(apart, HOUR_KNOTS - apart)
-    return np.asarray(np.linalg.inv(spread), dtype=np.float64)
+    for spells, weights, chances, harms in filter(None, trials):
+        seconds, edges = np.array([one.seconds for one in spells]), np.array(EDGES[1:])
+        for at, price in enumerate(PRICES):
+            last = (harms + price * chances).argmin(axis=1)
+            expected[at] += chances[np.arange(len(last)), last] @ weights
+            seen[at] += (seconds > edges[last]).sum()
+    if expected.any():
+        expected, seen = expected - expected[-1], seen - seen[-1]  # What no price avoids must not drive it up.
+        tests = np.abs(expected - np.maximum(TESTED_ALERTS, rates * weeks)[:, None]).argmin(axis=1)
+        surprise = (seen[tests] + PRIOR_SURPRISE * PRIOR_ALERTS) / (expected[tests] + PRIOR_ALERTS)
+        fitted = np.interp(-rates * weeks / surprise, -expected, np.log(PRICES))
+        trust = weeks / (weeks + PRIOR_WEEKS)
+        usual = np.minimum.accumulate(trust * fitted + (1 - trust) * usual)
+    return tuple((rate, float(f"{price:.4g}")) for rate, price in zip(RATES, np.exp(usual), strict=True))
 
 
 def fit_curves(
-    spells: Sequence[Ended],
-    built_in: Mapping[str, Curve],
-    spread: tuple[float, float, float] = SPREAD,
+    ended: Sequence[Ended],
+    priors: Mapping[str, Curve],
+    spread: Spread = OWN_SPREAD,
     sweeps: int = SWEEPS,
+    fixed: Collection[str] = (),
 ) -> dict[str, Curve]:
-    """The most probable additions to the built-in curves: a Poisson regression with a row for each bin of a spell."""
-    edges = np.array(EDGES)
-    seconds = np.array([one.seconds for one in spells])
-    owner, step = np.nonzero(seconds[:, None] > edges[:-1])
-    ended = seconds[owner] <= edges[step + 1]
-    exposure = np.log(np.minimum(seconds[owner], edges[step + 1]) / edges[step])
-    design = _design(np.array([one.spell.hour for one in spells])[owner], step)
-    members = defaultdict(list)
-    for index, one in enumerate(spells):
-        for trait in one.spell.traits:
-            members[trait].append(index)
-    rows = {trait: np.flatnonzero(np.isin(owner, members[trait])) for trait in members}
-    blocks = {trait: design[rows[trait]] for trait in sorted(rows, key=lambda trait: (-len(rows[trait]), trait))}
-    rate = np.zeros(len(owner))
-    for trait, block in blocks.items():
-        if trait in built_in:
-            rate[rows[trait]] += block @ built_in[trait]
-    precision = _precision(*spread)
-    curves = {trait: np.zeros(design.shape[1]) for trait in blocks}
-    for _ in range(sweeps):
-        for trait, block in blocks.items():
-            at = rows[trait]
-            expected = exposure[at] * np.exp(rate[at])
-            slope = block.T @ (ended[at] - expected) - precision @ curves[trait]
-            change = np.linalg.solve((block.T * expected) @ block + precision, slope)
-            change /= max(1.0, np.abs(change).max())
-            curves[trait] += change
-            rate[at] += block @ change
-    return {trait: tuple(round(float(point), 2) + 0.0 for point in curve) for trait, curve in curves.items()}
+    """The most probable additions to the priors, for the traits that are not `fixed`."""
+    table = _Table(ended, priors)
+    table.blocks = {trait: block for trait, block in table.blocks.items() if trait not in fixed}
+    return table.fit(np.ones(len(ended), dtype=bool), spread, sweeps)
+
+
+class _Table:
+    """A Poisson regression with a row for each bin of a spell, and one for whether it started."""
+
+    def __init__(self, ended: Sequence[Ended], priors: Mapping[str, Curve]) -> None:
+        edges, seconds = np.array(EDGES), np.array([one.seconds for one in ended])
+        owner, step = np.nonzero(seconds[:, None] > edges[:-1])
+        design = np.zeros((len(owner) + len(ended), POINTS))
+        design[: len(owner), :-1] = _design(np.array([one.spell.hour for one in ended])[owner], step)
+        design[len(owner) :, -1] = 1
+        self.owner = np.concatenate([owner, np.arange(len(ended))])
+        self.events = np.concatenate([seconds[owner] <= edges[step + 1], seconds > edges[0]])
+        spent = np.log(np.minimum(seconds[owner], edges[step + 1]) / edges[step])
+        self.exposure = np.concatenate([spent, [one.movements for one in ended]])
+        weights: dict[str, Array] = defaultdict(lambda: np.zeros(len(ended)))
+        for index, one in enumerate(ended):
+            for trait, weight in one.spell.traits:
+                weights[trait][index] = weight
+        self.blocks, self.rate = {}, np.zeros(len(self.owner))
+        for trait in sorted(weights, key=lambda trait: (-weights[trait].sum(), trait)):
+            rows = np.flatnonzero(weights[trait][self.owner])
+            self.blocks[trait] = rows, design[rows] * weights[trait][self.owner[rows], None]
+            if trait in priors:
+                self.rate[rows] += self.blocks[trait][1] @ priors[trait]
+
+    def fit(self, used: NDArray[np.bool_], spread: Spread = OWN_SPREAD, sweeps: int = SWEEPS) -> dict[str, Curve]:
+        rate, precision = self.rate.copy(), _precision(spread)
+        exposure, events = self.exposure * used[self.owner], self.events * used[self.owner]
+        curves = {trait: np.zeros(POINTS) for trait in self.blocks}
+        for _ in range(sweeps):
+            for trait, (rows, block) in self.blocks.items():
+                stiffness = precision / WHOLE_HOME**2 if trait == "any" else precision
+                expected = exposure[rows] * np.exp(rate[rows])
+                slope = block.T @ (events[rows] - expected) - stiffness @ curves[trait]
+                change = np.linalg.solve((block.T * expected) @ block + stiffness, slope)
+                change /= max(1.0, np.abs(change).max())
+                curves[trait] += change
+                rate[rows] += block @ change
+        return {trait: tuple(round(float(point), 2) + 0.0 for point in curve) for trait, curve in curves.items()}
+
+
+def _precision(spread: Spread) -> Array:
+    """The prior on a curve: neighbouring points move together."""
+    lengths, hours = np.arange(LENGTH_KNOTS), np.arange(HOUR_KNOTS)
+    apart, matrix = np.abs(hours[:, None] - hours), np.zeros((POINTS, POINTS))
+    by_length = spread.level**2 + spread.by_length**2 * 0.6 ** np.abs(lengths[:, None] - lengths)
+    matrix[:LENGTH_KNOTS, :LENGTH_KNOTS] = by_length
+    matrix[LENGTH_KNOTS:-1, LENGTH_KNOTS:-1] = spread.by_hour**2 * 0.4 ** np.minimum(apart, HOUR_KNOTS - apart)
+    matrix[-1, -1] = spread.start**2
+    return np.asarray(np.linalg.inv(matrix), dtype=np.float64)
 
 
 def _design(hours: Array, step: NDArray[np.intp]) -> Array:
-    middle, _, knot, part = np.array(BINS)[step].T
+    middle, knot, part = np.array(BINS)[step].T
     hour_knot, hour_part = np.divmod((hours + middle) * HOUR_KNOTS / 24, 1)
     design, row = np.zeros((len(step), LENGTH_KNOTS + HOUR_KNOTS)), np.arange(len(step))
     design[row, knot.astype(int)] = 1 - part

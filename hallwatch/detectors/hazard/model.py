@@ -1,35 +1,37 @@
 """How long to wait before something that goes on, such as a silence or a stay, deserves an alert.
 
-A spell has traits (its room, whether an outer door was just used, and so on). The rate at which it ends is
+A spell has traits, each with a weight from 0 to 1: its room, the chance that the resident went out, and so on. The rate
+at which it ends is
 
-    log hazard(d, h) = sum over its traits of  by_length(d) + by_hour(h)
+    log hazard(d, h) = sum over its traits of  weight × (by_length(d) + by_hour(h))
 
 per unit of log duration, where d is how long it has lasted and h is the hour that it has reached. So a night's sleep
-ends at the usual time of rising whenever it began. Multiplying the steps gives S(d), the chance that an ordinary spell
-lasts longer than d, far beyond the longest one seen.
+ends at the usual time of rising whenever it began. Multiplying the steps, and the chance that a movement starts a spell
+at all, gives S(d): the chance that an ordinary movement is followed by a spell longer than d.
 
-The limit is the d with the least  harm(d) + price × S(d).  One price for the whole home spends the false-alert budget
-where it buys most: minutes in the bathroom, rather than hours of an outing.
+The limit is the d with the least  risk × harm(d) + price × S(d),  where the risk is the chance that an emergency
+follows this movement. One price for the whole home spends the false-alert budget where it buys most. The harm
+never stops growing and has no step, so every limit is finite and no deadline is special.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, partial
+from bisect import bisect
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from math import exp, inf, log
 from operator import mul
 from typing import Annotated, NamedTuple
 
-from pydantic import Field
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
 
-from hallwatch.detectors.base import Learned
-from hallwatch.units import DAY, HOUR, MINUTE
+from hallwatch.units import HOUR, MINUTE
 
-EDGE_MINUTES = (
-    *(2, 4, 7, 10, 15, 20, 25, 30, 35, 40, 45, 50, 55, 60, 70, 80, 90, 100, 115, 130, 150, 170),
-    *(200, 240, 280, 320, 360, 420, 480, 540, 600, 660, 720, 780, 840, 960, 1080),
-)
-EDGES = tuple(minutes * MINUTE for minutes in EDGE_MINUTES)
-"""The durations at which S is worked out. Every learned limit is one of them."""
+STEPS = 36
+EDGES = tuple(2 * MINUTE * 600 ** (step / STEPS) for step in range(STEPS + 1))
+"""The durations at which S is worked out: from 2 minutes to 20 hours, each a fifth longer than the last."""
+
+LOG_EDGES = tuple(map(log, EDGES[1:]))
+WIDTH = log(EDGES[1] / EDGES[0])
 
 LENGTH_KNOTS = 7
 """`by_length` is a line through this many points, evenly spaced in log duration from the first edge to the last."""
@@ -37,141 +39,159 @@ LENGTH_KNOTS = 7
 HOUR_KNOTS = 12
 """`by_hour` is a line through one point every two hours."""
 
+POINTS = LENGTH_KNOTS + HOUR_KNOTS + 1
+
+LASTING_HARM = 4.0
+LASTING_SECONDS = 3.2 * HOUR
+LASTING_STEEPNESS = 5.5
+"""Between two and five hours on the floor, cold, thirst and pressure turn a fright into an injury."""
+
+SOFTNESS = 0.08
+"""Durations whose cost is within about this much harm of the least share in the limit, so that it never jumps."""
+
+HUMILITY = 0.85
+"""On days that were not learned from, rare spells are less rare than fitted curves say: by this power."""
+
 USUAL_CHANCE = 0.02
 """What an alert calls usual is the duration that all but this share of such spells stay under."""
 
 UNKNOWN_SHIFTS = (-2.0, 0.0, 1.5)
 """In hours. A home with no history may keep early, usual or late hours."""
 
-FAST_DOUBT = 0.25
-"""The built-in curves come from slow sensors, so with fast ones they keep only this part of their say."""
-
 MAX_WEIGHT = 10.0
 """Far beyond any fitted value. It keeps a damaged model from overflowing."""
 
 Curve = Annotated[
-    tuple[Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)], ...],
-    Field(min_length=LENGTH_KNOTS + HOUR_KNOTS, max_length=LENGTH_KNOTS + HOUR_KNOTS),
+    tuple[Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)], ...], Field(min_length=POINTS, max_length=POINTS)
 ]
-"""One trait's points: `by_length`, then `by_hour`."""
+"""One trait's points: `by_length`, then `by_hour`, then its part in the log chance that a spell starts."""
 
-FLAT = (0.0,) * (LENGTH_KNOTS + HOUR_KNOTS)
+FLAT = (0.0,) * POINTS
+Traits = tuple[tuple[str, float], ...]
 
 
 class Bin(NamedTuple):
     middle: float
     """In hours."""
-    width: float
-    """In log duration."""
     knot: int
     part: float
     """How far the middle lies from `knot` towards the next."""
 
 
-def _bin(start: float, end: float) -> Bin:
-    middle = (start * end) ** 0.5
-    knot, part = divmod(log(middle / EDGES[0]) / log(EDGES[-1] / EDGES[0]) * (LENGTH_KNOTS - 1), 1)
-    return Bin(middle / HOUR, log(end / start), int(knot), part)
+def _bin(step: int) -> Bin:
+    knot, part = divmod((step + 0.5) / STEPS * (LENGTH_KNOTS - 1), 1)
+    return Bin((EDGES[step] * EDGES[step + 1]) ** 0.5 / HOUR, int(knot), part)
 
 
-BINS = tuple(_bin(start, end) for start, end in pairwise(EDGES))
-
-
-class Waiting(Learned):
-    """What a home has taught about one sort of spell."""
-
-    curves: dict[str, Curve] = Field(default_factory=dict)
-    """For each trait, what to add to its built-in curve."""
-    price: float | None = Field(None, gt=0, description="A false alert's cost, in units of a late alert's harm.")
+BINS = tuple(map(_bin, range(STEPS)))
 
 
 class Spell(NamedTuple):
     """A silence or a stay, as it stands when it begins."""
 
-    traits: tuple[str, ...]
+    traits: Traits
     hour: float
     """By the household's rhythm."""
-    stakes: float = 1.0
-    """How much likelier than usual it is that such a spell is an emergency."""
-    exposure: float = 1.0
-    """How much more movement than usual there is for each such spell. A fall is as likely at any movement."""
+    risk: float = 1.0
+    """Emergencies for each such movement, where 1 is the rate of an ordinary movement by day in a usual home."""
 
 
-class Patience(NamedTuple):
-    """What holds for one sort of spell in any home."""
-
-    curves: Mapping[str, Curve]
-    soonest: float
-    """No limit is shorter."""
-    distress: tuple[float, ...]
-    damage: tuple[float, ...]
-    """The two harms of a late alert. High stakes are a reason to be in time for the second, not to be hasty."""
-    price: float
-    """For a home with no history, and `BUILT_IN_BUDGET`."""
-    doubt: float
-    """The share of a home's spells that follow the built-in curves rather than its own: the day unlike any other."""
-    disguises: tuple[tuple[float, tuple[str, ...]], ...] = ()
-    """The share of spells that slow sensors mistake, and the traits that they really have."""
-
-    def harms(self, stakes: float) -> list[float]:
-        """The harm of an alert at each edge after the first. It never stops growing, so every limit is finite."""
-        return [
-            min(stakes, 1.0) * (distress + edge / DAY) + stakes * damage if edge >= self.soonest else inf
-            for edge, distress, damage in zip(EDGES[1:], self.distress, self.damage, strict=True)
-        ]
-
-    def chances(self, spell: Spell, curves: Mapping[str, Curve]) -> list[float]:
-        """S at each edge after the first, for a spell that has reached the first edge."""
-        traits, hour = spell.traits, spell.hour
-        doubt, disguises = (self.doubt * FAST_DOUBT, ()) if "fast" in traits else (self.doubt, self.disguises)
-        parts = [(share, _survival(other, hour, self.curves, curves)) for share, other in disguises]
-        rest = 1 - sum(share for share, _ in parts)
-        if curves:
-            parts.append((doubt, _survival(traits, hour, self.curves)))
-            parts.append((rest - doubt, _survival(traits, hour, self.curves, curves)))
-        else:
-            parts += [(rest / len(UNKNOWN_SHIFTS), _survival(traits, hour + by, self.curves)) for by in UNKNOWN_SHIFTS]
-        shares, columns = zip(*parts, strict=True)
-        return [sum(map(mul, shares, column)) for column in zip(*columns, strict=True)]
-
-    def remembered(self, learned: Waiting) -> Callable[[Spell], tuple[float, float]]:
-        """`limits` for one home, keeping the last few, since a spell is asked about for as long as it lasts."""
-        return lru_cache(maxsize=4)(partial(self.limits, learned=learned))
-
-    def limits(self, spell: Spell, learned: Waiting) -> tuple[float, float]:
-        """The seconds after which to alert, and those that such a spell usually stays under."""
-        chances, price = self.chances(spell, learned.curves), (learned.price or self.price) / spell.exposure
-        costs = [late + price * chance for late, chance in zip(self.harms(spell.stakes), chances, strict=True)]
-        last = costs.index(min(costs))
-        usual = next((at for at in range(last) if chances[at] <= USUAL_CHANCE), last)
-        return EDGES[1 + last], EDGES[1 + usual]
+class Limit(NamedTuple):
+    seconds: float
+    usual: float
+    """What such a spell usually stays under."""
 
 
-def rise(*stages: tuple[float, float, float]) -> tuple[float, ...]:
-    """Harm at each edge after the first. A stage is an S-shaped rise: its height, halfway point and steepness."""
-    return tuple(sum(top / (1 + (half / edge) ** steep) for top, half, steep in stages) for edge in EDGES[1:])
+class Curves(BaseModel):
+    """All that is known of one sort of spell in one home."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    priors: dict[str, Curve] = Field(description="Each trait's curve in a home that is not known.")
+    own: dict[str, Curve] = Field({}, description="What this home's history adds to them.")
+    doubt: float = Field(ge=0, le=1, description="The share of spells that follow the priors: a day unlike any other.")
+    soonest: PositiveFloat = Field(description="No limit is shorter, in seconds.")
+    grave: PositiveFloat = Field(description="From about this many seconds on, each hour does ever more harm.")
+
+    def chances(self, spell: Spell) -> list[float]:
+        """S at each edge after the first."""
+        prior = _sum(spell.traits, self.priors, FLAT)
+        if not self.own:
+            starts = exp(min(0.0, prior[-1]))
+            columns = zip(*(_survival(prior, spell.hour + shift) for shift in UNKNOWN_SHIFTS), strict=True)
+            return [starts * (sum(column) / len(column)) ** HUMILITY for column in columns]
+        own = _sum(spell.traits, self.own, prior)
+        starts = exp(min(0.0, own[-1]))
+        odd = self.doubt
+        both = zip(_survival(prior, spell.hour), _survival(own, spell.hour), strict=True)
+        return [starts * (odd * anywhere + (1 - odd) * here) ** HUMILITY for anywhere, here in both]
+
+    def starts(self, spell: Spell) -> float:
+        """The chance that such a movement starts a spell at all."""
+        return exp(min(0.0, _sum(spell.traits, self.own, _sum(spell.traits, self.priors, FLAT))[-1]))
+
+    def harms(self) -> tuple[float, ...]:
+        """The harm of an alert at each edge after the first."""
+        return _harms(self.soonest, self.grave)
+
+    def limit(self, spell: Spell, price: float) -> Limit:
+        chances = self.chances(spell)
+        seconds = wait(self.harms(), chances, price / spell.risk)
+        usual = (edge for edge, chance in zip(EDGES[1:], chances, strict=True) if chance <= USUAL_CHANCE * chances[0])
+        return Limit(seconds, min(seconds, next(usual, inf)))
 
 
-def _survival(traits: Iterable[str], hour: float, *tables: Mapping[str, Curve]) -> list[float]:
-    by_length, by_hour, slopes = _hazard(*[table[trait] for trait in traits for table in tables if trait in table])
-    spent = [
-        width * exp(rate + by_hour[at] + slopes[at] * on)
-        for (width, rate), (at, on) in zip(by_length, _hours_reached(hour), strict=True)
+def wait(harms: Sequence[float], chances: Sequence[float], price: float) -> float:
+    """The duration with the least cost, in whole seconds."""
+    costs = [harm + price * chance for harm, chance in zip(harms, chances, strict=True)]
+    least = min(costs)
+    shares = [exp((least - cost) / SOFTNESS) if cost < least + 1 else 0.0 for cost in costs]
+    return round(exp(sum(map(mul, shares, LOG_EDGES)) / sum(shares)))
+
+
+Ladder = tuple[tuple[PositiveFloat, PositiveFloat], ...]
+"""Rising rates a week at which limits are passed on ordinary days, each with the price that gives it."""
+
+
+def price_for(rate: float, ladder: Ladder) -> float:
+    """Between the rungs, and beyond them, by a straight line in logs.
+
+    >>> round(price_for(2.0, ((1.0, 400.0), (4.0, 100.0))))
+    200
+    """
+    above = min(len(ladder) - 1, max(1, bisect(ladder, (rate,))))
+    (low, dear), (high, cheap) = ladder[above - 1], ladder[above]
+    return dear * exp(log(cheap / dear) * log(rate / low) / log(high / low))
+
+
+@lru_cache
+def _harms(soonest: float, grave: float) -> tuple[float, ...]:
+    def harm(seconds: float) -> float:
+        lasting: float = LASTING_HARM / (1 + (LASTING_SECONDS / seconds) ** LASTING_STEEPNESS)
+        return log(seconds) + 3.3 * seconds / grave + lasting + (seconds / grave) ** 4
+
+    return tuple(harm(edge) if edge >= soonest else inf for edge in EDGES[1:])
+
+
+def _sum(traits: Traits, table: Mapping[str, Curve], start: Sequence[float]) -> list[float]:
+    rows: list[Iterable[float]] = [
+        curve if weight == 1 else map(weight.__mul__, curve) for name, weight in traits if (curve := table.get(name))
     ]
-    return [exp(-total) for total in accumulate(spent)]
+    return list(map(sum, zip(start, *rows, strict=True)))
 
 
-@lru_cache(maxsize=64)
-def _hazard(*curves: Curve) -> tuple[list[tuple[float, float]], list[float], list[float]]:
-    """The sum of these curves: each bin's width and `by_length`, then `by_hour` and its slope at each of its knots."""
-    points = [sum(column) for column in zip(FLAT, *curves, strict=True)]
-    by_length = [(width, points[knot] + (points[knot + 1] - points[knot]) * part) for _, width, knot, part in BINS]
-    by_hour = points[LENGTH_KNOTS:]
-    return by_length, by_hour, [after - before for before, after in pairwise([*by_hour, by_hour[0]])]
+def _survival(points: Sequence[float], hour: float) -> list[float]:
+    by_hour = [*points[LENGTH_KNOTS:-1], points[LENGTH_KNOTS]]
+    slopes = [after - before for before, after in pairwise(by_hour)]
+    spent = [
+        exp(min(MAX_WEIGHT, points[knot] + (points[knot + 1] - points[knot]) * part + by_hour[at] + slopes[at] * on))
+        for knot, part, at, on in _positions(hour)
+    ]
+    return [exp(-WIDTH * total) for total in accumulate(spent)]
 
 
 @lru_cache(maxsize=len(UNKNOWN_SHIFTS) + 1)
-def _hours_reached(hour: float) -> list[tuple[int, float]]:
-    """For each bin of a spell that began at `hour`, the knot of `by_hour` before it, and how far past that it lies."""
-    positions = [(hour + step.middle) * HOUR_KNOTS / 24 for step in BINS]
-    return [(int(position // 1) % HOUR_KNOTS, position % 1) for position in positions]
+def _positions(hour: float) -> list[tuple[int, float, int, float]]:
+    """For each bin of a spell that began at `hour`: the knot before it and how far past it lies, by length and hour."""
+    reached = [(hour + step.middle) * HOUR_KNOTS / 24 for step in BINS]
+    return [(step.knot, step.part, int(at // 1) % HOUR_KNOTS, at % 1) for step, at in zip(BINS, reached, strict=True)]

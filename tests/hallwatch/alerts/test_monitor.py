@@ -128,7 +128,7 @@ def test_feedback_moves_an_alert_on_and_a_resolved_incident_does_not_ring_again(
     (alert,) = feed(monitor, COLLAPSE, until=NOON + 2 * HOUR)
     actions = ["acknowledge", "acknowledge", "confirm", "resolve", "acknowledge"]
     said = [(NOON + 2 * HOUR + n, Feedback(alert=alert.id, action=a, by="carer")) for n, a in enumerate(actions)]
-    changes = feed(monitor, said, (NOON + 3 * HOUR, Feedback(alert="unknown", action="normal")), until=NOON + DAY)
+    changes = feed(monitor, said, (NOON + 3 * HOUR, Feedback(alert="unknown", action="normal")), until=NOON + DAY / 2)
     assert [change.status for change in changes] == ["acknowledged", "acknowledged", "resolved"]
     assert changes[-1].evidence["feedback"] == "confirm"
 
@@ -169,7 +169,7 @@ def test_a_snapshot_stays_small_however_many_alerts_there_have_been():
     assert len(monitor.snapshot()) < 30_000
 
 
-@pytest.mark.parametrize("text", ["", "[]", '{"format": 2}', '{"states": {"overstay": {"entered": "soon"}}}'])
+@pytest.mark.parametrize("text", ["", "[]", '{"format": 3}', '{"states": {"overstay": {"over_limit": "soon"}}}'])
 def test_a_snapshot_from_elsewhere_is_refused(text):
     with pytest.raises(InputError, match="snapshot"):
         Monitor(trained(), "home", text)

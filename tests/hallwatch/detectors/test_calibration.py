@@ -6,8 +6,8 @@ import pytest
 
 from hallwatch.detectors.base import Sample
 from hallwatch.detectors.calibration import BUILT_IN_BUDGET, Tail, peaks, tail_limit
-from hallwatch.detectors.hazard.fit import Ended, fit_waiting
-from hallwatch.detectors.hazard.model import EDGES, FLAT, Patience, Spell, rise
+from hallwatch.detectors.hazard.fit import Ended, learn_curves, learn_ladder
+from hallwatch.detectors.hazard.model import EDGES, FLAT, Curves, Spell, price_for
 
 PRIOR = Tail(limit=log(50 / BUILT_IN_BUDGET), scale=1, floor=0)
 
@@ -38,16 +38,23 @@ def test_scores_close_together_are_one_peak():
 @pytest.mark.parametrize("budget", [0.5, 5])
 def test_waits_are_learned_by_place_and_pass_the_limit_about_as_often_as_budgeted(budget):
     rng, scales = Random(2), {"hall": 150, "sofa": 900}
-    patience = Patience({"any": FLAT}, 240, rise((1, 3600, 2)), rise(), price=300, doubt=0)
+    blank = Curves(priors={"any": FLAT}, doubt=0, soonest=240, grave=18_000)
 
     def draw(weeks):
         places = rng.choices(list(scales), k=700 * weeks)
         return [
-            Ended(n * 864, Spell(("any", place), n * 0.24 % 24), EDGES[0] + rng.expovariate(1 / scales[place]))
+            Ended(
+                n * 864,
+                Spell((("any", 1.0), (place, 1.0)), n * 0.24 % 24),
+                EDGES[0] + rng.expovariate(1 / scales[place]),
+            )
             for n, place in enumerate(places)
         ]
 
-    learned = fit_waiting(draw(3), patience, 3, budget)
-    limit = {(p, h): patience.limits(Spell(("any", p), h), learned)[0] for p in scales for h in range(24)}
+    curves, tried = learn_curves(draw(3), blank)
+    price = price_for(budget, learn_ladder([tried], 3, 3000))
+    limit = {(p, h): curves.limit(Spell((("any", 1.0), (p, 1.0)), h), price).seconds for p in scales for h in range(24)}
     assert limit["hall", 12] < limit["sofa", 12] / 2
-    assert sum(one.seconds > limit[one.spell.traits[1], int(one.spell.hour)] for one in draw(40)) / 40 <= 1.2 * budget
+    assert (
+        sum(one.seconds > limit[one.spell.traits[1][0], int(one.spell.hour)] for one in draw(40)) / 40 <= 1.2 * budget
+    )

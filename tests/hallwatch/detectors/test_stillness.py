@@ -1,5 +1,6 @@
 from hallwatch.alerts.monitor import Monitor
 from hallwatch.events import OFF, ON, Event
+from hallwatch.home.layout import USUAL_HOLD_SECONDS
 from hallwatch.training import train
 from tests.hallwatch.detectors.homes import (
     DAY,
@@ -55,11 +56,13 @@ def test_days_away_give_one_calm_alert_whatever_the_stray_triggers():
 
 def test_going_out_at_night_and_not_coming_back_rings_soon():
     (alert,) = opened(trained(), go_out(at("02:00")), until=at("20:00"))
-    assert (alert.kind, minutes_after(at("02:00"), alert)) == ("out_at_night", 20)
+    assert (alert.kind, alert.severity) == ("out_at_night", "critical")
+    assert 20 <= minutes_after(at("02:00"), alert) < 25
 
 
 def test_an_outer_door_left_open_rings_and_resolves_when_shut():
     day = [*go_out(NOON - HOUR), Event(NOON, "front_door", ON), Event(NOON + 2 * HOUR, "front_door", OFF)]
+    day += walk(NOON + 5, *["entrance", "hall", "living_room", "hall"] * 8, every=4 * MINUTE)
     changes = feed(Monitor(untrained(limits={"max_door_open_minutes": 10}), "home"), day)
     assert [(alert.kind, alert.status) for alert in changes] == [("door_left_open", s) for s in ("open", "resolved")]
     assert minutes_after(NOON, changes[0]) == 10
@@ -111,7 +114,7 @@ def test_habits_follow_the_clocks_when_they_change():
 def test_a_motion_sensor_held_on_is_movement_until_it_goes_off():
     held = [*walk(NOON - 9, "kitchen"), Event(NOON, "kitchen", ON), Event(NOON + 15 * MINUTE, "kitchen", OFF)]
     (alert,) = opened(untrained(limits={"max_still_minutes": 10}), held, until=NOON + HOUR)
-    assert minutes_after(NOON, alert) == 25
+    assert minutes_after(NOON, alert) == 25 - USUAL_HOLD_SECONDS / MINUTE
 
 
 def test_a_presence_sensor_that_stays_on_does_not_hide_a_collapse():

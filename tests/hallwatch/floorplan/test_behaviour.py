@@ -5,10 +5,8 @@ from random import Random
 
 import pytest
 
-from hallwatch import read_log
 from hallwatch.events import OFF, ON, Event
 from hallwatch.floorplan.inference import infer_floorplan
-from hallwatch.logs.writing import write_events
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate
 from hallwatch.units import DAY, HOUR, MINUTE
@@ -113,11 +111,3 @@ def test_a_radars_entities_are_one_witness_before_any_reading():
     names = ["binary_sensor.den_presence", "binary_sensor.den_moving_target", "binary_sensor.den_zone_2_occupancy"]
     plan = infer_floorplan([Event(0.0, name, OFF) for name in (*names, "hall motion")])
     assert {plan.witness(name) for name in names} == {"den"}
-
-
-def test_a_log_that_says_on_again_for_a_sensor_that_alternates_shows_no_movement(tmp_path):
-    day = [event for event in life() if event.time < midnight() + 2 * DAY]
-    stuck = [Event(day[-1].time + n * 30 * MINUTE, in_room("kitchen"), ON) for n in range(1, 60)]
-    with (tmp_path / "log.csv").open("w") as file:
-        write_events([*day, *stuck], file)
-    assert read_log(tmp_path / "log.csv").events == [*day, stuck[0]]

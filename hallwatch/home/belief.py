@@ -1,0 +1,302 @@
+"""The one writer of what is believed about a home. It takes each reading in, and decides whose doing it was.
+
+A trigger is not a sign of health. It may be:
+
+- a repeat of a state that a sensor already had, or the echo of another sensor, which tells nothing;
+- a stray in an empty home, which only lowers the odds that it is empty;
+- a pet's, unless a hand or more bustle than a pet makes shows otherwise;
+- the resident stirring in one spot, which somebody on the floor does too; or
+- the resident on their feet: a thing used by hand, or a walk from one spot to another.
+"""
+
+from hallwatch.events import OFF, ON
+from hallwatch.home.layout import TOGETHER_SECONDS, Layout
+from hallwatch.home.rhythm import LocalClock, ramp
+from hallwatch.home.state import LONG_AGO, HomeState
+from hallwatch.home.trust import Trust
+from hallwatch.home.whereabouts import (
+    DOORSTEP_SECONDS,
+    LEAVES,
+    LEAVES_UNSEEN,
+    NEGLIGIBLE_ODDS,
+    SAME_USE_SECONDS,
+    SETTLING_SECONDS,
+    SURE_ODDS,
+    TURNS_BACK,
+    bustle_after,
+    chance_of_company,
+    has_steady_mat,
+    if_empty,
+    odds_out,
+)
+from hallwatch.messages.aadp import Verdict
+from hallwatch.units import HOUR, MINUTE
+
+WALK_SECONDS = 5 * MINUTE
+"""Triggers in two spots this close together are a walk. Further apart, one may be a draught, so it takes three."""
+
+STAYED_SECONDS = 2 * MINUTE
+"""A trigger this long after arriving shows that somebody has stayed."""
+
+RESENT_SECONDS = 5 * MINUTE
+"""Some motion sensors say `ON` again while movement lasts, at least this often. A later repeat is a status report."""
+
+HELD_SLACK_SECONDS = 5.0
+"""A sensor that stays on this much longer than its hold saw more movement."""
+
+RADAR_HOLD_SECONDS = 10 * MINUTE
+"""A presence sensor lets go of an empty room within this long."""
+
+MAT_HOLD_SECONDS = HOUR
+"""A bed's mat that has stayed on this long is on while somebody lies on it. Others only pulse when they turn."""
+
+SURE_BUSTLE = 1.6
+"""With a pet, it takes this many times the bustle that passes for a person to be sure of one."""
+
+HAND_IF_EMPTY = 0.3
+"""A cupboard's sensor misfires less often than a motion sensor does."""
+
+ARRIVAL_SECONDS = (1 * MINUTE, 10 * MINUTE)
+"""Over this range of quiet before it, a door that opens on somebody at home is ever likelier a visitor's doing."""
+
+VISITOR = 0.85
+STAYS_ON = 0.5
+"""The chance that such a door lets a visitor in, and that one is still in after the door has been used again."""
+
+
+class Belief:
+    """Keeps a `HomeState` up to date."""
+
+    def __init__(self, layout: Layout, scene: HomeState) -> None:
+        self.layout, self.scene, self.resident = layout, scene, scene.resident
+        self.trust = Trust(layout, scene)
+        self._clock = LocalClock(layout)
+        self._pet_bustle = layout.habits.pet_bustle if layout.floorplan.pets else 0.0
+        self._handled = layout.contacts | layout.exits
+        scene.closing |= dict.fromkeys([*layout.habits.closing, *sorted(layout.presence)], True)
+
+    def start(self, time: float) -> None:
+        """Start the clock: silence counts from here."""
+        scene, resident = self.scene, self.resident
+        scene.now = scene.moved = resident.seen = resident.settled = resident.on_feet = time
+        scene.hour = self._clock.hour(time)
+
+    def read(self, time: float, sensor: str, state: str) -> None:
+        """Take in any reading, for those who have no detectors to call in between."""
+        self.scene.now = time
+        if self.scene.faulty:
+            self.trust.recover()
+        if sensor not in self.layout.room_of:
+            if state == ON and sensor in self.layout.answers:
+                self.answer(time)
+        elif state == OFF:
+            self.release(time, sensor)
+        elif state == ON and self.is_heard(time, sensor):
+            self.activate(time, sensor)
+
+    def is_heard(self, time: float, sensor: str) -> bool:
+        """Whether an activation is believed. If it is, `activate` must follow."""
+        scene = self.scene
+        if scene.faulty and scene.faulty.get(sensor) == "chattering":
+            scene.fired[sensor] = time
+            return False
+        return True
+
+    def activate(self, time: float, sensor: str) -> None:
+        scene, layout = self.scene, self.layout
+        refire, quiet = time - scene.fired.get(sensor, LONG_AGO), time - scene.moved
+        is_repeat = sensor in scene.lit and self._is_repeat(sensor, refire, quiet)
+        if sensor in scene.closing:
+            scene.lit.setdefault(sensor, time)
+        scene.fired[sensor] = time
+        scene.repeats = scene.repeats + 1 if sensor == scene.sensor else 1
+        scene.quiet, scene.moved, scene.refire, scene.hour = quiet, time, refire, self._clock.hour(time)
+        scene.previous, scene.sensor, scene.room = scene.sensor, sensor, layout.room_of[sensor]
+        scene.since_door += 1
+        if sensor in self._handled:
+            if sensor in layout.contacts:
+                scene.handled = time
+            if sensor in layout.exits:
+                scene.door, scene.since_door = sensor, 0
+        if not is_repeat:
+            self._take(time, sensor, refire / MINUTE if refire < MINUTE else 1.0)
+        if began := self.trust.hear(sensor, quiet):
+            self._disbelieve(sensor, began)
+
+    def _is_repeat(self, sensor: str, refire: float, quiet: float) -> bool:
+        """An `ON` from a sensor that is on already is news only in the midst of movement, its own or another's."""
+        scene = self.scene
+        amid = TOGETHER_SECONDS <= quiet < STAYED_SECONDS and sensor != scene.sensor
+        if amid or (refire < RESENT_SECONDS and sensor not in self.layout.presence):
+            if sensor in scene.stale:
+                scene.stale.remove(sensor)
+            return False
+        if sensor not in scene.stale:
+            scene.stale.append(sensor)
+        return True
+
+    def release(self, time: float, sensor: str) -> None:
+        """What an `OFF` tells: a door was shut, a long movement has ended, or a room is empty."""
+        scene, layout, resident = self.scene, self.layout, self.resident
+        scene.closing[sensor] = True
+        if (lit := scene.lit.pop(sensor, None)) is None:
+            return
+        if sensor in layout.beds:
+            resident.mat_holds |= time - lit > MAT_HOLD_SECONDS
+        if scene.stale and sensor in scene.stale:
+            scene.stale.remove(sensor)
+        elif scene.faulty and sensor in scene.faulty:
+            self.trust.release(sensor)
+        elif (hold := layout.hold.get(sensor)) is not None:
+            more = time - hold - scene.fired[sensor]
+            if more > HELD_SLACK_SECONDS and time - hold > resident.heard:
+                self._take(time - hold, sensor, min(more / MINUTE, self._pet_bustle or 3.0), held=True)
+        elif sensor in layout.outer_doors and time - lit > WALK_SECONDS:
+            self._take(time, sensor, 1.0)  # Whoever shuts a door that stood open may be coming or going.
+        elif sensor in layout.outer_doors and resident.leaving and time - resident.seen < WALK_SECONDS:
+            resident.left = time  # The doorstep's minute runs from when the door is shut.
+        elif sensor in layout.beds and has_steady_mat(scene, layout) and resident.sensor in layout.beds:
+            resident.seen = resident.heard = resident.settled = time  # Getting out of bed, or falling out of it.
+            resident.stirred = None
+        elif sensor in layout.presence and time - resident.left > RADAR_HOLD_SECONDS and not self._pet_bustle:
+            resident.out = 0.0
+
+    def _take(self, time: float, sensor: str, weight: float, held: bool = False) -> None:
+        """A sign of something at `sensor`. If it was `held` on, the movement has lasted since it fired."""
+        resident, layout = self.resident, self.layout
+        gap = time - resident.heard
+        bustle = bustle_after(resident.bustle, gap, weight)
+        by_hand, pet = sensor in layout.contacts, self._pet_bustle
+        if pet:
+            bustle = min(2 * pet, max(bustle, by_hand * SURE_BUSTLE * pet))
+        resident.heard, resident.bustle = time, bustle
+        silence, doubtful = time - resident.seen, bustle < pet
+        if sensor in layout.outer_doors or (
+            not doubtful and (sensor in layout.exits or self._passes_dead_door(sensor))
+        ):
+            self._pass_exit(time, sensor, silence)
+        elif resident.out and self._is_stray(time, sensor, 0.0 if held else gap, doubtful):
+            return
+        resident.seen, resident.quiet, resident.is_doubtful = time, 0.0 if held else silence, doubtful
+        resident.unwatched = 0.0
+        if doubtful:
+            self._stir(time)
+            return
+        last = resident.sensor
+        moves = last != sensor and layout.spot_of.get(last) != layout.spot_of[sensor]
+        if moves and last and not by_hand and (silence < TOGETHER_SECONDS or layout.are_one(last, sensor)):
+            moves, sensor = False, sensor if silence >= TOGETHER_SECONDS else last
+        third_spot = resident.came_from and layout.spot_of.get(resident.came_from) != layout.spot_of[sensor]
+        walks = (
+            moves and last and (silence < WALK_SECONDS or (third_spot and time - resident.arrived < 3 * WALK_SECONDS))
+        )
+        if moves:
+            resident.came_from, resident.arrived, resident.astray = last, time, False
+        resident.sensor = sensor
+        if by_hand or (bustle >= SURE_BUSTLE * pet and (walks or (layout.has_one_spot and bustle > 3))):
+            resident.on_feet = time
+        if moves or resident.on_feet == time:
+            resident.settled, resident.stirred = time, None
+        elif time - resident.settled >= STAYED_SECONDS:
+            self._stir(time)
+
+    def _stir(self, time: float) -> None:
+        resident = self.resident
+        if resident.stirred is None:
+            resident.stirred, resident.stirs, resident.last_stir = time, 1, time
+        elif time - resident.last_stir >= WALK_SECONDS:
+            resident.stirs, resident.last_stir = resident.stirs + 1, time
+
+    def _passes_dead_door(self, sensor: str) -> bool:
+        scene = self.scene
+        return bool(scene.faulty or scene.unavailable) and self.trust.is_beside_dead_door(sensor)
+
+    def _pass_exit(self, time: float, sensor: str, silence: float) -> None:
+        scene, resident = self.scene, self.resident
+        is_door = sensor in self.layout.contacts
+        if is_door and sensor == resident.sensor and resident.leaving and silence < SAME_USE_SECONDS:
+            resident.left = time
+            return
+        odds = self._odds_out_before(sensor, silence)
+        was_out, company = odds / (1 + odds), chance_of_company(scene)
+        if was_out > 0.5:
+            resident.back_since = time
+        elif time - resident.back_since >= SETTLING_SECONDS:
+            resident.absent_since = time
+        if is_door and silence > ARRIVAL_SECONDS[0]:
+            resident.entered, resident.entered_after = time, silence
+        arrives = is_door * VISITOR * (1 - was_out) * ramp(silence, *ARRIVAL_SECONDS)
+        resident.out = was_out * TURNS_BACK + (1 - was_out) * (LEAVES if is_door else LEAVES_UNSEEN)
+        resident.seen_off = company * (1 - was_out)
+        resident.company = max(arrives, resident.seen_off * STAYS_ON)
+        resident.left, resident.leaving = time, True
+
+    def _odds_out_before(self, sensor: str, silence: float) -> float:
+        """The odds as the silence left them, which the sensor that has just come on has no part in."""
+        lit = self.scene.lit.pop(sensor, None)
+        odds = odds_out(self.scene, self.layout, silence)
+        if lit is not None:
+            self.scene.lit[sensor] = lit
+        return odds
+
+    def _is_stray(self, time: float, sensor: str, gap: float, doubtful: bool) -> bool:
+        """Weigh a trigger against the odds that the home is empty, and say whether it still seems to be."""
+        resident, layout = self.resident, self.layout
+        since_door, silence = time - resident.left, time - resident.seen
+        odds = self._odds_out_before(sensor, silence) if resident.leaving and silence > 5 else resident.out
+        if not doubtful:
+            ratio = if_empty(sensor, since_door, gap, layout)
+            odds = min(SURE_ODDS, odds * ratio * (HAND_IF_EMPTY if sensor in layout.contacts else 1.0))
+        if since_door < 2 * DOORSTEP_SECONDS and resident.leaving and not doubtful:
+            resident.out = min(odds, resident.out * ratio)
+        else:
+            was_out = resident.out > 1 or (resident.leaving and self._odds_out_before(sensor, silence) > 1)
+            resident.out, resident.leaving = odds, False
+            if odds > 1:
+                return True
+            if was_out:
+                resident.back_since = time
+        if resident.out < NEGLIGIBLE_ODDS:
+            resident.out, resident.leaving = 0.0, False
+        return False
+
+    def _disbelieve(self, sensor: str, began: float) -> None:
+        """A sensor has chattered since `began`: go back to the last movement that another one saw."""
+        scene, resident = self.scene, self.resident
+        believed = [name for name in scene.fired if name in self.layout.room_of and name not in scene.faulty]
+        last = max(believed, key=scene.fired.__getitem__, default=sensor)
+        moved = max(began, scene.fired[last]) if believed else began
+        scene.sensor, scene.room, scene.moved = last, self.layout.room_of[last], moved
+        scene.hour = self._clock.hour(moved)
+        resident.sensor, resident.seen, resident.stirred = last, moved, None
+        resident.settled, resident.on_feet = min(resident.settled, moved), min(resident.on_feet, moved)
+        if last in self.layout.outer_doors:
+            resident.out, resident.leaving = LEAVES, True
+
+    def answer(self, time: float) -> None:
+        """The resident has said that they are all right."""
+        resident = self.resident
+        resident.quiet, resident.out, resident.leaving = time - resident.seen, 0.0, False
+        resident.seen = resident.settled = resident.on_feet = time
+        resident.stirred, resident.unwatched, resident.is_doubtful = None, 0.0, False
+
+    def follow(self, verdict: Verdict) -> None:
+        """The agent of the spot just left has judged the route so far."""
+        self.resident.astray = verdict.abnormal
+
+    def resume(self, blind_since: float) -> None:
+        """Nothing could be heard from then until now. What was known before is kept."""
+        scene, resident = self.scene, self.resident
+        blind = scene.now - max(blind_since, resident.seen)
+        if blind > 1.5 * resident.unwatched:  # Or outages that keep coming would put an alert off for ever.
+            resident.unwatched, scene.resumed = blind, scene.now
+        if blind > RESENT_SECONDS:
+            scene.stale += [name for name in scene.lit if name in self.layout.motion and name not in scene.stale]
+
+    def take_as_out(self) -> None:
+        """Everybody was said to be away until now. Unless somebody has been seen since, they still are."""
+        scene, resident = self.scene, self.resident
+        if resident.on_feet <= scene.mode_since or odds_out(scene, self.layout) > 1:
+            resident.out, resident.leaving, resident.left, resident.stirred = SURE_ODDS, False, scene.now, None
+            scene.stale += [name for name in scene.lit if name not in scene.stale]
+        resident.seen = resident.settled = resident.on_feet = scene.now

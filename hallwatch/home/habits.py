@@ -1,0 +1,173 @@
+"""What a home's history shows of its sensors and its people. All of it is learned without labels."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from heapq import nlargest
+from itertools import chain, pairwise
+
+from hallwatch.events import OFF, ON, Event
+from hallwatch.home.layout import PET_BUSTLE, TOGETHER_SECONDS, Habits, Layout
+from hallwatch.home.rhythm import LocalClock, learn_shift, night_share
+from hallwatch.home.whereabouts import DOORSTEP_SECONDS, bustle_after, usual_doorstep
+from hallwatch.units import DAY, HOUR, MINUTE, WEEK
+
+Stretches = Sequence[Sequence[Event]]
+
+MIN_REPEATS = 50
+"""Fewer activations than this say nothing of a sensor's timing."""
+
+REARM_SHARE = 0.02
+MAX_REARM_SECONDS = 5 * MINUTE
+"""A sensor's rearm time is a low quantile of the times between its activations."""
+
+HOLD_SHARE = 0.1
+"""A motion sensor's hold is this quantile of the times that it stays on: what one movement does."""
+
+ECHO_SHARE = 0.9
+"""A sensor that fires together with another this often is that one's echo: a group, or a second part of one device."""
+
+OUTING_SECONDS = 30 * MINUTE
+"""A shorter silence is too ordinary to teach what an outing looks like."""
+
+PRIOR_OUTINGS = 5.0
+MIN_OUTINGS = 3
+
+FEWEST_IDLE_MINUTES = 100.0
+IDLE_MARGIN = 2.5
+CONTACT_IDLE_MARGIN = 6.0
+"""A sensor is silent after this many times its second longest idleness. A cupboard may really go unused for days."""
+
+MIN_USES = 20
+"""With less than a week's history, or fewer activations in it, nothing is known of how long a sensor may rest."""
+
+PET_MARGIN = 1.15
+"""Over the liveliest that the pet is while the resident is out."""
+
+
+def learn_habits(stretches: Stretches, activations: Stretches, bare: Layout) -> Habits:
+    """`activations` are the `stretches` with nothing but the activations of movement sensors."""
+    seconds = sum(stretch[-1].time - stretch[0].time for stretch in stretches)
+    held = _holds(stretches, bare)
+    timed = {name: sorted(times) for name, times in sorted(held.items()) if len(times) >= MIN_REPEATS}
+    shift = learn_shift(activations, bare) if seconds > DAY else 0.0
+    outings = [outing for stretch in activations for outing in _outings(stretch, bare)]
+    return Habits(
+        shift=shift,
+        rearm=_rearm_times(activations),
+        closing=tuple(sorted(held)),
+        hold={name: round(times[int(HOLD_SHARE * len(times))], 1) for name, times in timed.items()},
+        longest_hold={name: round(times[-2]) for name, times in timed.items()},
+        echoes=_echoes(activations, bare),
+        exits=() if bare.outer_doors else _exits(activations, bare, shift),
+        doorstep=_doorstep(outings, bare),
+        pet_bustle=_pet_bustle(activations, bare) if bare.floorplan.pets else PET_BUSTLE,
+        idle_minutes=_idle_minutes(activations, bare) if seconds >= WEEK else {},
+    )
+
+
+def _holds(stretches: Stretches, layout: Layout) -> dict[str, list[float]]:
+    """For each sensor that reports `OFF`, how long it stayed on."""
+    held: dict[str, list[float]] = {}
+    for stretch in stretches:
+        lit: dict[str, float] = {}
+        for time, sensor, state, _ in stretch:
+            if state == ON:
+                lit[sensor] = time
+            elif state == OFF and sensor in layout.room_of:
+                held.setdefault(sensor, []).extend([time - lit.pop(sensor)] if sensor in lit else ())
+    return held
+
+
+def _rearm_times(activations: Stretches) -> dict[str, float]:
+    fired = defaultdict(list)
+    for event in chain.from_iterable(activations):
+        fired[event.sensor].append(event.time)
+    gaps = {name: sorted(b - a for a, b in pairwise(times)) for name, times in sorted(fired.items())}
+    return {
+        name: round(min(seconds[int(REARM_SHARE * len(seconds))], MAX_REARM_SECONDS), 1)
+        for name, seconds in gaps.items()
+        if len(seconds) >= MIN_REPEATS
+    }
+
+
+def _echoes(activations: Stretches, layout: Layout) -> dict[str, tuple[str, ...]]:
+    """For each sensor, those that it can't be told apart from: one of the two never fires without the other."""
+    events = [event for event in chain.from_iterable(activations) if event.sensor not in layout.contacts]
+    fired, together = Counter(event.sensor for event in events), Counter[tuple[str, str]]()
+    for first, second in pairwise(events):
+        if second.time - first.time < TOGETHER_SECONDS and first.sensor != second.sensor:
+            together.update([(first.sensor, second.sensor), (second.sensor, first.sensor)])
+    echoes = defaultdict(list)
+    for (one, other), times in sorted(together.items()):
+        if times >= max(MIN_REPEATS, ECHO_SHARE * min(fired[one], fired[other])):
+            echoes[one].append(other)
+    return {name: tuple(others) for name, others in echoes.items()}
+
+
+def _outings(activations: Sequence[Event], layout: Layout) -> list[set[str]]:
+    """For each long silence between two uses of an outer door, the sensors that fired after the door on leaving."""
+    doors = [at for at, event in enumerate(activations) if event.sensor in layout.outer_doors]
+    found = []
+    for left, back in pairwise(doors):
+        start, end = activations[left].time, activations[back].time
+        between = activations[left + 1 : back]
+        if end - start >= OUTING_SECONDS and all(min(e.time - start, end - e.time) < DOORSTEP_SECONDS for e in between):
+            found.append({event.sensor for event in between if event.time - start < DOORSTEP_SECONDS})
+    return found
+
+
+def _doorstep(outings: Sequence[set[str]], layout: Layout) -> dict[str, float]:
+    seen = Counter(chain.from_iterable(outings))
+    return {
+        name: round((seen[name] + PRIOR_OUTINGS * usual_doorstep(name, layout)) / (len(outings) + PRIOR_OUTINGS), 5)
+        for name in sorted(layout.room_of if outings else ())
+    }
+
+
+def _exits(activations: Stretches, layout: Layout, shift: float) -> tuple[str, ...]:
+    """With no sensor on an outer door: the passages at which long silences by day both begin and end."""
+    clock, outings = LocalClock(layout), Counter[str]()
+    for before, after in chain.from_iterable(map(pairwise, activations)):
+        if after.time - before.time >= OUTING_SECONDS and after.sensor == before.sensor:
+            outings[before.sensor] += night_share(clock.hour(before.time) - shift) < 0.5
+    passages = (name for name in layout.room_of if layout.kind_of[layout.room_of[name]] == "hall")
+    return tuple(sorted(name for name in passages if outings[name] >= MIN_OUTINGS))
+
+
+def _pet_bustle(activations: Stretches, layout: Layout) -> float:
+    """How lively the pet gets by itself: between two uses of an outer door an hour apart, with nothing else opened."""
+    peaks = []
+    for stretch in activations:
+        hands = [at for at, event in enumerate(stretch) if event.sensor in layout.contacts]
+        for left, back in pairwise(hands):
+            start, end = stretch[left].time, stretch[back].time
+            if end - start >= HOUR and {stretch[left].sensor, stretch[back].sensor} <= layout.outer_doors:
+                alone = [e for e in stretch[left:back] if min(e.time - start, end - e.time) > DOORSTEP_SECONDS]
+                if alone and alone[0].time - start > OUTING_SECONDS / 2:
+                    peaks.append(_liveliest(alone))
+    if len(peaks) < 2 * MIN_OUTINGS:
+        return PET_BUSTLE
+    return round(max(PET_BUSTLE, PET_MARGIN * sorted(peaks)[len(peaks) // 2]), 1)
+
+
+def _liveliest(activations: Sequence[Event]) -> float:
+    bustle, peak, last, fired = 0.0, 0.0, activations[0].time, dict[str, float]()
+    for time, sensor, _, _ in activations:
+        bustle = bustle_after(bustle, time - last, min(1.0, (time - fired.get(sensor, 0.0)) / MINUTE))
+        peak, last, fired[sensor] = max(peak, bustle), time, time
+    return peak
+
+
+def _idle_minutes(activations: Stretches, layout: Layout) -> dict[str, float]:
+    """For each sensor, the minutes with movement elsewhere after which it is taken to be dead."""
+    fired: dict[str, list[int]] = {name: [0] for name in layout.room_of}
+    busy, last, limits = 0, None, {}
+    for event in chain.from_iterable(activations):
+        busy, last = busy + (event.time // MINUTE != last), event.time // MINUTE
+        fired[event.sensor].append(busy)
+    for name, times in fired.items():
+        idle = nlargest(2, (b - a for a, b in pairwise([*times, busy])))[-1] if len(times) > MIN_USES else busy
+        limits[name] = (CONTACT_IDLE_MARGIN if name in layout.contacts else IDLE_MARGIN) * max(
+            FEWEST_IDLE_MINUTES, idle
+        )
+    return limits
