@@ -2,7 +2,7 @@
 
 Home systems publish states, not events. They retain them, repeat them with each battery report, and send their caches
 again after a restart. So movement is a change from the last value that a sensor gave, however long ago and whatever
-has restarted since. Its very first value, and a retained one, only say how things stand.
+has restarted since. Its very first value, a retained one, and one from a bridge's cache only say how things stand.
 
 Alarms and temperatures matter however they are heard, even retained. A button has no state: each action is a press.
 """
@@ -30,7 +30,7 @@ from services.runtime.clock import Clock, date_of
 Part = tuple[Literal["device", "battery", "bridge", "agent"], str]
 
 CACHE_SECONDS = 10.0
-"""A bridge sends its cache within this long of coming back. A change in that may be from any time while it was away."""
+"""A bridge sends its cache within this long of starting."""
 
 
 class Said(NamedTuple):
@@ -85,10 +85,10 @@ class ChangeFilter:
         self._down: set[Part] = {(out.part, out.name) for out in known.down}
         self._said, self._told = dict(known.said), dict(known.told)
         self._heard_on = known.topics
-        away = max(0.0, clock.wall() - since) if since else 0.0
-        self._lost_at = {sensor.bridge: clock.elapsed() - away for sensor in sensors}
-        """For each bridge, the elapsed time until which it is known to have been heard, before its last outage."""
-        self._back_at: dict[SourceBridge | None, float] = {}
+        self._heard: set[str] = set()
+        """The sensors that have given a value since their bridge, or our connection, was last new."""
+        self._started: dict[SourceBridge | None, float] = {}
+        """When each bridge last said that it had started, in elapsed time."""
         self._enrolled: dict[SensorTopics, bool] = {sensor: True for sensor in sensors if sensor.feed}
         """For sensors known to be a bridge's own, whether it still lists them."""
         self._batteries: defaultdict[str, dict[str, bool | None]] = defaultdict(dict)
@@ -124,12 +124,11 @@ class ChangeFilter:
 
     def interrupt(self) -> None:
         """The connection is new, so anything may have been missed."""
+        self._heard.clear()
         self._release(self._sensors)
 
     def connection(self, up: bool) -> None:
-        lost_at = {bridge: self._away_since(bridge) for bridge in self._lost_at}
         if self._report(("bridge", self._broker), up, self._sensors) and not up:
-            self._lost_at = lost_at
             self.interrupt()
 
     def handle(self, message: Message) -> None:
@@ -172,7 +171,10 @@ class ChangeFilter:
             self._press(sensor, field, text, retained)
         elif state := values.state_of(sensor, field, text):
             before = OFF if sensor.feed and sensor.feed.momentary and state == ON else self._said.get(sensor.name)
-            changed, time = before not in (None, state) and not retained, seen or self._when(sensor)
+            changed = before not in (None, state) and not retained and not self._is_cached(sensor, seen)
+            time = seen or self._clock.wall()
+            if not retained:
+                self._heard.add(sensor.name)
             self._settle(sensor, state, time, changed=changed)
             alarming = state == ON and shows(sensor.kind, Evidence.ALARM)
             if self._told.get(sensor.name) != state and (alarming or shows(sensor.kind, Evidence.TEMPERATURE)):
@@ -189,11 +191,11 @@ class ChangeFilter:
             self._report(("device", sensor.name), True)
             self._news.append(Change(sensor.name, ON, self._clock.wall()))
 
-    def _when(self, sensor: SensorTopics) -> float:
-        """Now or, for what may be from a bridge's cache, the earliest that it can be."""
-        wall, elapsed = self._clock.wall(), self._clock.elapsed()
-        cached = elapsed - self._back_at.get(sensor.bridge, -inf) < CACHE_SECONDS
-        return wall - (elapsed - self._lost_at[sensor.bridge] if cached else 0.0)
+    def _is_cached(self, sensor: SensorTopics, seen: float | None) -> bool:
+        """Whether this may be what a bridge had saved some time before it stopped, rather than something new."""
+        running = self._clock.elapsed() - self._started.get(sensor.bridge, -inf)
+        is_new = seen is not None and self._clock.wall() - seen <= running + 1
+        return sensor.name not in self._heard and running < CACHE_SECONDS and not is_new
 
     def _settle(self, sensor: SensorTopics, state: str, time: float, *, changed: bool) -> None:
         name = sensor.name
@@ -217,23 +219,17 @@ class ChangeFilter:
             if held and shows(sensor.kind, Evidence.MOVEMENT):
                 self._tell(sensor.name, OFF, time or self._clock.wall())
 
-    def _bridge_status(self, bridge: SourceBridge, document: JsonValue, _retained: bool) -> None:
+    def _bridge_status(self, bridge: SourceBridge, document: JsonValue, retained: bool) -> None:
         if (online := values.is_online(document)) is not None:
             self._bridge_is(bridge, online)
+            if online and not retained:
+                self._started[bridge] = self._clock.elapsed()
 
     def _bridge_is(self, bridge: SourceBridge, online: bool) -> None:
         theirs = [sensor for sensor in self._sensors if sensor.bridge == bridge]
-        lost_at = self._away_since(bridge)
         if self._report(("bridge", bridge.name), online, theirs):
-            self._lost_at[bridge] = lost_at
-            self._back_at[bridge] = self._clock.elapsed()
+            self._heard -= {sensor.name for sensor in theirs}
             self._release(theirs)
-        self._back_at.setdefault(bridge, -inf)
-
-    def _away_since(self, bridge: SourceBridge | None) -> float:
-        """Now, if it was being heard until now."""
-        lost = bridge is None or self._down & {("bridge", bridge.name), ("bridge", self._broker)}
-        return self._clock.elapsed() if bridge in self._back_at and not lost else self._lost_at[bridge]
 
     def _device_status(self, sensor: SensorTopics, document: JsonValue, _retained: bool) -> None:
         if (online := values.is_online(document)) is not None:

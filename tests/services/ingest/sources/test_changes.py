@@ -74,6 +74,7 @@ def test_what_is_sent_again_after_an_outage_is_no_movement_but_a_change_is(topic
     assert hear(topic, offline, offline, online, online) == [(part, False), "OFF", (part, True)]
     assert hear(HALL, MOVING, STILL) == []
     hear(topic, offline, online)
+    hear.clock.advance(60)
     assert hear(HALL, MOVING) == ["ON"]
 
 
@@ -89,16 +90,22 @@ def test_motion_that_was_held_at_a_restart_ends_when_it_was_last_heard():
     assert (hear(HALL, MOVING), hear.ago) == (["OFF"], 600)
 
 
-@pytest.mark.parametrize(("after", "ago"), [(2, 302), (60, 0)])
-def test_a_change_in_a_bridges_cache_is_from_when_it_was_lost(after, ago):
-    hear = Ear(ZIGBEE)
-    hear(HALL, STILL)
-    hear.clock.advance(1000)
-    hear(BRIDGE, "offline")
-    hear.clock.advance(300)
-    hear(BRIDGE, "online")
+@pytest.mark.parametrize("before", [[], ["offline"]], ids=["with us", "by itself"])
+@pytest.mark.parametrize(
+    ("after", "said", "told"), [(2, [MOVING, MOVING], []), (2, [STILL, MOVING], ["ON"]), (60, [MOVING], ["ON"])]
+)
+def test_only_the_first_value_from_a_bridge_that_has_just_started_may_be_a_stale_cache(before, after, said, told):
+    hear = Ear(ZIGBEE, **{"hall/pir": "OFF"})
+    hear(BRIDGE, *before, "online")
     hear.clock.advance(after)
-    assert (hear(HALL, MOVING), hear.ago) == (["ON"], ago)
+    assert hear(HALL, *said) == told
+
+
+@pytest.mark.parametrize(("ago", "told"), [(0, ["ON"]), (20, [])])
+def test_last_seen_tells_a_cache_from_a_movement(ago, told):
+    hear = Ear(ZIGBEE, **{"hall/pir": "OFF"})
+    hear(BRIDGE, "online")
+    assert hear(HALL, {**MOVING, "last_seen": hear.clock.wall() - ago}) == told
 
 
 @pytest.mark.parametrize("spell", [lambda at: int(at * 1000), lambda at: datetime.fromtimestamp(at, UTC).isoformat()])
