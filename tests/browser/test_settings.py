@@ -65,6 +65,12 @@ def test_a_carer_sets_limits_but_only_reads_who_is_told(page, rig):
     page.get_by_label("No movement by day").select_option(label="1 h 30 min")
     page.get_by_label("One stay in the hall").select_option(label="45 min")
     page.get_by_label("A room colder").select_option(label="14 °C")
+    page.get_by_label("Out of the home").select_option(label="4 h")
+    page.get_by_label("Ask").select_option("1")
+    page.get_by_label("From").fill("22:30")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("both")
+    page.get_by_label("Until").fill("06:00")
     assert_accessible(page, "limits")
     press(page, page, "Save")
     settings = rig.owner.get("/api/sites/home/settings").json()
@@ -72,8 +78,11 @@ def test_a_carer_sets_limits_but_only_reads_who_is_told(page, rig):
         "max_still_minutes": 90,
         "max_door_open_minutes": 7,
         "min_celsius": 14,
+        "max_out_minutes": 240,
+        "curfew": {"from": "22:30", "until": "06:00"},
     }
     assert settings["rooms"]["hall"] == {"kind": "hall", "max_stay_minutes": 45}
+    assert settings["check_in"]["per_day"] == 1
     assert stored(rig).alerts_per_week == 2
     page.goto(f"{rig.gateway.url}/#/sites/home/settings/people")
     expect(page.get_by_text("Only an admin can change this.")).to_be_visible()

@@ -1,7 +1,7 @@
-// When to ring: sensitivity, and limits of the user's own.
+// When to ring: sensitivity, limits of the user's own, and check-ins.
 
 import { call, get } from "./api.js";
-import { choice, form, withCurrent } from "./controls.js";
+import { choice, field, form, withCurrent } from "./controls.js";
 import { card, el, quiet } from "./dom.js";
 import { editSettings } from "./editing.js";
 import { count, length, spaced } from "./words.js";
@@ -13,12 +13,14 @@ const LIMITS = {
   max_door_open_minutes: ["A door to outside left open, for", [2, 5, 10, 30, 60]],
   max_cooker_minutes: ["The cooker left on, for", [30, 60, 90, 120, 180]],
   max_water_minutes: ["Water left running, for", [10, 20, 30, 60]],
+  max_out_minutes: ["Out of the home, for", [30, 60, 120, 240, 360, 480, 720]],
 };
 const TEMPERATURES = {
   min_celsius: ["A room colder than", [12, 14, 16, 18]],
   max_celsius: ["A room hotter than", [26, 28, 30, 32]],
 };
 const STAYS = [15, 30, 45, 60, 90, 120, 240];
+const CHECK_INS = [1, 2, 3];
 
 const numberOrNone = (text) => (text ? Number(text) : null);
 
@@ -45,6 +47,30 @@ function sensitivity(current) {
   );
 }
 
+function curfew({ from, until } = {}) {
+  const time = (label, name, value) => field(label, { name, type: "time", value });
+  return card(
+    "Curfew",
+    quiet("Going out between these times always rings. Leave them empty for none."),
+    el("div.fields", null, time("From", "from", from), time("Until", "until", until)),
+  );
+}
+
+function checkIns(current, sensors) {
+  const options = withCurrent(CHECK_INS, current).map((times) => [
+    times,
+    `At most ${{ 1: "once", 2: "twice" }[times] ?? `${times} times`} a day`,
+  ]);
+  const hasButton = sensors.some(({ kind }) => kind === "ok_button");
+  return card(
+    "Check-ins",
+    quiet("When it is in doubt, Hallwatch can first ask “Are you all right?”, and ring you if there is no answer."),
+    choice("Ask", { name: "check_in" }, [["", "Never"], ...options], current),
+    !hasButton &&
+      quiet("There is no “I’m all right” button yet. Add a button under Rooms and sensors, and say that it is one."),
+  );
+}
+
 export function limitsSection(body, context) {
   editSettings(body, context.path, async (settings, save) => {
     const [sensors, { alerts_per_week: rate }] = await Promise.all([get(`${context.path}/sensors`), get(context.path)]);
@@ -59,8 +85,11 @@ export function limitsSection(body, context) {
       ),
       rooms.map((room, at) => limit(`One stay in the ${spaced(room)}, for`, `room${at}`, STAYS, stay(room))),
     );
+    const others = [sensitivity(rate), curfew(settings.limits.curfew), checkIns(settings.check_in?.per_day, sensors)];
 
-    return form("form", el("div.columns", null, sensitivity(rate), mine), "Save", async (values) => {
+    return form("form", el("div.columns", null, el("div.stack", null, others), mine), "Save", async (values) => {
+      const { from, until } = values;
+      if (Boolean(from) !== Boolean(until)) throw new Error("A curfew needs both of its times.");
       if (Number(values.rate) !== rate)
         await call("PUT", `${context.path}/sensitivity`, { alerts_per_week: Number(values.rate) });
       const limits = Object.fromEntries(
@@ -68,8 +97,9 @@ export function limitsSection(body, context) {
       );
       const stays = rooms.map((room, at) => [room, { max_stay_minutes: numberOrNone(values[`room${at}`]) }]);
       await save(() => ({
-        limits,
+        limits: { ...limits, curfew: from ? { from, until } : null },
         rooms: Object.fromEntries(stays.filter(([room, chosen]) => chosen.max_stay_minutes !== stay(room))),
+        check_in: values.check_in ? { per_day: Number(values.check_in) } : null,
       }));
     });
   });

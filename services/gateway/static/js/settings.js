@@ -14,7 +14,7 @@ import { length, when } from "./words.js";
 /** Each is at `#/sites/SITE/settings/KEY`, and is built as a tab is. */
 const SECTIONS = {
   people: { title: "Who is told", note: "Phones, their order, and hours on duty", build: contactsSection },
-  limits: { title: "When to ring", note: "Sensitivity and limits", build: limitsSection },
+  limits: { title: "When to ring", note: "Sensitivity, limits, curfew and check-ins", build: limitsSection },
   rooms: { title: "Rooms and sensors", note: "Move, add or replace a sensor", build: roomsSection },
   invite: { title: "Invite a relative", note: "With a code for their phone", build: inviteSection, admin: true },
   log: { title: "Try it on past days", note: "See what Hallwatch would have told you", build: backtestTab },
