@@ -4,7 +4,7 @@ A trigger is not a sign of health. It may be:
 
 - a repeat of a state that a sensor already had, or the echo of another sensor, which tells nothing;
 - a stray in an empty home, which only lowers the odds that it is empty;
-- a pet's, unless a hand or more bustle than a pet makes shows otherwise;
+- a pet's, unless a hand or more bustle than a pet makes shows otherwise; or that of a sensor that fires by itself;
 - the resident stirring in one spot, which somebody on the floor does too; or
 - the resident on their feet: a thing used by hand, or a walk from one spot to another.
 """
@@ -18,6 +18,7 @@ from hallwatch.home.whereabouts import (
     DOORSTEP_SECONDS,
     LEAVES,
     LEAVES_UNSEEN,
+    MOST_HELD_SECONDS,
     NEGLIGIBLE_ODDS,
     SAME_USE_SECONDS,
     SETTLING_SECONDS,
@@ -149,7 +150,7 @@ class Belief:
             self.trust.release(sensor)
         elif (hold := layout.hold.get(sensor)) is not None:
             more = time - hold - scene.fired[sensor]
-            if more > HELD_SLACK_SECONDS and time - hold > resident.heard:
+            if HELD_SLACK_SECONDS < more < MOST_HELD_SECONDS and time - hold > resident.heard:
                 self._take(time - hold, sensor, min(more / MINUTE, self._pet_bustle or 3.0), held=True)
         elif sensor in layout.outer_doors and time - lit > WALK_SECONDS:
             self._take(time, sensor, 1.0)  # Whoever shuts a door that stood open may be coming or going.
@@ -171,6 +172,8 @@ class Belief:
             bustle = min(2 * pet, max(bustle, by_hand * SURE_BUSTLE * pet))
         resident.heard, resident.bustle = time, bustle
         silence, doubtful = time - resident.seen, bustle < pet
+        if sensor in layout.flighty and sensor not in layout.beds and time - resident.settled > STAYED_SECONDS:
+            doubtful = True
         if sensor in layout.outer_doors or (
             not doubtful and (sensor in layout.exits or self._passes_dead_door(sensor))
         ):

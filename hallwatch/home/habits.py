@@ -1,12 +1,12 @@
 """What a home's history shows of its sensors and its people. All of it is learned without labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from heapq import nlargest
 from itertools import chain, pairwise
 
-from hallwatch.events import OFF, ON, Event
-from hallwatch.home.layout import PET_BUSTLE, TOGETHER_SECONDS, Habits, Layout
+from hallwatch.events import OFF, ON, Event, Span, within
+from hallwatch.home.layout import PET_BUSTLE, Habits, Layout
 from hallwatch.home.rhythm import LocalClock, learn_shift, night_share
 from hallwatch.home.whereabouts import DOORSTEP_SECONDS, bustle_after, usual_doorstep
 from hallwatch.units import DAY, HOUR, MINUTE, WEEK
@@ -23,14 +23,22 @@ MAX_REARM_SECONDS = 5 * MINUTE
 HOLD_SHARE = 0.1
 """A motion sensor's hold is this quantile of the times that it stays on: what one movement does."""
 
-ECHO_SHARE = 0.9
-"""A sensor that fires together with another this often is that one's echo: a group, or a second part of one device."""
-
 OUTING_SECONDS = 30 * MINUTE
 """A shorter silence is too ordinary to teach what an outing looks like."""
 
 PRIOR_OUTINGS = 5.0
 MIN_OUTINGS = 3
+
+EMPTY_SECONDS = 2 * HOUR
+EMPTY_SHARE = 0.2
+"""Between two uses of an outer door this far apart, with at most this share of the sensors heard, nobody was in."""
+
+FLIGHTY_SHARE = 0.2
+"""A sensor that fires in this share of those times is set off by the sun, a draught or itself."""
+
+LAPSE_SECONDS = 15 * MINUTE
+LAPSES_A_DAY = 0.2
+"""A mat that lets go of a sleeper for this long, this often, can't show that the bed is empty."""
 
 FEWEST_IDLE_MINUTES = 100.0
 IDLE_MARGIN = 2.5
@@ -49,7 +57,8 @@ def learn_habits(stretches: Stretches, activations: Stretches, bare: Layout) -> 
     seconds = sum(stretch[-1].time - stretch[0].time for stretch in stretches)
     held = _holds(stretches, bare)
     timed = {name: sorted(times) for name, times in sorted(held.items()) if len(times) >= MIN_REPEATS}
-    shift = learn_shift(activations, bare) if seconds > DAY else 0.0
+    empty = [span for stretch in activations for span in _empty_spans(stretch, bare)]
+    shift = learn_shift(activations, empty, bare) if seconds > DAY else 0.0
     outings = [outing for stretch in activations for outing in _outings(stretch, bare)]
     return Habits(
         shift=shift,
@@ -57,7 +66,8 @@ def learn_habits(stretches: Stretches, activations: Stretches, bare: Layout) -> 
         closing=tuple(sorted(held)),
         hold={name: round(times[int(HOLD_SHARE * len(times))], 1) for name, times in timed.items()},
         longest_hold={name: round(times[-2]) for name, times in timed.items()},
-        echoes=_echoes(activations, bare),
+        flighty=_flighty(stretches, empty, bare),
+        steady_mat=_is_mat_steady(stretches, held, bare, seconds / DAY),
         exits=() if bare.outer_doors else _exits(activations, bare, shift),
         doorstep=_doorstep(outings, bare),
         pet_bustle=_pet_bustle(activations, bare) if bare.floorplan.pets else PET_BUSTLE,
@@ -90,20 +100,6 @@ def _rearm_times(activations: Stretches) -> dict[str, float]:
     }
 
 
-def _echoes(activations: Stretches, layout: Layout) -> dict[str, tuple[str, ...]]:
-    """For each sensor, those that it can't be told apart from: one of the two never fires without the other."""
-    events = [event for event in chain.from_iterable(activations) if event.sensor not in layout.contacts]
-    fired, together = Counter(event.sensor for event in events), Counter[tuple[str, str]]()
-    for first, second in pairwise(events):
-        if second.time - first.time < TOGETHER_SECONDS and first.sensor != second.sensor:
-            together.update([(first.sensor, second.sensor), (second.sensor, first.sensor)])
-    echoes = defaultdict(list)
-    for (one, other), times in sorted(together.items()):
-        if times >= max(MIN_REPEATS, ECHO_SHARE * min(fired[one], fired[other])):
-            echoes[one].append(other)
-    return {name: tuple(others) for name, others in echoes.items()}
-
-
 def _outings(activations: Sequence[Event], layout: Layout) -> list[set[str]]:
     """For each long silence between two uses of an outer door, the sensors that fired after the door on leaving."""
     doors = [at for at, event in enumerate(activations) if event.sensor in layout.outer_doors]
@@ -114,6 +110,44 @@ def _outings(activations: Sequence[Event], layout: Layout) -> list[set[str]]:
         if end - start >= OUTING_SECONDS and all(min(e.time - start, end - e.time) < DOORSTEP_SECONDS for e in between):
             found.append({event.sensor for event in between if event.time - start < DOORSTEP_SECONDS})
     return found
+
+
+def _empty_spans(activations: Sequence[Event], layout: Layout) -> list[Span]:
+    """Outings that leave no doubt even where some sensors fire by themselves, less their first and last minutes."""
+    doors = [event.time for event in activations if event.sensor in layout.outer_doors]
+    spans = [(a + 2 * DOORSTEP_SECONDS, b - 2 * DOORSTEP_SECONDS) for a, b in pairwise(doors) if b - a >= EMPTY_SECONDS]
+    heard = ({event.sensor for event in within(activations, *span)} for span in spans)
+    most = EMPTY_SHARE * len(layout.room_of)
+    return [span for span, names in zip(spans, heard, strict=True) if len(names) <= most and not names & layout.beds]
+
+
+def _flighty(stretches: Stretches, empty: Sequence[Span], layout: Layout) -> tuple[str, ...]:
+    if layout.floorplan.pets or len(empty) < MIN_OUTINGS:
+        return ()
+    times, lit, ends = Counter[str](), set[str](), iter(empty)
+    span, heard = next(ends, None), set[str]()
+    for time, sensor, state, _ in chain.from_iterable(stretches):
+        while span and time > span[1]:
+            times.update(heard | (lit & layout.presence))
+            span, heard = next(ends, None), set()
+        if span and time > span[0]:
+            heard.add(sensor)
+        (lit.add if state == ON else lit.discard)(sensor)
+    least = max(2.0, FLIGHTY_SHARE * len(empty))
+    return tuple(sorted(name for name in layout.room_of.keys() - layout.outer_doors if times[name] >= least))
+
+
+def _is_mat_steady(stretches: Stretches, held: Mapping[str, list[float]], layout: Layout, days: float) -> bool | None:
+    """None if no mat has been lain on."""
+    lapses, lit = 0, set[str]()
+    for stretch in stretches if layout.beds else ():
+        heard = (event for event in stretch if event.sensor in layout.room_of)
+        for before, after in pairwise(heard):
+            (lit.add if before.state == ON else lit.discard)(before.sensor)
+            if {before.sensor, after.sensor} <= layout.beds and layout.beds.isdisjoint(lit):
+                lapses += after.time - before.time > LAPSE_SECONDS
+    longest = max((seconds for name in layout.beds for seconds in held.get(name, ())), default=None)
+    return None if longest is None else longest > HOUR and lapses <= max(1.0, LAPSES_A_DAY * days)
 
 
 def _doorstep(outings: Sequence[set[str]], layout: Layout) -> dict[str, float]:

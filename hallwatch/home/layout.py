@@ -42,7 +42,8 @@ class Habits(BaseModel):
     longest_hold: dict[str, NonNegativeFloat] = Field(
         {}, description="The longest that it has stayed on, but for once."
     )
-    echoes: dict[str, tuple[str, ...]] = Field({}, description="The sensors that fire together with each.")
+    flighty: tuple[str, ...] = Field((), description="Sensors that often fire, or stay on, in an empty home.")
+    steady_mat: bool | None = Field(None, description="The bed's mat stays on for as long as somebody lies on it.")
     exits: tuple[str, ...] = Field((), description="With no outer door's sensor: where outings begin and end.")
     doorstep: dict[str, PositiveFloat] = Field({}, description="The chance that a sensor sees somebody who has left.")
     pet_bustle: PositiveFloat = Field(PET_BUSTLE, description="More movement than the pet makes by itself.")
@@ -92,6 +93,7 @@ class Layout:
         }
         """The sensors that somebody passes last on the way out."""
         self._witness = {name: floorplan.witness(name) for name in sensors}
+        self.flighty = frozenset(self.habits.flighty)
         self.hold = {name: self.habits.hold.get(name, USUAL_HOLD_SECONDS) for name in self.motion}
         indoors = sensors.keys() - self.outer_doors
         has_rooms = len({self.room_of[name] for name in indoors - self.contacts}) > 1
@@ -110,7 +112,7 @@ class Layout:
 
     def are_one(self, one: str, other: str) -> bool:
         """Whether two sensors are one witness: parts of a device, or a group and its member."""
-        return other in self.habits.echoes.get(one, ()) or self._witness.get(one) == self._witness[other]
+        return self._witness.get(one) == self._witness[other]
 
     def body_hour(self, hour: float) -> float:
         """A local hour by the household's own rhythm, in which the middle of the night is at half past two."""

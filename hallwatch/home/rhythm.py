@@ -1,11 +1,11 @@
 """The household's own day and night."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from math import cos, pi
 
-from hallwatch.events import Event
+from hallwatch.events import Event, Span
 from hallwatch.home.layout import Layout
 from hallwatch.units import DAY, HOUR
 
@@ -55,10 +55,11 @@ class LocalClock:
         return (time + self._offset) % DAY / HOUR
 
 
-def learn_shift(activations: Sequence[Sequence[Event]], layout: Layout) -> float:
-    """How much later than usual the quietest hours of the day are centred."""
+def learn_shift(activations: Sequence[Sequence[Event]], outings: Iterable[Span], layout: Layout) -> float:
+    """How much later than usual the quietest hours at home are centred. Turning over on a mat is no bustle."""
     clock = LocalClock(layout)
-    quarters = sorted({event.time // 900 for stretch in activations for event in stretch})
+    quarters = {event.time // 900 for stretch in activations for event in stretch if event.sensor not in layout.beds}
+    quarters.update(*(range(int(left // 900), int(back // 900)) for left, back in outings if back - left < DAY))
     busy = Counter(int(clock.hour(quarter * 900) * 4) for quarter in quarters)
     reach = NIGHT_HOURS * 2
 

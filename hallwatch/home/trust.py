@@ -64,6 +64,8 @@ class Trust:
             health.minutes += 1
             if health.minutes >= CHECK_MINUTES:
                 self._look_over()
+        if sensor in self.layout.beds:  # A restless night is no fault.
+            return None
         if refire > RAPID_SECONDS or sensor not in health.count:
             health.rapid[sensor], health.count[sensor] = now, 1
             if refire > STEADY_SECONDS or sensor not in health.steady:

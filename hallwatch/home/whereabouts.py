@@ -131,18 +131,26 @@ def _is_held_in(scene: HomeState, layout: Layout) -> bool:
     """Whether a sensor that is still on shows that somebody is in."""
     if not scene.lit or layout.floorplan.pets:
         return False
-    return bool(present_at(scene, layout)) or moving_until(scene, layout) > scene.now
+    lately = scene.resident.left - LEAST_HELD_SECONDS / 3
+    moving = (name for name in held_on(scene, layout) if scene.fired[name] > lately)
+    present = (name for name in present_at(scene, layout) if name not in layout.beds or has_steady_mat(scene, layout))
+    return any(present) or (any(moving) and moving_until(scene, layout) > scene.now)
 
 
 def present_at(scene: HomeState, layout: Layout) -> list[str]:
     """The presence sensors that are on and believed, the latest last."""
     lit = (name for name in scene.lit if name in layout.presence and name not in scene.faulty)
-    return sorted((name for name in lit if name not in scene.unavailable), key=scene.lit.__getitem__)
+    return sorted(
+        (name for name in lit if name not in scene.unavailable and name not in layout.flighty),
+        key=scene.lit.__getitem__,
+    )
 
 
 def held_on(scene: HomeState, layout: Layout) -> list[str]:
     """The motion sensors that are on and believed."""
-    lit = (name for name in scene.lit if name in layout.motion and name not in scene.stale)
+    lit = (
+        name for name in scene.lit if name in layout.motion and name not in scene.stale and name not in layout.flighty
+    )
     return [name for name in lit if name not in scene.faulty and name not in scene.unavailable]
 
 
@@ -183,7 +191,8 @@ def hiding_places(scene: HomeState, layout: Layout) -> dict[str, float]:
 
 
 def has_steady_mat(scene: HomeState, layout: Layout) -> bool:
-    return scene.resident.mat_holds or any(layout.habits.hold.get(name, 0.0) > MINUTE for name in layout.beds)
+    steady = layout.habits.steady_mat
+    return scene.resident.mat_holds if steady is None else steady
 
 
 def on_mat(scene: HomeState, layout: Layout) -> bool | None:
