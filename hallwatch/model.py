@@ -1,5 +1,6 @@
 """What is learned about a site, and the file that holds it. A model is JSON, never code."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -9,7 +10,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from hallwatch.activity.model import ActivityModel
 from hallwatch.detectors import format_1
+from hallwatch.detectors.base import AnyDetector
 from hallwatch.detectors.learning import DetectorModel
+from hallwatch.detectors.own import checked
 from hallwatch.errors import InputError, explain
 from hallwatch.files import replacing
 from hallwatch.floorplan.amending import amend, without_secrets
@@ -76,14 +79,24 @@ class Model(BaseModel):
             file.write(self.model_dump_json().encode())
 
 
-def load_model(path: Path | str) -> Model:
-    """Read a file that `Model.save` or `hallwatch train` wrote."""
+def load_model(path: Path | str, *, detectors: Iterable[type[AnyDetector]] = (), partial: bool = False) -> Model:
+    """Read a file that `Model.save` or `hallwatch train` wrote.
+
+    `detectors` are the classes of one's own that it was trained with, unless they are installed. A `partial` model may
+    lack some: a monitor then runs the rest, and raises an alert about each.
+    """
     file = Path(path)
     if not file.is_file():
         raise InputError(f"{path}: no such model file")
     if file.stat().st_size > MAX_MODEL_BYTES:
         raise InputError(f"{path}: a model is at most {MAX_MODEL_BYTES // 2**20} MiB")
     try:
-        return Model.model_validate_json(file.read_bytes())
+        model = Model.model_validate_json(file.read_bytes())
+        model.detectors.given.update((kind.name, kind) for kind in map(checked, detectors))
+        if not partial:
+            model.detectors.require_own()
     except ValidationError as error:
         raise InputError(f"{path}: not a model that this release can read ({explain(error)})") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return model

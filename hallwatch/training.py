@@ -1,10 +1,14 @@
 """From a log to a model."""
 
-from collections.abc import Collection, Sequence
+import logging
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 
 from hallwatch.activity.learning import learn_activities
 from hallwatch.activity.model import ActivityModel
-from hallwatch.detectors.learning import learn_detectors
+from hallwatch.detectors.catalogue import DEFAULT, DETECTORS
+from hallwatch.detectors.learning import Choice, Dial, chosen_names
+from hallwatch.detectors.own import Stored
 from hallwatch.errors import InputError
 from hallwatch.events import Event, Span, days_spanned
 from hallwatch.floorplan.amending import without_secrets
@@ -14,11 +18,14 @@ from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.naming import read_name
 from hallwatch.floorplan.readings import interpret
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.installed import installed_detectors
 from hallwatch.logs.given import given_events
 from hallwatch.model import Model
 from hallwatch.routines.learning import learn_routines
 from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import TrajectorySettings
+
+log = logging.getLogger(__name__)
 
 
 def train(
@@ -29,17 +36,32 @@ def train(
     contacts: Collection[str] = (),
     alerts_per_week: float = 1.0,
     settings: TrajectorySettings | None = None,
-    detectors: Collection[str] | None = None,
+    detectors: Choice = None,
     excluded: Sequence[Span] = (),
     alerts_only: bool = False,
 ) -> Model:
     """Learn a site from events in time order. With a floorplan and no events, the model holds the built-in limits.
 
     `timezone` applies if the floorplan names none. `contacts` are sensors known to report open and closed.
-    `detectors` names those to use in place of the default set. Nothing is learned from the `excluded` spans.
+    Names in `detectors` take the place of the default set, and classes of one's own are added to it.
+    Nothing is learned from the `excluded` spans.
     `alerts_only` leaves out activity names and routines, which raise no alerts.
     """
     events = given_events(events, (floorplan and floorplan.timezone) or timezone)
+    return study(events, floorplan, timezone, contacts, settings, detectors, excluded, alerts_only)(alerts_per_week)
+
+
+def study(
+    events: Sequence[Event],
+    floorplan: Floorplan | None,
+    timezone: str | None,
+    contacts: Collection[str],
+    settings: TrajectorySettings | None = None,
+    detectors: Choice = None,
+    excluded: Sequence[Span] = (),
+    alerts_only: bool = False,
+) -> Callable[[float], Model]:
+    """All of `train` that the dial has no say in. The result gives the model for any number of alerts a week."""
     kept: Sequence[Event]
     kept = [event for event in events if not any(a <= event.time < b for a, b in excluded)] if excluded else events
     floorplan = floorplan and without_secrets(floorplan)
@@ -52,19 +74,19 @@ def train(
         raise InputError("none of the sensors shows movement; if one does, give it a `kind` in a floorplan")
     kept = interpret(kept, plan.sensors)
     plan, trajectory = learn_trajectories(kept, plan, settings or TrajectorySettings())
-    return Model(
+    dial = Dial(kept, plan, trajectory, excluded, detectors)
+    model = partial(
+        Model,
         floorplan=plan,
         events=len(kept),
         days=days_spanned(kept),
         trajectory=trajectory,
-        detectors=learn_detectors(
-            kept, plan, trajectory, alerts_per_week=alerts_per_week, excluded=excluded, detectors=detectors
-        ),
         activity=None if alerts_only else learn_activities(kept, plan),
         routines=None if alerts_only else learn_routines(kept, plan),
-        chosen_detectors=None if detectors is None else tuple(sorted(detectors)),
+        chosen_detectors=chosen_names(detectors),
         stated=None if kept else floorplan,
     )
+    return lambda alerts_per_week: model(detectors=dial.turn_to(alerts_per_week))
 
 
 def _infer_renamed(
@@ -98,20 +120,35 @@ def retrain(
     alerts_per_week: float,
     excluded: Sequence[Span] = (),
 ) -> Model:
-    """Train afresh, keeping what a user chose for the earlier model and what a journal can't show."""
-    if earlier is None:
-        return train(events, floorplan, alerts_per_week=alerts_per_week, excluded=excluded)
-    model = train(
-        events,
-        floorplan,
-        timezone=earlier.floorplan.timezone,
-        contacts=earlier.floorplan.switches().intersection(earlier.floorplan.showing(Evidence.HAND)),
-        alerts_per_week=alerts_per_week,
-        settings=earlier.trajectory.settings,
-        detectors=earlier.chosen_detectors,
-        excluded=excluded,
+    """Train afresh, keeping what a user chose for the earlier model and what a journal can't show.
+
+    A detector of the user's own that is gone, or fails to learn, keeps its limits and holds up no other.
+    """
+    learn = partial(train, events, floorplan, alerts_per_week=alerts_per_week, excluded=excluded)
+    chosen, limits = (earlier.chosen_detectors, earlier.detectors.limits) if earlier else (None, {})
+    if earlier:
+        contacts = earlier.floorplan.switches().intersection(earlier.floorplan.showing(Evidence.HAND))
+        learn = partial(
+            learn, timezone=earlier.floorplan.timezone, contacts=contacts, settings=earlier.trajectory.settings
+        )
+    installed = installed_detectors()
+    names = [*(kind.name for kind in DEFAULT), *installed] if chosen is None else chosen
+    own = {name: limits.get(name, Stored()) for name in (*names, *limits) if name not in DETECTORS}
+    try:
+        model = learn(detectors=[name for name in names if name in DETECTORS or name in installed])
+    except Exception:
+        if not own:
+            raise
+        log.exception("training failed, so it is tried without %s", ", ".join(own))
+        model = learn(detectors=[name for name in names if name in DETECTORS])
+    kept = {name: stored for name, stored in own.items() if name not in model.detectors.limits}
+    return model.model_copy(
+        update={
+            "detectors": model.detectors.model_copy(update={"limits": model.detectors.limits | kept}),
+            "chosen_detectors": chosen,
+            "activity": _better(model.activity, earlier.activity if earlier else None),
+        }
     )
-    return model.model_copy(update={"activity": _better(model.activity, earlier.activity)})
 
 
 def _better(fresh: ActivityModel | None, earlier: ActivityModel | None) -> ActivityModel | None:

@@ -26,6 +26,7 @@ from hallwatch.alerts.ledger import Case, Ledger
 from hallwatch.alerts.renaming import follow_renames
 from hallwatch.alerts.situation import Situation, describe_situation
 from hallwatch.alerts.snapshot import Memory, dump_memory, load_memory, shifted
+from hallwatch.detectors import own
 from hallwatch.detectors.base import AnyDetector
 from hallwatch.detectors.catalogue import DETECTORS, for_devices
 from hallwatch.detectors.check_in import CheckIn
@@ -63,11 +64,13 @@ class Monitor:
         self._configure(model)
 
     def _configure(self, model: "Model") -> None:
-        self._model = model
+        self._model, self._own = model, model.detectors.own
         layout, states = Layout(model.floorplan, model.detectors.habits), self._memory.states
         kinds: dict[str, type[AnyDetector]] = DETECTORS | ({CheckIn.name: CheckIn} if model.floorplan.check_in else {})
         detectors = [
             kinds[name](layout, self._scene, learned, states.get(name))
+            if name in kinds
+            else own.start(name, model.detectors.given, layout, self._scene, learned, states.get(name))
             for name, learned in (for_devices(model.floorplan) | model.detectors.limits).items()
         ]
         self._runner = DetectorRunner(layout, self._scene, detectors)
@@ -90,6 +93,8 @@ class Monitor:
     def snapshot(self) -> str:
         """JSON from which a new monitor carries on exactly as this one would."""
         self._keep_states()
+        for name in self._own:
+            self._memory.states[name] = own.plain_state(self._memory.states[name])
         return dump_memory(self._memory)
 
     def _keep_states(self) -> None:
@@ -184,7 +189,8 @@ class Monitor:
                 allow(case, scene)
             if case.detector == NoMovement.name and case.finding.stays:
                 self._runner.belief.trust.explain(case.finding.sensor, case.finding.since)
-        for detector, finding in found:
+        for detector, made in found:
+            finding = own.vetted(detector, made, scene.now) if detector in self._own else made
             if not is_muted(finding, scene.mode):
                 self._ledger.report(detector, finding, scene.now, gather_evidence(finding, memory))
         found.clear()

@@ -4,12 +4,13 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from hallwatch.alerts.blindness import Outage
 from hallwatch.alerts.ledger import Cases
 from hallwatch.detectors.catalogue import DETECTORS
 from hallwatch.detectors.format_1 import MERGED
+from hallwatch.detectors.own import adapter
 from hallwatch.errors import InputError, explain
 from hallwatch.home.state import HomeState
 from hallwatch.home.whereabouts import LEAVES
@@ -27,21 +28,11 @@ class Memory:
     wake: float | None = None
     """When the timers are next looked at; `None` until the clock starts."""
     states: dict[str, Any] = field(default_factory=dict)
-    """Each detector's state, by its name."""
-
-
-_ADAPTERS: dict[type[Any], TypeAdapter[Any]] = {}
-
-
-def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
-    """Built on first use, since `detect` needs none."""
-    if kind not in _ADAPTERS:
-        _ADAPTERS[kind] = TypeAdapter(kind)
-    return _ADAPTERS[kind]
+    """Each detector's state, by its name. That of a user's own is plain JSON until the detector is started."""
 
 
 def dump_memory(memory: Memory) -> str:
-    return _adapter(Memory).dump_json(memory).decode()
+    return adapter(Memory).dump_json(memory).decode()
 
 
 def _upgrade(snapshot: str) -> str:
@@ -71,11 +62,10 @@ def _upgrade(snapshot: str) -> str:
 
 def load_memory(snapshot: str) -> Memory:
     try:
-        memory: Memory = _adapter(Memory).validate_json(_upgrade(snapshot))
+        memory: Memory = adapter(Memory).validate_json(_upgrade(snapshot))
         memory.states = {
-            name: _adapter(DETECTORS[name].state_type).validate_python(state)
+            name: adapter(DETECTORS[name].state_type).validate_python(state) if name in DETECTORS else state
             for name, state in memory.states.items()
-            if name in DETECTORS
         }
     except (json.JSONDecodeError, KeyError, TypeError):
         raise InputError("not a monitor snapshot that this release can read") from None

@@ -1,4 +1,4 @@
-"""The one interface of a detector. A new detector is a subclass in its own file, and a line in `catalogue.py`.
+"""The one interface of a detector. A built-in one has a line in `catalogue.py`; `own.py` finds the others.
 
 A detector has three parts:
 
@@ -118,6 +118,11 @@ class Detector(Generic[L, S]):
     def learn(cls, history: "History", budget: float) -> Learned:
         """Limits that this home would cross about `budget` times a week. The history may be empty."""
         return cls.learned_type()
+
+    @classmethod
+    def relearn(cls, earlier: Learned, history: "History", budget: float) -> Learned:
+        """What `learn` would give, knowing what it gave for another budget on the same history."""
+        return cls.learn(history, budget)
 
     def prepare(self) -> None:
         """Build look-up tables from `layout` and `learned`."""

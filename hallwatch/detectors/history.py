@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 
 from hallwatch.detectors.base import AnyDetector, Learned, Sample
@@ -58,6 +59,8 @@ class History:
         )
         self.samples: dict[str, list[Sample]] = {}
         """What each detector recorded with its built-in limits, by its name."""
+        self._held_out: dict[tuple[str, ...], list[Sample]] = {}
+        """Each setting of the dial asks for the same again."""
 
     def judged(self, stretch: Sequence[Event]) -> Iterator[tuple[float, str, str, Verdict | None]]:
         """Each reading's time, sensor and state, with the agents' verdict on it if the belief is to hear them."""
@@ -72,13 +75,17 @@ class History:
 
     def held_out(self, kind: type[AnyDetector], study: Callable[[list[Sample]], Learned]) -> list[Sample]:
         """What a detector records of each day's activations, with what `study` makes of other days' samples."""
-        samples = []
-        for hand in range(FOLDS):
-            learned = study([sample for sample in self.samples[kind.name] if fold(sample.time) != hand])
-            days = [day for stretch in self.activations for day in _days(stretch) if fold(day[0].time) == hand]
-            samples += self._play([(kind, learned)], days)[kind.name]
-        return sorted(samples)
+        own = self.samples[kind.name]
+        studies = [study([sample for sample in own if fold(sample.time) != hand]) for hand in range(FOLDS)]
+        if (key := (kind.name, *(learned.model_dump_json() for learned in studies))) not in self._held_out:
+            samples = []
+            for hand, learned in enumerate(studies):
+                days = [day for stretch in self.activations for day in _days(stretch) if fold(day[0].time) == hand]
+                samples += self._play([(kind, learned)], days)[kind.name]
+            self._held_out[key] = sorted(samples)
+        return self._held_out[key]
 
+    @cached_property
     def held_out_verdicts(self) -> tuple[list[Verdict], float]:
         """DAADA's verdicts on each half of the latest activations, by the other half's patterns; and their weeks."""
         latest = [event for stretch in self.activations for event in stretch][-MAX_ROUTE_ACTIVATIONS:]

@@ -111,6 +111,10 @@ class NoMovement(Detector[Patience, Reported]):
         ladder = learn_ladder([silences, stays], history.weeks, BUILT_IN_PRICE)
         return Patience(silence=silence, stay=stay, rhythm=spells.rhythm, ladder=ladder, budget=budget)
 
+    @classmethod
+    def relearn(cls, earlier: Learned, history: "History", budget: float) -> Learned:
+        return earlier.model_copy(update={"budget": budget})
+
     def prepare(self) -> None:
         learned = self.learned
         self.describer = Describer(self.layout, self.scene, learned.rhythm)

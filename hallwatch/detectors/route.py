@@ -65,7 +65,7 @@ class AbnormalRoute(Detector[Grades, Tally]):
 
     @classmethod
     def learn(cls, history: "History", budget: float) -> Grades:
-        verdicts, weeks = history.held_out_verdicts()
+        verdicts, weeks = history.held_out_verdicts
         scores = sorted(verdict.score for verdict in verdicts if verdict.abnormal)
         if len(verdicts) < MIN_VERDICTS:
             return Grades()

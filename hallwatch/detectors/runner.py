@@ -31,6 +31,14 @@ Hooks = list[tuple[str, Callable[..., Any]]]
 log = logging.getLogger(__name__)
 
 
+def failure(name: str, what: str, now: float) -> Finding:
+    reason = (
+        f"One of the checks on this home ({name}) {what}, so what it looks for may go unnoticed. "
+        "The other checks go on."
+    )
+    return Finding("detector_failed", "system", "high", "", now, reason, lasts=FAILURE_SECONDS, context=name)
+
+
 class DetectorRunner:
     """Hands each reading to the belief, and calls the hooks that each detector has. Findings gather in `found`.
 
@@ -76,12 +84,7 @@ class DetectorRunner:
             self._logged.add(name)
             log.error("the detector %s failed", name, exc_info=error)
         detector.state = detector.state_type()
-        reason = (
-            f"One of the checks on this home ({name}) has failed with {type(error).__name__}, so what it looks for may "
-            "go unnoticed. The other checks go on."
-        )
-        failure = Finding("detector_failed", "system", "high", "", self.scene.now, reason, lasts=FAILURE_SECONDS)
-        self.found.append(("", failure._replace(context=name)))
+        self.found.append(("", failure(name, f"has failed with {type(error).__name__}", self.scene.now)))
 
     def read(self, time: float, sensor: str, state: str) -> None:
         scene, belief = self.scene, self.belief

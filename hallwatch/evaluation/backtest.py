@@ -7,6 +7,7 @@ from math import ceil
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from hallwatch.detectors.learning import Choice
 from hallwatch.errors import InputError
 from hallwatch.evaluation.baselines import run_baselines
 from hallwatch.evaluation.home import Home
@@ -23,9 +24,10 @@ from hallwatch.events import Event
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.readings import interpret
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.logs.given import given_events
 from hallwatch.messages.alert import Alert
 from hallwatch.model import Model
-from hallwatch.training import train
+from hallwatch.training import study
 
 MIN_WHOLE_DAYS = 4
 """Two to learn from and two to test on."""
@@ -87,6 +89,7 @@ def backtest(
     timezone: str | None = None,
     contacts: Collection[str] = (),
     alerts_per_week: float = 1.0,
+    detectors: Choice = None,
     quick: bool = False,
     baselines: bool = True,
     seed: int = 0,
@@ -95,8 +98,9 @@ def backtest(
     """Learn from the first days of events in time order, and test on the rest, untouched and with planted incidents.
 
     `quick` tries no other setting, and so gives no curve and recommends nothing. `baselines` adds those to the curve.
-    `progress` is told of each long step as it starts.
+    `detectors` is as for `train`. `progress` is told of each long step as it starts.
     """
+    events = given_events(events, (floorplan and floorplan.timezone) or timezone)
     plan = infer_floorplan(events, floorplan, timezone=timezone, contacts=contacts)
     moving = set(plan.movement_sensors())
     events = interpret(events, plan.sensors)
@@ -111,12 +115,11 @@ def backtest(
     falls = [plant_falls(home, split, hours, seed) for hours in HOURS]
     settings = [alerts_per_week] if quick else [alerts_per_week * factor for factor in DIAL_FACTORS]
     dial = settings if quick or USUAL_SETTING in settings else sorted([*settings, USUAL_SETTING])
+    model_for = study(split.history, floorplan, timezone, contacts, detectors=detectors, alerts_only=True)
     tested = {}
     for setting in sorted(dial, key=lambda setting: setting != alerts_per_week):
         progress(f"testing with alerts a week set to {setting:g}")
-        model = train(
-            split.history, floorplan, timezone=timezone, contacts=contacts, alerts_per_week=setting, alerts_only=True
-        )
+        model = model_for(setting)
         tested[setting] = _test(
             model, setting, split, plantings, [lies, *falls] if setting == alerts_per_week else [lies]
         )

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self, TypeVar, get_args
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
@@ -15,11 +15,15 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 from hallwatch.floorplan.hours import Shift
 from hallwatch.floorplan.section import Section
 from hallwatch.floorplan.sources import BrokerUrl, Topic
+from hallwatch.installed import installed_detectors
 from hallwatch.messages.alert import SEVERITIES, Alert, Category, Kind, Severity
 from hallwatch.messages.controls import MAX_MODE_HOURS
 
 MAX_TARGETS = 50
 """Contacts, and also responses, at one site."""
+OWN = "own:"
+OWN_KIND = f"^{OWN}[a-z0-9_]{{1,64}}$"
+"""How a filter names a kind of alert that a user's own detector raises."""
 HOME_ASSISTANT = "Home Assistant"
 """What the outbox and a drill call it."""
 
@@ -64,6 +68,17 @@ def _switch_will_do(given: object) -> object:
     return words.get(str(given).lower(), given) if isinstance(given, str | bool) else given
 
 
+def _kind(given: object) -> object:
+    """An installed detector's name is stored with its mark, so that the floorplan still opens once it is gone."""
+    if not isinstance(given, str) or given in get_args(Kind) or re.fullmatch(OWN_KIND, given):
+        return given
+    if given in installed_detectors():
+        return OWN + given
+    kinds = ", ".join(get_args(Kind))
+    raise ValueError(f"no kind {given!r}; write {OWN}NAME for that of your own detector, or choose from {kinds}")
+
+
+KindFilter = Annotated[Kind | Annotated[str, StringConstraints(pattern=OWN_KIND)], BeforeValidator(_kind)]
 Item = TypeVar("Item")
 Several = Annotated[tuple[Item, ...], BeforeValidator(_one_will_do)]
 WebUrl = Annotated[str, AfterValidator(_web_url)]
@@ -80,7 +95,7 @@ class Target(Section):
     webhook: WebUrl | None = Field(None, repr=False, description="Gets a JSON POST.")
     severity: Severity | None = Field(None, description="The least grave that counts.")
     categories: Several[Category] = Field((), description="Only these. Left out, all.")
-    kinds: Several[Kind] = Field((), description="Only these. Left out, all.")
+    kinds: Several[KindFilter] = Field((), description="Only these. Left out, all.")
 
     @property
     def least_severity(self) -> Severity:
@@ -90,7 +105,7 @@ class Target(Section):
         return (
             SEVERITIES.index(alert.severity) >= SEVERITIES.index(self.least_severity)
             and alert.category in (self.categories or (alert.category,))
-            and alert.kind in (self.kinds or (alert.kind,))
+            and (not self.kinds or alert.kind in self.kinds or OWN + alert.kind in self.kinds)
         )
 
 

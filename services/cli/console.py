@@ -57,7 +57,7 @@ def serve_console(
 ) -> None:
     """Here, the settings' hosts and ports are those that the stack publishes."""
     plan = load_floorplan(inputs.floorplan)
-    model = load_model(inputs.model) if inputs.model else None
+    model = load_model(inputs.model, partial=True) if inputs.model else None
     history = load_log([inputs.history], floorplan=plan).events if inputs.history else None
     with closing(start_store(settings)) as store:
         site = enrol(store, plan, model, history=history, live=not inputs.replay, run=inputs.run(), say=notice)

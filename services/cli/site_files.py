@@ -27,7 +27,7 @@ def load_site(
     """A floorplan without a time zone takes the model's, or else `timezone`."""
     if model_file and alerts_per_week:
         raise InputError("a model has its own ceiling; give --alerts-per-week to `hallwatch train`")
-    model = load_model(model_file) if model_file else None
+    model = load_model(model_file, partial=True) if model_file else None
     plan = load_floorplan(floorplan) if floorplan else None
     if plan and not plan.timezone and (zone := model.floorplan.timezone if model else timezone):
         plan = plan.model_copy(update={"timezone": find_zone(zone).key})

@@ -46,7 +46,7 @@ def command(
     date_order: DateOrder = None,
 ) -> None:
     """Name the activity at each event, as CSV: timestamp,sensor,state,activity. No row uses a later event."""
-    model = load_model(model_file)
+    model = load_model(model_file, partial=True)
     if model.activity is None:
         raise InputError(f"{model_file}: this model has no activities; train it on a longer log")
     activities, plan = model.activity, model.floorplan

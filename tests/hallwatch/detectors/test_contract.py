@@ -99,8 +99,10 @@ def test_an_extreme_dial_still_gives_a_model_that_catches_a_long_silence(dial):
 def test_an_unknown_detector_is_refused_in_training_and_in_a_model():
     with pytest.raises(InputError, match="no detector named 'psychic'"):
         learn("psychic", [])
-    with pytest.raises(ValidationError, match="no detector named 'psychic'"):
-        DetectorModel(alerts_per_week=1, learned=0, limits={"psychic": {}})
+    with pytest.raises(InputError, match="'psychic' is not installed"):
+        DetectorModel(alerts_per_week=1, learned=0, limits={"psychic": {}}).require_own()
+    with pytest.raises(ValidationError, match="no detector named 'os:system'"):
+        DetectorModel(alerts_per_week=1, learned=0, limits={"os:system": {}})
 
 
 def test_a_damaged_curve_is_refused_on_load():
