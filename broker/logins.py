@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import json
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +22,8 @@ from services.store.credentials import broker_hash
 SECRET_FILE = "keys/broker"
 """Apart from Mosquitto's own folder, so that wiping that locks no device out."""
 SECRET_BYTES = 32
+GIVEN_FILE = "keys/given.json"
+"""Passwords by name, to use in place of derived ones. The Helm chart writes it, since it cannot work out an HMAC."""
 
 
 class Login(NamedTuple):
@@ -44,6 +47,8 @@ class Keyring:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_privately(file, secrets.token_hex(SECRET_BYTES))
         self._secret = file.read_bytes().strip()
+        given = data / GIVEN_FILE
+        self._given: dict[str, str] = json.loads(given.read_bytes()) if given.exists() else {}
         if len(self._secret) < 2 * SECRET_BYTES:
             raise InputError(f"{file} is damaged; delete it, and every broker login is made anew")
 
@@ -61,7 +66,8 @@ class Keyring:
         return self._login(f"viewer@{site}", run)
 
     def _login(self, username: str, run: str = "") -> Login:
-        return Login(username, hmac.digest(self._secret, f"{username} {run}".encode(), "sha256")[:16].hex())
+        derived = hmac.digest(self._secret, f"{username} {run}".encode(), "sha256")[:16].hex()
+        return Login(username, self._given.get(username, derived))
 
 
 class Roll(NamedTuple):

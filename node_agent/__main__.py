@@ -36,7 +36,9 @@ def main() -> None:
         url = options.broker_file.read_text().strip() if options.broker_file else os.getenv("HALLWATCH_BROKER", "")
         bus = MqttBus(Address.parse(url, os.getenv("HALLWATCH_BROKER_CA") or None))
         only = None if options.packed else (options.site, options.sensor)
-        service = AgentService(bus, SYSTEM_CLOCK, Share.parse(options.share), only)
+        if not (share := Share.parse(options.share)).number:
+            raise InputError("a lease needs the database: run `hallwatch serve agents --share any/M`")
+        service = AgentService(bus, SYSTEM_CLOCK, share, only)
     except (InputError, OSError) as error:
         parser.exit(2, f"error: {error}\n")
     service.health_file = options.health_file

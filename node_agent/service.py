@@ -65,14 +65,25 @@ HEARTBEAT_SECONDS = 2.0
 
 
 class AgentService(Service):
-    """With `only`, the agent of one sensor, for its site and that site's replays. Without, every agent of `share`."""
+    """With `only`, the agent of one sensor, for its site and that site's replays. Without, every agent of `share`.
 
-    def __init__(self, bus: Bus, clock: Clock, share: Share = EVERY_SITE, only: tuple[str, str] | None = None) -> None:
+    Sites that are `apart` have a process for each agent, and are left to those.
+    """
+
+    def __init__(
+        self,
+        bus: Bus,
+        clock: Clock,
+        share: Share = EVERY_SITE,
+        only: tuple[str, str] | None = None,
+        apart: Iterable[str] = (),
+    ) -> None:
         super().__init__(f"agent-{only[1]}" if only else "agents", bus, clock, share)
         self._speaker, self._sensors = (only[1], only[1]) if only else (PACKED, ANY)
         self._groups: defaultdict[str, AgentGroup] = defaultdict(AgentGroup)
         self._tables: WeakValueDictionary[tuple[str, str], Table] = WeakValueDictionary()
         """By sensor and version. A replay site has the model of its live one, so they share these."""
+        self._apart = set(map(topics.replay_site, apart))
         self._answering: set[str] = set()
         self._retabled: set[str] = set()
         self._schedule = Schedule(clock, HEARTBEAT_SECONDS)
@@ -84,7 +95,7 @@ class AgentService(Service):
     def handle(self, message: Message) -> None:
         site, channel, rest = topics.split(message.topic)
         if channel == "tables":
-            if self.share.owns(site):
+            if self.share.owns(site) and topics.replay_site(site) not in self._apart:
                 self._take_table(site, topics.sensor_name(rest[0]), rest[1], message.payload)
         elif group := self._groups.get(site):
             if channel == "orders":

@@ -23,7 +23,7 @@ from services.deploy.worker import Worker
 from services.runtime.clock import SYSTEM_CLOCK
 from services.runtime.loop import Service
 from services.runtime.process import appears
-from services.runtime.share import Share
+from services.runtime.share import EVERY_SITE, Share
 from services.sites.broker_cleanup import run_swept
 
 SERVICES = (*wiring.WORKERS, "gateway")
@@ -49,7 +49,7 @@ def probe(name: str, address: Address, health_file: Path | None, stop: threading
 def serve_service(
     name: str, settings: Settings, share: Share, login: Path | None, health_file: Path | None, stop: threading.Event
 ) -> None:
-    if name == "notifier" and not wait_for_room(settings, stop, share=share):
+    if name == "notifier" and not wait_for_room(settings, stop, share=share if share.number else EVERY_SITE):
         return
     if login and not appears(login, stop):
         return
@@ -63,9 +63,11 @@ def serve_service(
             wiring.gateway(store, bus, settings)
             if name == "gateway"
             else wiring.worker(name, bus, store, settings, share)
+            if share.number
+            else wiring.replica(name, address, store, settings, share.workers)
         )
         part.health_file = health_file
-        if not isinstance(part, Worker):
+        if share.number and not isinstance(part, Worker):
             log.info("%s has started", share.name(name))
         part.run(stop)
 
@@ -81,6 +83,7 @@ def serve_broker(
     with closing(start_store(settings)) as store:
         broker = wiring.private_broker(store, settings, inner=Listener("0.0.0.0", INNER_PORT))
         addresses = {name: broker.service(name) for name in SERVICES}
+        agents = [*agents, *((site, sensor) for site, sensors in settings.own_agents.items() for sensor in sensors)]
         addresses |= {str(number): broker.agent(*agent) for number, agent in enumerate(agents, 1)}
         # A stack has no volume for a service that it lacks.
         handed = {logins / name / LOGIN_FILE: to for name, to in addresses.items() if os.access(logins / name, os.W_OK)}

@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     tls_key: Path | None = None
     backup_passphrase: str | None = Field(None, repr=False, min_length=10, description="Else the owner's token.")
     agent_wait_seconds: float = Field(30, ge=3, le=55, description="An agent silent this long is routed round.")
+    own_agents: dict[str, list[str]] = Field({}, description="Sites whose agents are not packed, and their sensors.")
     retention_days: float = Field(400, ge=60, description="A year and a margin; training looks back eight weeks.")
 
     @model_validator(mode="before")

@@ -9,6 +9,7 @@ from broker.private import PrivateBroker
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.wire import Bus
+from services.deploy.replica import Replica
 from services.deploy.settings import Settings
 from services.deploy.worker import Worker
 from services.runtime.loop import Service
@@ -39,6 +40,19 @@ def worker(
     """A service as it is deployed: under a lease, unless it is the agents, which store nothing."""
     if name == "agents":
         return build(name, connect(), store, settings, share)
+    return _leased(name, connect, store, settings, share)
+
+
+def replica(name: str, address: Address, store: Store, settings: Settings, shares: int) -> Replica:
+    """Here the agents have leases too, which is how they come by their shares."""
+
+    def for_share(share: Share) -> Worker:
+        return _leased(name, lambda: connect(name, address, settings, share), store, settings, share)
+
+    return Replica(name, store, shares, for_share)
+
+
+def _leased(name: str, connect: Callable[[], Bus], store: Store, settings: Settings, share: Share) -> Worker:
     return Worker(
         name,
         store,
@@ -66,7 +80,7 @@ def build(name: str, bus: Bus, store: Store, settings: Settings, share: Share = 
         case "agents":
             from node_agent.service import AgentService
 
-            return AgentService(bus, store.clock, share)
+            return AgentService(bus, store.clock, share, apart=settings.own_agents)
         case "notifier":
             from services.notifier.service import NotifierService
 

@@ -44,7 +44,11 @@ class Worker:
         self._lease = Lease(store, name, share)
         self._stop = threading.Event()
         self._term_over = _TermOver(self._stop)
-        self._said = ""
+        self._said, self._turned = "", store.clock.elapsed()
+
+    def idle_seconds(self) -> float:
+        """How long ago it last came round its loop."""
+        return self._store.clock.elapsed() - self._turned
 
     def run(self, stop: threading.Event) -> None:
         self._stop = stop
@@ -92,6 +96,7 @@ class Worker:
             raise SupersededError("another worker has taken over")
 
     def _may_run(self) -> bool:
+        self._turned = self._store.clock.elapsed()
         try:
             self._lease.tend()
         except (SQLAlchemyError, SupersededError, OSError) as error:

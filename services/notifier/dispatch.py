@@ -14,7 +14,7 @@ from hallwatch.units import DAY, HOUR
 from services.bus.wire import Bus
 from services.notifier import home_assistant, notice, targets, transports
 from services.notifier.delivery_pool import DeliveryPool, Job, cause_of, retry_wait
-from services.runtime.clock import Clock
+from services.runtime.clock import Clock, Timer
 from services.runtime.health import MeshHealth
 from services.runtime.share import Share
 from services.store import alerts, outbox, sites
@@ -30,6 +30,8 @@ GIVE_UP_SECONDS = DAY
 """Retries end after this, except for an alert that is still open."""
 ENDS_BY_THE_CLOCK = ("drill", "downtime", "clock_stepped")
 """That these have ended is no news."""
+ANSWER_SECONDS = 2.0
+"""A server that is well has answered by then."""
 GONE = "the floorplan no longer has this target"
 
 
@@ -53,6 +55,7 @@ class Dispatcher:
         """Kept until the store has taken them, so that nothing is sent twice while it can't be written."""
         self._queued: dict[int, str] = {}
         """The servers that deliveries wait for, to save preparing them again at each turn."""
+        self._awaiting = Timer(clock, ANSWER_SECONDS)
         self.replaying = False
         """A replay's delivery has been sent, which no restart would retry."""
 
@@ -64,6 +67,11 @@ class Dispatcher:
     def crowded(self) -> bool:
         """Some deliveries wait only for a free thread."""
         return bool(self._queued)
+
+    @property
+    def just_sent(self) -> bool:
+        """An answer is due any moment. Until it is recorded, a notifier that took over would send that again."""
+        return bool(self._pool.lanes) and not self._awaiting.due
 
     def collect(self) -> bool:
         """Take in the attempts that have ended. Returns whether there is anything to record."""
@@ -108,6 +116,8 @@ class Dispatcher:
         else:
             if not self._pool.send(lane, job, partial(self._note, attempt)):
                 self._queued[row.number] = job.server
+            elif not row.attempts:
+                self._awaiting.start()
 
     def _note(self, attempt: _Attempt, failure: str) -> None:
         row, count, now = attempt.row, attempt.row.attempts + 1, self._clock.wall()

@@ -16,12 +16,13 @@ from services.notifier.fanout import fan_out
 from services.notifier.home_assistant import Device
 from services.notifier.watchdog import OUTAGE_SECONDS, Watchdog, WatchedSite
 from services.runtime.clock import Clock, ForwardClock, Timer
-from services.runtime.health import REPORTS, SILENT_SECONDS, MeshHealth
+from services.runtime.health import SILENT_SECONDS, SITE_REPORTS, MeshHealth
 from services.runtime.loop import Service
 from services.runtime.share import EVERY_SITE, Share
 from services.store import outbox
 from services.store.database import Store
 from services.store.directory import Directory
+from services.store.leases import TAKEOVER_SECONDS
 from services.store.sites import Site
 
 log = logging.getLogger(__name__)
@@ -63,9 +64,15 @@ class NotifierService(Service):
         self._before, self._loaded = outbox.Outages(0.0, {}, 0.0), False
         """As it was before we started. Each site takes its own part out when it is opened."""
         self._began = clock.elapsed()
+        self._leaving = LEAVING_SECONDS if share == EVERY_SITE else TAKEOVER_SECONDS - LOOK_SECONDS
+        """A share may be going to another replica, which would at once repeat what is still under way."""
         self._looking, self._pulsing = Timer(clock, LOOK_SECONDS), Timer(clock, PULSE_SECONDS)
         self._pruning = Timer(clock, HOUR)
-        bus.subscribe(topics.alerts(ANY, ANY), topics.refresh(ANY), *REPORTS)
+        bus.subscribe(topics.refresh(ANY), topics.health(ANY), *self._filters(ANY) if share == EVERY_SITE else ())
+
+    def _filters(self, site: str) -> tuple[str, ...]:
+        """One of several workers names its sites, so that the others' reports cost it nothing."""
+        return topics.alerts(site, ANY), *(report(site) for report in SITE_REPORTS)
 
     def run(self, stop: threading.Event) -> None:
         threading.Thread(target=self._run_watchdog, args=(stop,), name="watchdog", daemon=True).start()
@@ -91,7 +98,7 @@ class NotifierService(Service):
             self._loaded = True
         self._sites.refresh()
         self.busy = self._deliver() or self._sites.behind
-        if self._dispatcher.crowded and not self.busy:
+        if (self._dispatcher.crowded or self._dispatcher.just_sent) and not self.busy:
             self.busy = True
             self.clock.sleep(CROWDED_SECONDS)
         self._acknowledgements.turn()
@@ -104,7 +111,7 @@ class NotifierService(Service):
             device.stop()
         self._looking.start(0)
         while self._deliver() or self._dispatcher.under_way:
-            patience = LEAVING_REPLAY_SECONDS if self._dispatcher.replaying else LEAVING_SECONDS
+            patience = LEAVING_REPLAY_SECONDS if self._dispatcher.replaying else self._leaving
             if self.clock.elapsed() > began + patience:
                 break
             self.bus.receive(0)
@@ -149,6 +156,8 @@ class NotifierService(Service):
     def _open(self, site: Site, watched: WatchedSite | None) -> WatchedSite:
         watched = watched or self._take_up(site)
         watched.site = site
+        if self.share != EVERY_SITE:
+            self.bus.subscribe(*self._filters(site.id))
         if site.live and site.notify and site.floorplan.notify:
             self._watched[site.id] = watched
         else:
@@ -171,6 +180,8 @@ class NotifierService(Service):
 
     def _close(self, site: str, _watched: WatchedSite) -> None:
         self._watched.pop(site, None)
+        if self.share != EVERY_SITE:
+            self.bus.unsubscribe(*self._filters(site))
         self._replace_device(site, None)
 
     def _replace_device(self, site: str, new: Device | None) -> None:

@@ -19,7 +19,8 @@ SILENT_SECONDS = 30.0
 """Every part shows itself at least every 10 s. One that has missed three turns is not working."""
 BROKER_SECONDS = 2.0
 """A bus is briefly not ready at each new subscription. Longer than this, and the broker is away."""
-REPORTS = tuple(topic(topics.ANY) for topic in (topics.health, topics.status, topics.situation, topics.activity))
+SITE_REPORTS = topics.status, topics.situation, topics.activity
+REPORTS = tuple(topic(topics.ANY) for topic in (topics.health, *SITE_REPORTS))
 
 Fault = Literal["store", "broker", "setup", "ingest", "bridge", "monitor", "stuck", "unseen"]
 FAULTS: dict[Fault, str] = {

@@ -9,17 +9,17 @@ from services.bus.topics import REPLAY_SUFFIX
 
 
 class Share(NamedTuple):
-    """Worker `number` out of `workers`, counted from 1."""
+    """Worker `number` out of `workers`, counted from 1. Number 0, written `any`, leaves the choice to the leases."""
 
     number: int = 1
     workers: int = 1
 
     @classmethod
     def parse(cls, text: str) -> "Share":
-        match = re.fullmatch(r"(\d{1,5})/(\d{1,5})", text)
-        if not match or not 1 <= int(match[1]) <= int(match[2]):
+        match = re.fullmatch(r"(?:any|0*([1-9]\d{0,4}))/0*([1-9]\d{0,4})", text)
+        if not match or int(match[1] or 0) > int(match[2]):
             raise InputError(f"a share looks like 2/3, for the second of three workers, not {text!r}")
-        return cls(int(match[1]), int(match[2]))
+        return cls(int(match[1] or 0), int(match[2]))
 
     @classmethod
     def of(cls, site: str, workers: int) -> "Share":

@@ -40,6 +40,8 @@ class Directory(Generic[Held]):
         self._store, self._owns, self._open, self._close = store, owns, open_site, close_site
         self._seen: dict[str, tuple[str, int]] = {}
         self._stale: set[str] = set()
+        self._digest: str | None = ""
+        """Of the sites, at the last poll. Loading one clears it, so that a load which failed is tried again."""
         self._polled, self._polling = False, Timer(store.clock, POLL_SECONDS)
 
     @property
@@ -71,13 +73,15 @@ class Directory(Generic[Held]):
 
     def _poll(self) -> None:
         with self._store.reading() as connection:
-            current = sites.revisions(connection)
-        self._polled = True
+            if (digest := sites.digest(connection)) != self._digest:
+                current = sites.revisions(connection)
+                self._stale.update(site for site, _ in current.items() ^ self._seen.items() if self._owns(site))
+        self._polled, self._digest = True, digest
         self._polling.start()
-        self._stale.update(site for site, _ in current.items() ^ self._seen.items() if self._owns(site))
 
     def _load(self, name: str) -> None:
         self._stale.discard(name)
+        self._digest = ""
         with self._store.reading() as connection:
             site = sites.find(connection, name)
         seen = self._seen.get(name)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pydantic import ValidationError
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, Text, bindparam, cast, delete, func, select, update
 
 from hallwatch.errors import InputError
 from hallwatch.floorplan.schema import Floorplan
@@ -110,6 +110,12 @@ def get(connection: Connection, site: str) -> Site:
 def revisions(connection: Connection) -> dict[str, tuple[str, int]]:
     """Each site's run and revision: enough to see what changed."""
     return {site: (run, revision) for site, run, revision in connection.execute(_REVISIONS)}
+
+
+def digest(connection: Connection) -> str | None:
+    """Changes whenever `revisions` does. The database works it out, so thousands of sites cost us one row."""
+    every = func.aggregate_strings(sites.c.run + cast(sites.c.revision, Text), " ")
+    return connection.scalar(select(func.md5(every) if connection.dialect.name == "postgresql" else every))
 
 
 def still_there(connection: Connection, runs: Iterable[tuple[str, str]]) -> set[str]:

@@ -10,6 +10,7 @@ from broker import rules
 from hallwatch.errors import InputError
 from services.cli.options import DataFolder, group
 from services.deploy.containers import SERVICES, serve_broker, serve_service
+from services.deploy.data_folder import start_store
 from services.deploy.settings import Settings
 from services.runtime.process import log_as_json, stop_on_signal
 from services.runtime.share import EVERY_SITE, Share
@@ -24,7 +25,12 @@ File = Annotated[Path | None, typer.Option(metavar="FILE")]
 
 def _service(
     context: typer.Context,
-    share: Annotated[str, typer.Option(metavar="N/M", help="Which sites to take, as worker N of M.")] = "1/1",
+    share: Annotated[
+        str,
+        typer.Option(
+            metavar="N/M", help="Which sites to take, as worker N of M. Replicas given any/M divide the M shares."
+        ),
+    ] = "1/1",
     broker_file: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Holds the broker's URL, and is waited for.")
     ] = None,
@@ -58,6 +64,12 @@ def broker(
     log_as_json(logging.INFO)
     stop = stop_on_signal()
     serve_broker(Settings.load(data=data), logins, [(site, sensor) for sensor in agent or ()], health_file, stop)
+
+
+@command.command()
+def migrate(data: DataFolder = None) -> None:
+    """Make the database's tables, or bring them up to this release, and stop. Every part also does so as it starts."""
+    start_store(Settings.load(data=data)).close()
 
 
 @command.command()
