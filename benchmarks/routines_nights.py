@@ -9,6 +9,7 @@ from statistics import median
 from hallwatch.days import Day, oclock
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.logs.reading import read_log
+from hallwatch.routines.learning import layout_of
 from hallwatch.routines.observation import observe
 
 LABELLED_FROM = oclock(21)
@@ -21,9 +22,9 @@ def table(data: Path) -> Iterator[str]:
     log = read_log(data / "casas-flat")
     plan = infer_floorplan(log.events, None, contacts=log.contacts)
     errors: dict[str, list[float]] = {"going to bed": [], "getting up": []}
-    labelled = 0
+    labelled, layout = 0, layout_of(log.events, plan)
     for date, _ in groupby(datetime.fromtimestamp(event.time, plan.zone).date() for event in log.events):
-        day = observe(Day(date, plan.zone), log.events, plan)
+        day = observe(Day(date, plan.zone), log.events, layout)
         late = day.during(day.day.instant(LABELLED_FROM), day.day.span[1])
         asleep = [event.time for event in late if event.activity == "Sleeping_in_Bed"]
         labelled += bool(asleep)

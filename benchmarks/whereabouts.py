@@ -16,7 +16,11 @@ from benchmarks.trial import row
 from hallwatch.evaluation.replay import Replay
 from hallwatch.evaluation.split import position, through
 from hallwatch.events import Event, Span
+from hallwatch.floorplan.readings import interpret
+from hallwatch.home.episodes import REST_SECONDS, episodes
+from hallwatch.home.layout import Layout
 from hallwatch.model import Model
+from hallwatch.routines.learning import days_of
 from hallwatch.training import train
 from hallwatch.units import DAY, MINUTE
 
@@ -66,7 +70,17 @@ def as_it_happens(events: Sequence[Event], model: Model, scored: Minutes) -> Bel
     return believed
 
 
-WAYS = {"as it happens": as_it_happens}
+def with_hindsight(events: Sequence[Event], model: Model, scored: Minutes) -> Believed:
+    """What the timeline and the summary say afterwards: outings, the rests that make up each night, and naps."""
+    plan = model.floorplan
+    span = events[0].time, (max(scored) + 1) * MINUTE
+    past = episodes(interpret(events, plan.sensors), Layout(plan, model.detectors.habits), span)
+    nights = [night[:2] for day in days_of(events, plan) if (night := past.night(day))]
+    naps = [(start, end) for start, end in past.in_bed if end - start >= REST_SECONDS]
+    return Believed(minutes_of(past.outings), minutes_of(past.in_bed) & minutes_of(nights + naps))
+
+
+WAYS = {"as it happens": as_it_happens, "with hindsight": with_hindsight}
 
 
 def try_home(labelled: LabelledHome, way: str, *, show: bool = False) -> tuple[Agreement, Agreement]:

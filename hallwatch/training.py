@@ -82,7 +82,7 @@ def study(
         days=days_spanned(kept),
         trajectory=trajectory,
         activity=None if alerts_only else learn_activities(kept, plan),
-        routines=None if alerts_only else learn_routines(kept, plan),
+        routines=None if alerts_only else learn_routines(kept, plan, dial.history.layout.habits),
         chosen_detectors=chosen_names(detectors),
         stated=None if kept else floorplan,
     )

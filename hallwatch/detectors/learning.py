@@ -116,14 +116,14 @@ class Dial:
     ) -> None:
         self._chosen = chosen = choose(detectors)
         self._given = {kind.name: kind for kind in chosen if kind in (detectors or ()) and kind.name not in DETECTORS}
-        self._history = history = History(events, floorplan, trajectory, excluded, AbnormalRoute in chosen)
+        self.history = history = History(events, floorplan, trajectory, excluded, AbnormalRoute in chosen)
         history.samples = history.rehearse((kind, kind.learned_type()) for kind in chosen if kind.share)
         self._learned: dict[str, Learned] = {}
 
     def turn_to(self, alerts_per_week: float) -> DetectorModel:
         if not (isfinite(alerts_per_week) and alerts_per_week > 0):
             raise InputError(f"alerts per week must be a number above 0, not {alerts_per_week}")
-        history, learned, budgets = self._history, self._learned, share_out(alerts_per_week, self._chosen)
+        history, learned, budgets = self.history, self._learned, share_out(alerts_per_week, self._chosen)
         for kind in self._chosen:
             earlier, budget = learned.get(kind.name), budgets[kind.name]
             learned[kind.name] = kind.relearn(earlier, history, budget) if earlier else kind.learn(history, budget)

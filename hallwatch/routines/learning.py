@@ -1,17 +1,18 @@
 """From a log to a home's routines: cut days into episodes, find regular times, mine the steps, cluster by timing."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from statistics import median, quantiles
 
 from hallwatch.days import Day, clock_text, oclock
 from hallwatch.events import NO_LABELS, Event
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.home.layout import rooms_of
+from hallwatch.home.habits import learn_habits
+from hallwatch.home.layout import Habits, Layout, activations_in, rooms_of
 from hallwatch.routines.mining import Bounds, mine_patterns
 from hallwatch.routines.model import Form, Place, Routine, RoutineModel
-from hallwatch.routines.observation import Observation, observe, step_words, steps_taken
+from hallwatch.routines.observation import observe, step_words, steps_taken
 from hallwatch.routines.preprocessing import flatten, moments, noise_levels, sensor_confidences
 from hallwatch.routines.recognition import most_typical, similarity
 from hallwatch.routines.timetable import MIN_DAYS, REACH, WAKING_HOURS, Slot, find_slots
@@ -35,9 +36,11 @@ MIN_LABEL_SHARE = 0.5
 """A label names a routine if it covers more than this share of its occurrences."""
 
 
-def learn_routines(events: Sequence[Event], floorplan: Floorplan) -> RoutineModel | None:
+def learn_routines(events: Sequence[Event], floorplan: Floorplan, habits: Habits | None = None) -> RoutineModel | None:
     """From events in time order. None if somebody was at home on fewer than `MIN_DAYS` days."""
-    observed = [day for day in _days(events, floorplan) if day.saw(Place("outing"), *WAKING_HOURS)]
+    layout = Layout(floorplan, habits) if habits else layout_of(events, floorplan)
+    days = (observe(day, events, layout) for day in days_of(events, floorplan))
+    observed = [day for day in days if day.saw(Place("outing"), *WAKING_HOURS)]
     if len(observed) < MIN_DAYS:
         return None
     sensors = RoutineModel(confidences=sensor_confidences(events, floorplan), noise=noise_levels(events))
@@ -52,14 +55,20 @@ def learn_routines(events: Sequence[Event], floorplan: Floorplan) -> RoutineMode
     )
 
 
-def _days(events: Sequence[Event], floorplan: Floorplan) -> Iterator[Observation]:
+def layout_of(events: Sequence[Event], floorplan: Floorplan) -> Layout:
+    """For a log that no model was trained on."""
+    activations = activations_in(events, floorplan)
+    return Layout(floorplan, learn_habits([events], [activations], Layout(floorplan)) if activations else None)
+
+
+def days_of(events: Sequence[Event], floorplan: Floorplan) -> list[Day]:
     """The dates that have events. A stray date from a reset clock costs one day, not the years between."""
     zone, dates, covered = floorplan.zone, [], float("-inf")
     for event in events:
         if event.time >= covered:
             dates.append(datetime.fromtimestamp(event.time, zone).date())
             covered = Day(dates[-1] + timedelta(days=1), zone).instant(0)
-    return (observe(Day(date, zone), events, floorplan) for date in dates)
+    return [Day(date, zone) for date in dates]
 
 
 def _distinct(slots: Sequence[Slot], floorplan: Floorplan) -> list[Slot]:

@@ -10,10 +10,8 @@ from hallwatch.days import DAY_ENDS, DAY_STARTS, Day
 from hallwatch.events import OFF, ON, Event, Span, within
 from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.home import outings as presence
-from hallwatch.home.layout import activations_in, rooms_of, sensors_in
-from hallwatch.home.night import Night, find_night
-from hallwatch.home.visits import stays
+from hallwatch.home.episodes import Episodes, Night, episodes, share_covered
+from hallwatch.home.layout import Layout, rooms_of
 from hallwatch.routines.model import Place
 from hallwatch.routines.preprocessing import Change, changes
 
@@ -41,54 +39,44 @@ class Observation:
     events: Sequence[Event]
     episodes: Mapping[Place, Sequence[Episode]]
     night: Night | None
-    outings: Sequence[Span]
-    absences: Sequence[Span]
-    silences: Sequence[Span]
+    past: Episodes
+    awake: Span
+    """From getting up to going to bed; where those are not known, from and until 04:00."""
+    last_night: Night | None
 
     def saw(self, place: Place, start: float, end: float) -> bool:
         """Whether an episode between these times of day would have shown."""
-        unseen = [*self.absences, *self.silences, *(() if place.kind == "outing" else self.outings)]
-        return not unseen or presence.share_covered(self.day.between(start, end), unseen) <= UNSEEN_SHARE
+        unseen = [*self.past.gaps, *(() if place.kind == "outing" else self.past.outings)]
+        return not unseen or share_covered(self.day.between(start, end), unseen) <= UNSEEN_SHARE
 
     def during(self, start: float, end: float) -> Sequence[Event]:
         return within(self.events, start, end)
 
 
-def _uses(activations: Sequence[Event], floorplan: Floorplan) -> dict[Place, list[Span]]:
+def _uses(signs: Sequence[tuple[float, str]], floorplan: Floorplan) -> dict[Place, list[Span]]:
     contacts = set(floorplan.showing(Evidence.USE))
     uses: defaultdict[Place, list[Span]] = defaultdict(list)
-    for event in activations:
-        if event.sensor in contacts:
-            earlier = uses[Place("use", event.sensor)]
-            start = earlier.pop()[0] if earlier and event.time - earlier[-1][1] <= USE_SECONDS else event.time
-            earlier.append((start, event.time))
+    for time, sensor in signs:
+        if sensor in contacts:
+            earlier = uses[Place("use", sensor)]
+            start = earlier.pop()[0] if earlier and time - earlier[-1][1] <= USE_SECONDS else time
+            earlier.append((start, time))
     return uses
 
 
-def observe(day: Day, events: Sequence[Event], floorplan: Floorplan) -> Observation:
-    """`events` are in time order, and may reach beyond the day's span."""
-    span = day.span
-    events = within(events, *span)
-    activations = activations_in(events, floorplan)
-    bedroom = sensors_in(floorplan, "bedroom")
-    outings = presence.outings(activations, floorplan.outer_doors or (), span[1])
-    absences = presence.absences(activations, span)
-    last_night, night = (
-        find_night(evening, activations, span, floorplan, [*outings, *absences])
-        for evening in (Day(day.date - timedelta(days=1), day.zone), day)
-    )
-
-    first = last_night.end if last_night else day.instant(DAY_STARTS)
-    last = night.start if night else day.instant(DAY_ENDS)
-    awake = within(activations, first, last)
-    found = {
-        **{Place("stay", room): spans for room, spans in stays(awake, floorplan, outings).items()},
-        **_uses(awake, floorplan),
-        Place("outing"): [outing for outing in outings if day.instant(DAY_STARTS) <= outing[0] < day.instant(DAY_ENDS)],
-        Place("night"): [(night.start, night.end)] if night else [],
-    }
-    episodes = {place: [Episode(a, b, day.minutes(a)) for a, b in spans] for place, spans in found.items()}
-    return Observation(day, events, episodes, night, outings, absences, presence.silences(activations, span, bedroom))
+def observe(day: Day, events: Sequence[Event], layout: Layout, past: Episodes | None = None) -> Observation:
+    """`events` are in time order, and may reach beyond the day's span. So may `past`, if they have been played."""
+    past = past or episodes(events, layout, day.span)
+    last_night, night = past.night(Day(day.date - timedelta(days=1), day.zone)), past.night(day)
+    start, end = day.between(DAY_STARTS, DAY_ENDS)
+    awake = last_night.end if last_night else start, night.start if night else end
+    found: defaultdict[Place, list[Span]] = defaultdict(list, _uses(past.signs_in(*awake), layout.floorplan))
+    for stay in past.stays(*awake):
+        found[Place("stay", stay.room)].append(stay[:2])
+    found[Place("outing")] = [outing for outing in past.outings if start <= outing[0] < end]
+    found[Place("night")] = [(night.start, night.end)] if night else []
+    timed = {place: [Episode(a, b, day.minutes(a)) for a, b in spans] for place, spans in found.items()}
+    return Observation(day, within(events, *day.span), timed, night, past, awake, last_night)
 
 
 def steps_taken(

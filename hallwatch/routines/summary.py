@@ -16,9 +16,8 @@ from hallwatch.days import Day, clock_text
 from hallwatch.events import Event, Span
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.floorplan.section import Section
-from hallwatch.home.layout import activations_in, sensors_in
-from hallwatch.home.night import SMALL_HOURS
-from hallwatch.home.outings import share_covered
+from hallwatch.home.episodes import SMALL_HOURS, share_covered
+from hallwatch.home.layout import Habits, Layout, activations_in, sensors_in
 from hallwatch.routines.model import WEEKDAYS_OF, Place, Routine, RoutineModel
 from hallwatch.routines.observation import Episode, Observation, observe, step_words, steps_taken
 from hallwatch.routines.preprocessing import flatten, moments
@@ -164,12 +163,13 @@ def summarise_day(
     floorplan: Floorplan,
     routines: RoutineModel | None,
     earlier: Sequence[DailySummary],
+    habits: Habits | None = None,
 ) -> DailySummary:
     """`events` are in time order; any outside `summary_span` are ignored. `earlier` may come in any order."""
-    seen = observe(Day(day, floorplan.zone), events, floorplan)
+    seen = observe(Day(day, floorplan.zone), events, Layout(floorplan, habits))
     model = routines or RoutineModel()
     due = [routine for routine in model.routines if day.weekday() in WEEKDAYS_OF[routine.days]]
-    if share_covered(seen.day.between(*WAKING_HOURS), seen.absences) > 1 - MAX_BLANK_SHARE:
+    if share_covered(seen.day.between(*WAKING_HOURS), seen.past.absences) > 1 - MAX_BLANK_SHARE:
         text = "Little or no movement was seen: nobody at home, or the sensors were not reporting. Nothing was judged."
         return DailySummary(day=day, text=text, at_home=False, unseen=tuple(routine.name for routine in due))
 
@@ -194,11 +194,10 @@ def summarise_day(
 def _measures(seen: Observation, floorplan: Floorplan) -> dict[Measure, int | None]:
     """A pet keeps an empty home moving, so outings can't be counted there."""
     waking = seen.day.between(*WAKING_HOURS)
-    silences = [silence for silence in seen.silences if share_covered(silence, seen.outings) < 0.5]
-    whole = share_covered(waking, [*seen.absences, *silences]) <= MAX_BLANK_SHARE
+    whole = share_covered(waking, seen.past.gaps) <= MAX_BLANK_SHARE
     countable = whole and floorplan.outer_doors and not floorplan.pets
     return {
-        "night_toilet_visits": seen.night.toilet_visits if seen.night and sensors_in(floorplan, "bathroom") else None,
+        "night_toilet_visits": len(seen.night.trips) if seen.night and sensors_in(floorplan, "bathroom") else None,
         "outings": len(seen.episodes[Place("outing")]) if countable else None,
         "minutes_in_bed": round(seen.night.seconds_in_bed / 60) if seen.night else None,
     }

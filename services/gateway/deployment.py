@@ -11,6 +11,7 @@ from pydantic import AliasPath, BaseModel, ConfigDict, Field
 from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.floorplan.sources import Source
+from hallwatch.home.layout import Habits, Layout
 from hallwatch.messages.controls import Control
 from hallwatch.model import Model
 from services.bus import topics
@@ -35,6 +36,7 @@ class Outline(BaseModel):
     events: int
     days: float
     learned: float = Field(validation_alias=AliasPath("detectors", "learned"))
+    habits: Habits = Field(Habits(), validation_alias=AliasPath("detectors", "habits"))
 
 
 Stored = TypeVar("Stored", Model, Outline)
@@ -76,6 +78,10 @@ class Deployment:
         """The floorplan with its blanks filled in, once there is a model."""
         outline = self.outline(site)
         return outline.floorplan if outline else without_secrets(site.floorplan)
+
+    def layout(self, site: Site) -> Layout:
+        outline = self.outline(site)
+        return Layout(self.plan(site), outline and outline.habits)
 
     def now(self, site: Site) -> float:
         """The site's clock: the wall's, or for a replay the log's."""

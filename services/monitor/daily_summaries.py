@@ -36,7 +36,7 @@ class DailySummaries:
             resumed = journal.next_time(connection, self._site, summary_span(self._next, zone)[0])
         renamed = rename_events(events, current_names(model.floorplan))
         known = [event for event in renamed if event.sensor in model.floorplan.sensors]
-        summary = summarise_day(self._next, known, model.floorplan, model.routines, earlier)
+        summary = summarise_day(self._next, known, model.floorplan, model.routines, earlier, model.detectors.habits)
         with self._store.writing(derived=True) as connection:
             if sites.still_there(connection, [(self._site, self._run)]):
                 observations.add_summary(connection, self._site, summary)

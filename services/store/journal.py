@@ -75,10 +75,10 @@ def events(connection: Connection, site: str, start: float = -inf, end: float = 
     return _events(connection, journal, "seq", site, start, end)
 
 
-def controls(connection: Connection, site: str, start: float = -inf) -> list[tuple[float, Control]]:
+def controls(connection: Connection, site: str, start: float = -inf, end: float = inf) -> list[tuple[float, Control]]:
     query = (
         select(journal.c.time, journal.c.control)
-        .where(journal.c.site == site, journal.c.time >= start, journal.c.control.is_not(None))
+        .where(journal.c.site == site, journal.c.time >= start, journal.c.time < end, journal.c.control.is_not(None))
         .order_by(journal.c.seq)
     )
     return [(time, CONTROL.validate_json(control)) for time, control in connection.execute(query)]

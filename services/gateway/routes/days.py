@@ -1,7 +1,6 @@
 """How the days go: the timeline, activities, routines, and the daily summaries with their trends."""
 
 from datetime import date, datetime, timedelta
-from operator import attrgetter
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
@@ -16,7 +15,7 @@ from services.bus.payloads import CurrentActivity
 from services.gateway.access import Person, SeenSite, TendedSite
 from services.gateway.deployment import Body, Here, Limit
 from services.gateway.timeline import MARGIN_SECONDS, DayView, draw_day
-from services.store import audit, browsing, journal, observations, sites
+from services.store import audit, browsing, diary, observations, sites
 
 router = APIRouter(prefix="/api/sites/{site}", tags=["days"])
 
@@ -45,12 +44,11 @@ def show_timeline(
         raise HTTPException(422, "until: no readings can be from that year")
     calendar = [Day(last - timedelta(days=back), plan.zone) for back in range(days)]
     start, end = calendar[-1].instant(0), calendar[0].instant(oclock(24))
-    span = start - MARGIN_SECONDS, end + MARGIN_SECONDS
+    span = start - MARGIN_SECONDS, max(start, min(now, end + MARGIN_SECONDS))
     with here.store.reading() as connection:
-        logs = journal.past_events(connection, found.id, *span) + journal.events(connection, found.id, *span)
+        _, past = diary.played(connection, found.id, here.layout(found), span)
         changes = browsing.activity_changes(connection, found.id, start, end)
-    events = sorted(logs, key=attrgetter("time"))
-    return [draw_day(day, events, changes, plan, now) for day in calendar]
+    return [draw_day(day, past, changes) for day in calendar]
 
 
 @router.get("/activities")

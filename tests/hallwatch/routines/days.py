@@ -29,7 +29,8 @@ def one_day(number, *, breakfast=8 * 60, cooking=20, fridge=True, out=True, trip
         steps += [(breakfast + minute, "stove") for minute in range(cooking)] + [(breakfast + 1.5, "fridge")] * fridge
     busy = range(breakfast, breakfast + cooking) if breakfast else ()
     away = range(839, 931) if out else ()
-    steps += [(m, "sofa") for m in range(431, 1349) if m not in busy and m not in away]
+    sitting = {*range(431, 1349, 3), *([busy.stop] if busy else ())}  # A sensor that never pauses is not believed.
+    steps += [(m, "sofa") for m in sitting if m not in busy and m not in away]
     steps += [(839, "hall"), (840, "door"), (930, "door"), (930.5, "hall")] * out
     steps += [(1350, "hall"), (1350.5, "bed")]
     for trip in range(trips):

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from hallwatch.days import Day
 from hallwatch.events import ON, Event
+from hallwatch.home.episodes import episodes
+from hallwatch.home.layout import Layout
 from hallwatch.routines.summary import DailySummary
 from hallwatch.simulation.examples import example_floorplan
 from services.gateway.timeline import draw_day
@@ -20,7 +22,7 @@ MONDAY, CLOCKS_FORWARD, CLOCKS_BACK = (Day(date(2025, *when), LONDON) for when i
 
 def drawn(day, moves, now_minutes=3000, changes=()):
     events = [Event(day.instant(minute), sensor, ON) for minute, sensor in moves]
-    return draw_day(day, events, changes, PLAN, day.instant(now_minutes))
+    return draw_day(day, episodes(events, Layout(PLAN), day.between(-720, now_minutes)), changes)
 
 
 def rooms(view):
@@ -28,19 +30,32 @@ def rooms(view):
 
 
 def test_a_day_shows_where_the_person_moved_stayed_and_was_out_up_to_now():
-    moves = [(-60, "bed"), (421, "kitchen"), (422, "fridge"), (423, "hall"), (601, "front_door"), (721, "front_door")]
+    moves = [
+        (-61, "hall"),
+        (-60, "bed"),
+        (421, "kitchen"),
+        (422, "fridge"),
+        (423, "hall"),
+        (425, "sofa"),
+        (600, "hall"),
+        (601, "front_door"),
+        (721, "front_door"),
+        (721.2, "entrance"),
+        (722, "sofa"),
+    ]
     view = drawn(MONDAY, moves, now_minutes=729, changes=[(MONDAY.instant(-60), "sleep"), (MONDAY.instant(421), "eat")])
     assert rooms(view) == [
         (0, 420, "bedroom", False),
         (420, 425, "kitchen", True),
-        (425, 600, "hall", False),
+        (425, 430, "living room", True),
+        (430, 600, "living room", False),
         (600, 605, "hall", True),
         (605, 720, None, False),
         (720, 725, "hall", True),
-        (725, 730, "hall", False),
+        (725, 730, "living room", False),
     ]
     doing = [(stretch.start, stretch.end, stretch.activity) for stretch in view.activities]
-    assert (doing, view.movements) == ([(0, 420, "sleep"), (420, 605, "eat"), (720, 730, "eat")], 5)
+    assert (doing, view.movements) == ([(0, 420, "sleep"), (420, 605, "eat"), (720, 730, "eat")], 9)
 
 
 def test_the_day_follows_the_wall_clock_when_the_clocks_change():
