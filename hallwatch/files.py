@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from hallwatch.errors import InputError
+
 
 @contextmanager
 def replacing(path: Path, *, private: bool = True) -> Iterator[IO[bytes]]:
@@ -28,10 +30,19 @@ def write_privately(path: Path, text: str) -> None:
             file.write(text.encode())
 
 
-def decode(data: bytes) -> str:
-    """By the byte order mark if there is one; else UTF-8 or, failing that, the Windows-1252 of Excel's plain CSV."""
+def decode(data: bytes, name: str) -> str:
+    """By the byte order mark if there is one; else UTF-8 or, failing that, the Windows-1252 of Excel's plain CSV.
+
+    UTF-8 with a bad byte is refused, since as Windows-1252 each of its accented names would be another sensor's.
+    """
     if data.isascii():  # Most files are, and need not wait for the import.
         return data.decode()
     from bs4 import UnicodeDammit
 
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    read = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    if not str(read.original_encoding).startswith("utf"):
+        text = data.decode(errors="replace")
+        if read.original_encoding != "windows-1252" or not text.replace("\ufffd", "").isascii():
+            line = text.count("\n", 0, text.find("\ufffd")) + 1
+            raise InputError(f"{name}, line {line}: a byte that is not UTF-8; mend that line, or save it all as UTF-8")
+    return read.unicode_markup or ""

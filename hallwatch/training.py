@@ -19,7 +19,7 @@ from hallwatch.floorplan.naming import read_name
 from hallwatch.floorplan.readings import interpret
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.installed import installed_detectors
-from hallwatch.logs.given import given_events
+from hallwatch.logs.given import Readings, given_log
 from hallwatch.model import Model
 from hallwatch.routines.learning import learn_routines
 from hallwatch.trajectory.learning import learn_trajectories
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 def train(
-    events: Sequence[Event],
+    events: Readings,
     floorplan: Floorplan | None = None,
     *,
     timezone: str | None = None,
@@ -47,8 +47,9 @@ def train(
     Nothing is learned from the `excluded` spans.
     `alerts_only` leaves out activity names and routines, which raise no alerts.
     """
-    events = given_events(events, (floorplan and floorplan.timezone) or timezone)
-    return study(events, floorplan, timezone, contacts, settings, detectors, excluded, alerts_only)(alerts_per_week)
+    given = given_log(events, (floorplan and floorplan.timezone) or timezone, contacts)
+    model_for = study(given.events, floorplan, timezone, given.contacts, settings, detectors, excluded, alerts_only)
+    return model_for(alerts_per_week)
 
 
 def study(

@@ -38,11 +38,11 @@ REPORTED_SHARE = 0.001
 _BATCH_WINDOWS = 10_000
 
 
-def feature_vector(chosen: FeatureSet, standard: list[float], activity: int = 0) -> list[float]:
+def feature_vector(chosen: FeatureSet, standard: list[float], activity: int = 0, literal: bool = False) -> list[float]:
     """What the forest sees of a window. `activity` is a position in the model's names."""
     if chosen == "activity":
         return [*standard[:TIMING_FEATURES], activity]
-    recent = capped(standard, RECENT_SECONDS)
+    recent = standard if literal else capped(standard, RECENT_SECONDS)
     return recent if chosen == "standard" else [*recent, activity]
 
 
@@ -77,12 +77,17 @@ def outlier_score(forest: Forest, window: Sequence[float]) -> float:
     return float(2 ** -max(0.0, forest.votes(window)[0]))
 
 
-def oddest(events: Iterable[Event], model: ActivityModel, floorplan: Floorplan, chosen: FeatureSet) -> list[Event]:
-    """The paper's report: the readings that end the oddest 0.1% of this log's windows, labelled and in time order."""
+def oddest(
+    events: Iterable[Event], model: ActivityModel, floorplan: Floorplan, chosen: FeatureSet, *, literal: bool = False
+) -> list[Event]:
+    """The paper's report: the readings that end the oddest 0.1% of this log's windows, labelled and in time order.
+
+    `literal` leaves the times since each sensor was heard uncapped, as in Table 1.
+    """
     labelled, windows = [], []
     for event, standard, activity in recognised_windows(events, model, floorplan):
         labelled.append(event)
-        windows.append(array("f", feature_vector(chosen, standard, activity)))
+        windows.append(array("f", feature_vector(chosen, standard, activity, literal)))
     if len(windows) < 2:
         return []
     scores = score_many(fit_isolation(windows), windows)

@@ -34,6 +34,8 @@ from hallwatch.detectors.no_movement import NoMovement
 from hallwatch.detectors.runner import DetectorRunner
 from hallwatch.events import OFF
 from hallwatch.home.layout import Layout
+from hallwatch.home.rhythm import LocalClock
+from hallwatch.home.whereabouts import Whereabouts, whereabouts
 from hallwatch.messages.aadp import Step, Verdict
 from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Availability, ClockStep, Control, Downtime, Drill, Feedback, Late, Mode
@@ -230,6 +232,12 @@ class Monitor:
                 self._runner.found.append(("", clock_finding(control, scene.now)))
             case Drill():
                 self._runner.found.append(("", drill_finding(control, scene.now)))
+
+    def whereabouts(self) -> Whereabouts:
+        """As of the last step or clock tick, unrounded, and with every room."""
+        layout, scene = self._runner.layout, replace(self._scene, now=max(self._scene.now, self._advanced))
+        believed = whereabouts(scene, layout, LocalClock(layout).hour(scene.now))
+        return believed._replace(rooms=dict.fromkeys(layout.sensors_of, 0.0) | believed.rooms)
 
     def situation(self) -> Situation:
         """How things stand, as of the last step or clock tick."""

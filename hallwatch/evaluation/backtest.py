@@ -24,7 +24,7 @@ from hallwatch.events import Event
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.readings import interpret
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.logs.given import given_events
+from hallwatch.logs.given import Readings, given_log
 from hallwatch.messages.alert import Alert
 from hallwatch.model import Model
 from hallwatch.training import study
@@ -83,7 +83,7 @@ class _Tested(NamedTuple):
 
 
 def backtest(
-    events: Sequence[Event],
+    events: Readings,
     floorplan: Floorplan | None = None,
     *,
     timezone: str | None = None,
@@ -100,7 +100,8 @@ def backtest(
     `quick` tries no other setting, and so gives no curve and recommends nothing. `baselines` adds those to the curve.
     `detectors` is as for `train`. `progress` is told of each long step as it starts.
     """
-    events = given_events(events, (floorplan and floorplan.timezone) or timezone)
+    given = given_log(events, (floorplan and floorplan.timezone) or timezone, contacts)
+    events, contacts = given.events, given.contacts
     plan = infer_floorplan(events, floorplan, timezone=timezone, contacts=contacts)
     moving = set(plan.movement_sensors())
     events = interpret(events, plan.sensors)

@@ -128,7 +128,7 @@ def load_floorplan(path: Path | str) -> Floorplan:
         raise InputError(f"{path}: {error.strerror}") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: a floorplan may be at most {MAX_BYTES >> 20} MiB")
-    return parse_floorplan(decode(data), str(path))
+    return parse_floorplan(decode(data, str(path)), str(path))
 
 
 def dump_floorplan(plan: Floorplan) -> str:

@@ -34,6 +34,8 @@ _ZIGBEE2MQTT = re.compile(rf"^.{{0,80}}?{_STAMP}.{{0,40}}MQTT publish: topic {_T
 _ALARMS = "sos", "smoke", "carbon_monoxide", "gas", "water_leak"
 _ZIGBEE_FIELDS = *CACHED_STATES, *_ALARMS, "action", "power", "temperature"
 
+_INFLUX_HEADER = ["result", "table"]
+
 _decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
 
 MAX_ROWS = 1 << 20
@@ -51,7 +53,28 @@ def read_delimited(lines: list[str], name: str, choices: Choices) -> Table:
         lines = [re.sub(r"\t[\t ]*", "\t", line) for line in lines]
     quotes = any(map(contains, lines, repeat('"')))
     rows = _quoted_rows(lines, separator) if quotes else zip(count(1), map(str.split, lines, repeat(separator)))
-    return make_table(name, rows, choices)
+    is_influx = any(line.split(separator)[1:3] == _INFLUX_HEADER for line in head)
+    return make_table(name, _influx_rows(rows) if is_influx else rows, choices)
+
+
+def _influx_rows(rows: Iterable[Row]) -> Iterator[Row]:
+    """An answer from InfluxDB holds many tables, each with its own header. This lines them up under one.
+
+    Home Assistant stores a switch's state twice, as `state` and as `value`, and its texts in fields that end in `_str`.
+    """
+    records, header = [], list[str]()
+    for number, cells in rows:
+        if cells[1:3] == _INFLUX_HEADER:
+            header = list(cells)
+        elif header and any(cells) and not cells[0].startswith("#"):
+            records.append((number, dict(zip(header, cells, strict=False))))
+    names = list(dict.fromkeys(name for _, record in records for name in record))
+    valued = {record.get("entity_id") for _, record in records if record.get("_field") == "value"} - {None}
+    yield 0, names
+    for number, record in records:
+        field = record.get("_field", "")
+        if not (field.endswith("_str") or (field == "state" and record.get("entity_id") in valued)):
+            yield number, [record.get(name, "") for name in names]
 
 
 def _is_lined_up(head: list[str]) -> bool:
@@ -126,7 +149,21 @@ def read_hub_log(lines: list[str], name: str) -> Table | None:
 
 
 def is_json_lines(lines: list[str]) -> bool:
-    return any(line.lstrip().startswith("{") for line in lines[:5])
+    return any(line.lstrip("[ \t").startswith("{") for line in lines[:5])
+
+
+def _records(lines: list[str]) -> Iterator[tuple[int, object]]:
+    """The JSON on each line that has any text; or the items of one list, numbered as if they were lines."""
+    if lines[0].lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            yield from enumerate(_decode("".join(lines)), 1)
+            return
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                yield number, _decode(line.rstrip(", "))
+        except (ValueError, RecursionError):
+            yield number, None
 
 
 def read_json_lines(lines: list[str], name: str) -> Table:
@@ -134,16 +171,12 @@ def read_json_lines(lines: list[str], name: str) -> Table:
     places: dict[str, int] = {}
     garbled: dict[int, str] = {}
     rows = []
-    for number, line in enumerate(lines, 1):
-        try:
-            record = _decode(line.rstrip(", "))
-        except (ValueError, RecursionError):
-            record = None
+    for number, record in _records(lines):
         if isinstance(record, dict):
             rows.append((number, _cells(record, places)))
             if len(places) > MAX_COLUMNS:
                 raise InputError(f"{name}, line {number}: more than {MAX_COLUMNS:,} different keys")
-        elif line.strip():
+        else:
             garbled[number] = "not a JSON object on one line"
     table = fill_table(name, list(places), iter(rows), len(places))
     table.garbled = garbled

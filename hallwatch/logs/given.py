@@ -1,24 +1,28 @@
-"""Events as a program hands them to `train` and `detect`: a list of its own making, or a pandas or Polars frame."""
+"""Events as a program hands them to the library: a `Log`, a list of its own making, or a pandas or Polars frame."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from operator import itemgetter
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
 from hallwatch.events import OFF, ON, Event, require_time_order
-from hallwatch.logs.states import understand
+from hallwatch.logs.log import Log
+from hallwatch.logs.states import is_contact_word, understand
+
+Readings = Log | Iterable[Event]
 
 
-def given_events(given: Iterable[Event], timezone: str | None = None) -> list[Event]:
+def given_log(given: Readings, timezone: str | None = None, contacts: Collection[str] = ()) -> Log:
     """In time order, with each spelling of on and off as `ON` and `OFF`. `timezone` is for a frame's plain times."""
     if hasattr(given, "columns"):
-        return _read_frame(given, timezone)
+        from hallwatch.logs.reading import read_log
+
+        given = read_log(given, timezone=timezone)
+    if isinstance(given, Log):
+        return Log(given.events, given.contacts.union(contacts))
     events = list(given)
     require_time_order(events)
     if set(map(itemgetter(2), events)) <= {ON, OFF}:
-        return events
+        return Log(events, frozenset(contacts))
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for (sensor, state), count in Counter(map(itemgetter(1, 2), events)).items():
         spellings[sensor][str(state)] += count
@@ -28,17 +32,5 @@ def given_events(given: Iterable[Event], timezone: str | None = None) -> list[Ev
         meant = meanings[event.sensor][text := str(event.state)]
         return event if meant == event.state else event._replace(state=meant if meant in (ON, OFF) else text)
 
-    return list(map(respelt, events))
-
-
-def _read_frame(frame: Any, timezone: str | None) -> list[Event]:
-    """As the same table would be read from a file. A pandas index counts if it has a name or holds times."""
-    from hallwatch.logs.reading import read_log
-
-    with TemporaryDirectory() as folder:
-        file = Path(folder, "frame.csv")
-        if hasattr(frame, "write_csv"):
-            frame.write_csv(file)
-        else:
-            frame.to_csv(file, index=any(frame.index.names) or frame.index.dtype.kind == "M")
-        return read_log(file, timezone=timezone).events
+    spelt_open = (sensor for sensor, counts in spellings.items() if any(map(is_contact_word, counts)))
+    return Log(list(map(respelt, events)), frozenset((*contacts, *spelt_open)))

@@ -69,7 +69,7 @@ def read_mit(lines: list[str], name: str, path: Path | None, zone: tzinfo) -> Ba
 
 
 def _lines(path: Path) -> list[str]:
-    return split_lines(decode(read_bytes(path)), str(path))
+    return split_lines(decode(read_bytes(path), str(path)), str(path))
 
 
 def _cells(line: str, separator: str) -> list[str]:

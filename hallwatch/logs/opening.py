@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from hallwatch.errors import InputError
 
@@ -64,12 +64,28 @@ def reading(name: str) -> Iterator[None]:
 def read_bytes(path: Path) -> bytes:
     """A file's content, unpacked if it is gzip, bzip2 or xz, whatever it is called."""
     with reading(str(path)), open(0 if path == STANDARD_INPUT else path, "rb", closefd=path != STANDARD_INPUT) as file:
-        start = file.peek(8)
-        for magic, module in _COMPRESSORS.items():
-            if start.startswith(magic):
-                with importlib.import_module(module).open(file) as unpacked:
-                    return _read_within_limit(unpacked, str(path))
-        return _read_within_limit(file, str(path))
+        return _unpacked(file, str(path))
+
+
+def read_held(source: Any, name: str) -> bytes:
+    """The same of a binary or text file object; or a frame as CSV, with its index if that is named or of times."""
+    if hasattr(source, "write_csv"):
+        content = source.write_csv()
+    elif hasattr(source, "to_csv"):
+        content = source.to_csv(index=any(source.index.names) or source.index.dtype.kind == "M")
+    else:
+        with reading(name):
+            content = source.read(MAX_BYTES + 1)
+    with reading(name):
+        return _unpacked(io.BufferedReader(io.BytesIO(content.encode() if isinstance(content, str) else content)), name)
+
+
+def _unpacked(file: "io.BufferedReader[Any]", name: str) -> bytes:
+    for magic, module in _COMPRESSORS.items():
+        if file.peek(8).startswith(magic):
+            with importlib.import_module(module).open(file) as unpacked:
+                return _read_within_limit(unpacked, name)
+    return _read_within_limit(file, name)
 
 
 def _read_within_limit(stream: IO[bytes], name: str) -> bytes:

@@ -60,6 +60,8 @@ class _Finder:
     def __init__(self, table: Table, choices: Choices) -> None:
         self._table = table
         self._names = [plain(table.title(column)) for column in range(len(table.columns))]
+        if {"deviceid", "label", "name"} <= set(self._names):  # Hubitat's label is the device's, and no activity.
+            self._names[self._names.index("label")] = "devicelabel"
         self._samples = [list(filter(str.strip, table.sample(column))) for column in range(len(table.columns))]
         self._free = [column for column, cells in enumerate(table.columns) if any(cells)]
         self.chosen = {role: self.take(self._look_up(text)) for role, text in choices.items() if role != "home"}

@@ -21,7 +21,7 @@ _WORDS = {
     **dict.fromkeys((*_ON, *_OPEN), ON),
     **dict.fromkeys((*_OFF, *_VACANT, *_CLOSED), OFF),
     **dict.fromkeys(
-        ("unavailable", "unknown", "offline", "none", "null", "nan", "n/a", "na", "#n/a", "-"), UNAVAILABLE
+        ("unavailable", "unknown", "offline", "none", "null", "undef", "nan", "n/a", "na", "#n/a", "-"), UNAVAILABLE
     ),
 }
 _BITS = {"0": OFF, "1": ON}

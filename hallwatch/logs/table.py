@@ -61,7 +61,10 @@ def _filled(cells: Sequence[str]) -> int:
 
 
 def _find_header(head: Sequence[Row], choices: Choices) -> int | None:
-    """Of the undated rows above the data, the one with most names of columns; else the fullest and lowest."""
+    """Of the undated rows above the data, the one with most names of columns; else the fullest and lowest.
+
+    If the same row comes earlier too, as where two exports were joined, the data starts there.
+    """
     known = KNOWN_NAMES | {plain(part) for column in choices.values() for part in column.split("+")} - {""}
     dated = list(islice((index for index, (_, cells) in enumerate(head) if _is_dated(cells)), 3))
     candidates = [
@@ -70,7 +73,7 @@ def _find_header(head: Sequence[Row], choices: Choices) -> int | None:
         if index not in dated and _filled(cells) >= 2
     ]
     best = max((row for row in candidates if row[0] >= 2 or not dated or row[2] < dated[0] or row[0]), default=None)
-    return best[2] if best else None
+    return next(index for index, row in enumerate(head) if row[1] == head[best[2]][1]) if best else None
 
 
 def make_table(name: str, rows: Iterable[Row], choices: Choices) -> Table:

@@ -14,13 +14,10 @@ from hallwatch.floorplan.file import load_floorplan
 from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.logs.writing import write_events
-from hallwatch.simulation.examples import EXAMPLES, example_floorplan
+from hallwatch.simulation.examples import EXAMPLES, MAX_DAYS, example_floorplan
 from hallwatch.simulation.resident import run_simulation
 from hallwatch.units import DAY
 from services.cli.options import Columns, DateOrder, Timezone, load_log, parse_time, zone_name
-
-MAX_DAYS = 1_100
-"""Three years. The log is built in memory, and the example office makes a million readings a year."""
 
 YEARS = range(1971, 9000)
 """Those in which a log may start."""

@@ -26,12 +26,28 @@ EXPORTS = {
     ",result,table,_start,_stop,_time,_value,_field,entity_id\n"
     ",,0,2024-03-01T00:00:00Z,2024-04-01T00:00:00Z,2024-03-15T10:00:00Z,1,value,Den\n"
     ",,1,2024-03-01T00:00:00Z,2024-04-01T00:00:00Z,2024-03-15T10:00:01Z,1,value,Gate\n",
+    "influx tables with other columns": ",result,table,_time,_value,_field,entity_id\n"
+    ",,0,2024-03-15T10:00:00Z,1,value,Den\n\n#datatype,string,long\n,result,table,_time,_value,_field,area,entity_id\n"
+    ",,1,2024-03-15T10:00:01Z,1,value,up,Gate\n,,2,2024-03-15T10:00:01Z,on,state,up,Gate\n"
+    ",,3,2024-03-15T10:00:01Z,The gate,friendly_name_str,up,Gate\n",
+    **{
+        f"hubitat's list, indented by {indent}": json.dumps(
+            [
+                {"device_id": "7", "label": "Gate", "name": "contact", "value": "open", "date": f"{B}+0000"},
+                {"device_id": "1", "label": "Den", "name": "motion", "value": "active", "date": f"{A}+0000"},
+            ],
+            indent=indent,
+        )
+        for indent in (None, 2)
+    },
+    "two short exports joined": f"time,sensor,state\n{A},Den,on\ntime,sensor,state\n{B},Gate,on\n",
     "state called motion": f"room,date,motion,hour\nDen,{A},Motion,1\nGate,{B},Motion,10\n",
     "lined up": f"Time\t\tSensor\tState\n----\t\t------\t-----\n{A}\tDen\t\tON\n{B}\tGate\tON\n",
     "openhab 2": f"{A}.000 [vent.ItemStateChangedEvent] - Den changed from OFF to ON\n"
     f"{A}.005 [GroupItemStateChangedEvent] - All changed from OFF to ON through Den\n"
     f"{B}.000 [vent.ItemStateChangedEvent] - Gate changed from CLOSED to OPEN\n",
     "openhab 4": f"{A}.000 [INFO ] [openhab.event.ItemStateChangedEvent ] - Item 'Den' changed from NULL to ON\n"
+    f"{A}.200 [INFO ] [openhab.event.ItemStateChangedEvent ] - Item 'Gate' changed from CLOSED to UNDEF\n"
     f"{A}.500 [INFO ] [openhab.event.ItemCommandEvent      ] - Item 'Lamp' received command ON\n"
     f"{B}.000 [INFO ] [openhab.event.ItemStateChangedEvent ] - Item 'Gate' changed from CLOSED to OPEN\n",
     "zigbee2mqtt": PUBLISH.format(A, "bridge/state", '{"state":"online"}')
@@ -82,6 +98,12 @@ def test_an_empty_cell_between_tabs_stays_a_cell(tmp_path):
 def test_accents_survive_each_way_of_saving(tmp_path, encoding):
     log = read(tmp_path, log=f"timestamp,sensor,state\r\n{A},Entrée – Süd,ON\r\n".encode(encoding))
     assert log.events == [Event(T, "Entrée – Süd", "ON")]
+
+
+@pytest.mark.parametrize("bad", [b"\xff", b"\xc3", b"\x81"])
+def test_utf8_with_one_bad_byte_is_refused_and_not_read_as_other_sensors(tmp_path, bad):
+    with pytest.raises(InputError, match="line 3: a byte that is not UTF-8"):
+        read(tmp_path, log=f"timestamp,sensor,state\n{A},Küche,ON\n{B},K".encode() + bad + b",ON\n")
 
 
 def test_a_dash_reads_standard_input():

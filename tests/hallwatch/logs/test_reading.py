@@ -125,7 +125,7 @@ def test_garbled_lines_are_skipped_and_numbered(read):
         (f"id,location,date-time\na,hall,{A}\nb,hall,{B}\n", "2 homes"),
         (gzip.compress(PLAIN.encode())[:-9], "cut short"),
         (gzip.compress(b"0" * 5000), "larger than"),
-        (bytes(range(256)) * 9, "no column holds a date"),
+        (bytes(range(256)) * 9, "line 2: a byte that is not UTF-8"),
     ],
     ids=range(6),
 )

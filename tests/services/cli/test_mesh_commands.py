@@ -96,7 +96,7 @@ def test_a_replay_into_a_running_mesh_shows_in_mosquitto_sub_the_gateway_and_ale
         with (tmp_path / "heard").open("w") as heard:
             subscriber = subprocess.Popen(shlex.split(subscribe), stdout=heard)
         try:
-            replayed = hallwatch("replay", files / "log.csv", "--data", data, "--json")
+            replayed = hallwatch("replay", "-", "--data", data, "--json", input=(files / "log.csv").read_text())
             until(lambda: all(alert in (tmp_path / "heard").read_text() for alert in expected), "mosquitto_sub")
         finally:
             subscriber.kill()
