@@ -22,7 +22,7 @@ from math import exp, inf, log
 from operator import mul
 from typing import Annotated, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, field_validator
 
 from hallwatch.units import HOUR, MINUTE
 
@@ -102,6 +102,12 @@ class Limit(NamedTuple):
     """What such a spell usually stays under."""
 
 
+@lru_cache(maxsize=16)
+def _shared(priors: tuple[tuple[str, Curve], ...]) -> dict[str, Curve]:
+    """Models of one release all hold the same priors, which would be a third of a monitor's memory."""
+    return dict(priors)
+
+
 class Curves(BaseModel):
     """All that is known of one sort of spell in one home."""
 
@@ -112,6 +118,11 @@ class Curves(BaseModel):
     doubt: float = Field(ge=0, le=1, description="The share of spells that follow the priors: a day unlike any other.")
     soonest: PositiveFloat = Field(description="No limit is shorter, in seconds.")
     grave: PositiveFloat = Field(description="From about this many seconds on, each hour does ever more harm.")
+
+    @field_validator("priors")
+    @classmethod
+    def _held_once(cls, priors: dict[str, Curve]) -> dict[str, Curve]:
+        return _shared(tuple(priors.items()))
 
     def chances(self, spell: Spell) -> list[float]:
         """S at each edge after the first."""
