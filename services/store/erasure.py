@@ -12,11 +12,17 @@ from services.store.schema import activities, alert_changes, alerts, history, jo
 
 FLUSH_ATTEMPTS = 3
 """Each waits `BUSY_SECONDS` for readers to finish."""
+PIECE_ROWS = 2000
+"""Deleted in one transaction, which then takes about ten milliseconds."""
+PAUSE_SECONDS = 0.002
+"""Between pieces, so that a writer that waits for SQLite gets its turn."""
 
 
 def erase(store: Store, names: Collection[str], by: str = accounts.OWNER.name) -> bool:
     """Delete the sites and what the audit log says of them. False if a reader kept old pages from being wiped."""
     log = audit.audit
+    for name in names:
+        _shorten(store, name)
     with store.writing() as connection:
         for name in names:
             sites.remove(connection, name)
@@ -34,6 +40,19 @@ def erase(store: Store, names: Collection[str], by: str = accounts.OWNER.name) -
             return True
         checkpoint = "PRAGMA wal_checkpoint(TRUNCATE)"
         return any(not connection.exec_driver_sql(checkpoint).one().busy for _ in range(FLUSH_ATTEMPTS))
+
+
+def _shorten(store: Store, site: str) -> None:
+    """A long log goes a piece at a time, oldest first: ingest would wait, with all its sites, for one long deletion."""
+    for order in (history.c.time, journal.c.seq, verdicts.c.seq, activities.c.time):
+        theirs = order.table.c.site == site
+        edge = select(order).where(theirs).order_by(order).offset(PIECE_ROWS).limit(1)
+        deleted = True
+        while deleted:
+            with store.writing(derived=True) as connection:
+                piece = delete(order.table).where(theirs, order < edge.correlate(None).scalar_subquery())
+                deleted = bool(connection.execute(piece).rowcount)
+            store.clock.sleep(deleted * PAUSE_SECONDS)
 
 
 REBUILD_ENTRIES = 1000
