@@ -15,7 +15,7 @@ from broker.rules import Rights
 from hallwatch.errors import InputError
 from hallwatch.files import write_privately
 from services.bus.topics import REPLAY_SUFFIX, topic_id
-from services.store import sites
+from services.store import links, sites
 from services.store.accounts import BrokerLogin, broker_logins
 from services.store.credentials import broker_hash
 
@@ -77,6 +77,8 @@ class Roll(NamedTuple):
     """Each site's run. A replay site beside a live one is left out: the live one's logins cover it."""
     agents: frozenset[tuple[str, str]]
     people: list[BrokerLogin]
+    linked: dict[str, str]
+    """The password of each home that dials us."""
 
     @classmethod
     def read(cls, connection: Connection, agents: frozenset[tuple[str, str]]) -> "Roll":
@@ -86,7 +88,7 @@ class Roll(NamedTuple):
             for site, (run, _) in known.items()
             if not (site.endswith(REPLAY_SUFFIX) and site.removesuffix(REPLAY_SUFFIX) in known)
         }
-        return cls(runs, agents, broker_logins(connection))
+        return cls(runs, agents, broker_logins(connection), links.passwords(connection))
 
     def site(self, name: str) -> tuple[str, str]:
         """The site whose logins cover this one, and its run."""
@@ -110,6 +112,8 @@ class Roll(NamedTuple):
         for site, run in self.runs.items():
             yield keyring.device(site, run), rules.device(site)
             yield keyring.viewer(site, run), rules.viewer([site])
+        for site, password in self.linked.items():
+            yield Login(links.username(site), password), rules.link(site)
 
 
 def _section(username: str, rights: Rights) -> str:

@@ -33,14 +33,22 @@ def _everywhere(*channels: Callable[[str], str]) -> tuple[str, ...]:
 _READINGS, _ORDERS, _ALERTS = topics.readings(ANY, ANY), topics.orders(ANY, ANY), topics.alerts(ANY, ANY)
 _TABLES, _HANDOVERS = topics.table(ANY, ANY, ANY), topics.handovers(ANY, ANY, ANY)
 _ANSWERS, _HEARTBEATS = topics.answers(ANY, ANY), topics.heartbeat(ANY, ANY)
+_LINKS = topics.link(ANY) + "#"
 _VIEWS = (_ALERTS, *_everywhere(topics.verdicts, topics.situation, topics.activity, topics.summary))
 _REQUESTS = _everywhere(topics.replay, topics.rehearse, topics.refresh)
 _HEALTH = (topics.health(ANY), topics.agent_health(ANY, ANY))
 
 SERVICES = {
     "ingest": Rights(
-        read=(_READINGS, _HEARTBEATS, topics.progress(ANY), *_REQUESTS),
-        write=(_ORDERS, *_everywhere(topics.steps, topics.status, topics.refresh), _HANDOVERS, _ANSWERS, _READINGS),
+        read=(_READINGS, _LINKS, _HEARTBEATS, topics.progress(ANY), *_REQUESTS),
+        write=(
+            _ORDERS,
+            *_everywhere(topics.steps, topics.status, topics.refresh),
+            _HANDOVERS,
+            _ANSWERS,
+            _READINGS,
+            _LINKS,
+        ),
     ),
     "agents": Rights(read=(_ORDERS, _HANDOVERS, _TABLES), write=(_ANSWERS, _HANDOVERS, _HEARTBEATS)),
     "monitor": Rights(
@@ -82,6 +90,11 @@ def agent(site: str, sensor: str) -> Rights:
 def device(site: str) -> Rights:
     """A sensor, or a lamp or a siren that one of the site's responses commands."""
     return Rights(read=tuple(map(_commands, _with_replays([site]))), write=(topics.readings(site, ANY),))
+
+
+def link(site: str) -> Rights:
+    """A home's own broker."""
+    return Rights(write=(topics.link(site) + "#",))
 
 
 def viewer(sites: Iterable[str]) -> Rights:

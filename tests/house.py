@@ -53,7 +53,7 @@ def _granting(folder, topics):
 
 
 class House:
-    def __init__(self, folder, tls, granted=None):
+    def __init__(self, folder, tls, granted=None, more=""):
         folder.mkdir(parents=True, exist_ok=True)
         with socket.create_server(("127.0.0.1", 0)) as spare:
             port = spare.getsockname()[1]
@@ -66,7 +66,7 @@ class House:
             cert, key = make_certificate(folder)
             lines += f"certfile {cert}", f"keyfile {key}"
         self._config = folder / "mosquitto.conf"
-        self._config.write_text("\n".join([*lines, ""]))
+        self._config.write_text("\n".join([*lines, more]))
         self.address = Address("127.0.0.1", port, *LOGIN, tls, cert and str(cert))
 
     def start(self):

@@ -58,7 +58,7 @@ def _one_will_do(given: object) -> object:
     return [given] if isinstance(given, str | dict) else given
 
 
-def _url_will_do(given: object) -> object:
+def url_will_do(given: object) -> object:
     return {"url": given} if isinstance(given, str) else given
 
 
@@ -179,7 +179,7 @@ class HomeAssistant(Section):
 class Notify(Section):
     """Who is told about alerts."""
 
-    contacts: Several[Annotated[Contact, BeforeValidator(_url_will_do)]] = Field((), max_length=MAX_TARGETS)
+    contacts: Several[Annotated[Contact, BeforeValidator(url_will_do)]] = Field((), max_length=MAX_TARGETS)
     heartbeat: WebUrl | None = Field(None, repr=False, description="Fetched every minute while all is working.")
     page: WebUrl | None = Field(None, description="Where a phone finds Hallwatch's page. Notifications link to it.")
     phone: Phone | None = Field(None, description="The number to ring when there is an alert, usually the home's.")

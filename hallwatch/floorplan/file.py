@@ -6,9 +6,9 @@ null stays the text that was typed, and the schema converts what it knows to be 
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from hallwatch.errors import InputError, explain
 from hallwatch.files import decode
@@ -24,6 +24,8 @@ _TAG = "tag:yaml.org,2002:"
 _TEXT, _NULL, _MERGE = _TAG + "str", _TAG + "null", _TAG + "merge"
 
 Place = tuple[str | int, ...]
+
+Document = TypeVar("Document", bound=BaseModel)
 
 
 def _refusal(part: Any, cause: str) -> InputError:
@@ -90,6 +92,10 @@ def _line_of(error: ValidationError, lines: dict[Place, int]) -> int:
 
 def parse_floorplan(text: str, name: str = "floorplan") -> Floorplan:
     """Checks a floorplan's YAML or JSON text. `name` is what messages call it."""
+    return _parse(Floorplan, text, name)
+
+
+def _parse(shape: type[Document], text: str, name: str) -> Document:
     import yaml
 
     if len(text) > MAX_BYTES:
@@ -105,11 +111,13 @@ def parse_floorplan(text: str, name: str = "floorplan") -> Floorplan:
     except yaml.YAMLError as error:
         raise InputError(f"{name}: not valid YAML: {str(error).splitlines()[0]}") from None
     if not isinstance(data, dict):
+        if shape is not Floorplan:
+            raise InputError(f"{name}, line 1: it should begin with `{min(shape.model_fields)}:`")
         raise InputError(f"{name}, line 1: not a floorplan; the least it needs is `sensors: [hall, kitchen]`")
     if data.get("version") in ("1", "1.0"):
         data["version"] = 1
     try:
-        return Floorplan.model_validate({key: value for key, value in data.items() if not _left_blank(key, value)})
+        return shape.model_validate({key: value for key, value in data.items() if not _left_blank(key, value)})
     except ValidationError as error:
         raise InputError(f"{name}, line {_line_of(error, lines)}: {explain(error)}") from None
 
@@ -121,6 +129,11 @@ def _left_blank(key: str, value: object) -> bool:
 
 def load_floorplan(path: Path | str) -> Floorplan:
     """Reads and checks a floorplan file."""
+    return load_document(Floorplan, path)
+
+
+def load_document(shape: type[Document], path: Path | str) -> Document:
+    """Reads a file that is written as a floorplan is."""
     try:
         with Path(path).open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -128,7 +141,7 @@ def load_floorplan(path: Path | str) -> Floorplan:
         raise InputError(f"{path}: {error.strerror}") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: a floorplan may be at most {MAX_BYTES >> 20} MiB")
-    return parse_floorplan(decode(data, str(path)), str(path))
+    return _parse(shape, decode(data, str(path)), str(path))
 
 
 def dump_floorplan(plan: Floorplan) -> str:

@@ -38,6 +38,8 @@ def _broker_url(url: str) -> str:
 
 
 BrokerUrl = Annotated[str, AfterValidator(_broker_url)]
+LINKED = "link"
+"""In place of a source's URL: the home's broker dials ours."""
 
 
 def _as_typed(value: object) -> object:
@@ -65,12 +67,18 @@ class Feed(Section):
 class Source(Section):
     """One broker and the way its topics map to sensors."""
 
-    broker: BrokerUrl = Field(repr=False, description="mqtt://user:password@host:port, or mqtts:// for TLS.")
+    broker: Annotated[str, AfterValidator(lambda given: given if given == LINKED else _broker_url(given))] = Field(
+        repr=False, description="mqtt://user:password@host:port, mqtts:// for TLS, or `link` if the home dials out."
+    )
     ca_file: str | None = Field(None, description="The certificate authority to trust in place of the system's.")
     protocol: Annotated[Literal["3.1.1", "5"], BeforeValidator(_as_typed)] = Field("3.1.1", description="Of MQTT.")
     preset: Preset | None = Field(None, description="It hears every sensor that no other source lists.")
     base: Topic | None = Field(None, description="The preset's base topic, if it is not the preset's name.")
     sensors: dict[str, Feed] = Field({}, description="Sensors that this source alone hears, and how.")
+
+    @property
+    def linked(self) -> bool:
+        return self.broker == LINKED
 
     @field_validator("sensors", mode="before")
     @classmethod

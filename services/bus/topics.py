@@ -20,6 +20,8 @@ PACKED = Level("@packed")
 """Stands for all of a site's agents when they share a process. No escaped name holds an `@`."""
 WAKE = Level("@wake")
 """In place of a sensor, with no payload: a reading has reached ingest by another way than the broker."""
+LINK_BEAT, LINK_STATE = "@link/uptime", "@link/state"
+"""Among a linked home's own topics: its broker's uptime, and 1 or 0 for whether its bridge is connected."""
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -51,6 +53,8 @@ def _topic(shape: str) -> Callable[..., str]:
 
 readings = _topic("{site}/readings/{sensor}")
 """Devices to ingest: `Reading`, or a bare state."""
+link = _topic("{site}/link/")
+"""A home's own broker to ingest: what comes before each topic that it bridges."""
 rehearse = _topic("{site}/rehearse")
 """To ingest: `Rehearsal`, which sets up this site's replay site."""
 replay = _topic("{site}/replay")

@@ -25,6 +25,7 @@ COMMANDS = {
     "install": "Have it start by itself, under systemd or Home Assistant.",
     "serve": "Run one service, as a container does.",
     "site": "Add, list, export and remove sites, and change their sensors.",
+    "apply": "Add and update many sites, from a folder.",
     "account": "Manage who may see which sites.",
     "backup": "Copy everything stored to one file.",
     "restore": "Bring a backup back.",

@@ -76,7 +76,8 @@ def follow_login(store: Store, broker: Address) -> None:
     def renewed(plan: Floorplan) -> Floorplan:
         sources = (
             source.model_copy(update={"broker": broker.url})
-            if (str(old := Address.parse(source.broker)), old.username) == (str(broker), broker.username)
+            if not source.linked
+            and (str(old := Address.parse(source.broker)), old.username) == (str(broker), broker.username)
             else source
             for source in plan.sources
         )

@@ -28,6 +28,10 @@ class Settings(BaseSettings):
     agent_wait_seconds: float = Field(30, ge=3, le=55, description="An agent silent this long is routed round.")
     own_agents: dict[str, list[str]] = Field({}, description="Sites whose agents are not packed, and their sensors.")
     retention_days: float = Field(400, ge=60, description="A year and a margin; training looks back eight weeks.")
+    oidc_issuer: str | None = Field(None, pattern=r"^(https://|http://(localhost|127\.0\.0\.1)(:\d+)?(/|$))")
+    oidc_client_id: str | None = None
+    oidc_client_secret: str | None = Field(None, repr=False)
+    oidc_page: str | None = Field(None, pattern="^https?://", description="The page's address, as staff reach it.")
 
     @model_validator(mode="before")
     @classmethod

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from broker.mosquitto import Listener
 from broker.private import PrivateBroker
+from hallwatch.errors import InputError
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.wire import Bus
@@ -95,6 +96,14 @@ def gateway(store: Store, connect: Callable[[], Bus], settings: Settings) -> "Ga
     token = shared_token(store, settings.data) if settings.database else admin_token(settings.data)
     served = Gateway(store, connect, token=token, host=settings.http_host, port=settings.http_port, **_tls(settings))
     served.deployment.home_broker = Address.parse(settings.home_broker) if settings.home_broker else None
+    if settings.oidc_issuer:
+        from services.gateway.openid import Provider
+
+        if not (settings.oidc_client_id and settings.oidc_page):
+            raise InputError("HALLWATCH_OIDC_ISSUER needs HALLWATCH_OIDC_CLIENT_ID and HALLWATCH_OIDC_PAGE")
+        served.deployment.identity_provider = Provider(
+            settings.oidc_issuer, settings.oidc_client_id, settings.oidc_client_secret, settings.oidc_page
+        )
     return served.bind()
 
 

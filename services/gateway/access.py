@@ -25,19 +25,19 @@ Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_
 
 def session_digest(here: Deployment, cookie: str) -> str:
     """What the store knows a session by. It is keyed with the owner's token, so replacing that ends every session."""
-    return _signed(here, "session", cookie)
+    return signed(here, "session", cookie)
 
 
 def invitation_digest(here: Deployment, code: str) -> str:
     """An invitation is stored as a session that no cookie opens, so it ends when its account's password is set."""
-    return _signed(here, "invitation", code)
+    return signed(here, "invitation", code)
 
 
 def csrf_token(here: Deployment, cookie: str) -> str:
-    return _signed(here, "csrf", cookie)
+    return signed(here, "csrf", cookie)
 
 
-def _signed(here: Deployment, purpose: str, cookie: str) -> str:
+def signed(here: Deployment, purpose: str, cookie: str) -> str:
     return hmac.new(here.token.encode(), f"{purpose}:{cookie}".encode(), "sha256").hexdigest()
 
 
@@ -105,8 +105,11 @@ def reachable(here: Deployment, account: Account, site: str) -> Site:
     return found
 
 
-def _seen(site: SitePath, here: Here, person: Person) -> Site:
-    return reachable(here, person, site)
+def _seen(site: SitePath, here: Here, person: Person, request: Request) -> Site:
+    found = reachable(here, person, site)
+    if request.method == "GET":
+        here.record_view(person.name, "view", found)
+    return found
 
 
 SeenSite = Annotated[Site, Depends(_seen)]

@@ -15,7 +15,21 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hallwatch.errors import InputError
 from services.gateway.deployment import Deployment, Problem
-from services.gateway.routes import accounts, alerts, days, household, live, operations, sensors, setup, sites, uploads
+from services.gateway.routes import (
+    accounts,
+    alerts,
+    days,
+    groups,
+    household,
+    live,
+    operations,
+    sensors,
+    setup,
+    single_sign_on,
+    sites,
+    triage,
+    uploads,
+)
 from services.runtime.rate_limit import TooOftenError
 from services.sites.changes import ConflictError
 from services.sites.floorplan_keys import NotAllowedError
@@ -25,7 +39,21 @@ log = logging.getLogger(__name__)
 STATIC = Path(__file__).with_name("static")
 MAX_BODY_BYTES = 16 * 2**10
 """For every request but a new site's floorplan and an uploaded log."""
-ROUTES = sites, alerts, live, sensors, days, household, uploads, setup, accounts, operations
+ROUTES = (
+    sites,
+    alerts,
+    live,
+    sensors,
+    days,
+    household,
+    uploads,
+    setup,
+    triage,
+    groups,
+    accounts,
+    single_sign_on,
+    operations,
+)
 
 
 def create_app(deployment: Deployment) -> FastAPI:

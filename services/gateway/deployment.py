@@ -2,11 +2,13 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, partial
-from typing import Annotated, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, Generic, TypeVar
 
 from fastapi import Depends, Query, Request
 from pydantic import AliasPath, BaseModel, ConfigDict, Field
+from sqlalchemy.exc import SQLAlchemyError
 
 from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.schema import Floorplan
@@ -14,6 +16,7 @@ from hallwatch.floorplan.sources import Source
 from hallwatch.home.layout import Habits, Layout
 from hallwatch.messages.controls import Control
 from hallwatch.model import Model
+from hallwatch.units import MINUTE
 from services.bus import topics
 from services.bus.address import Address
 from services.bus.payloads import Reading
@@ -22,11 +25,17 @@ from services.gateway.condition import SiteRanking
 from services.gateway.listener import Listener
 from services.gateway.streams import Streams
 from services.gateway.uploads import Uploads
-from services.runtime.rate_limit import RateLimit
+from services.runtime.rate_limit import RateLimit, TooOftenError
 from services.store import audit, browsing, commands
 from services.store.commands import PostedReading
 from services.store.database import Store
 from services.store.sites import Site
+
+if TYPE_CHECKING:
+    from services.gateway.openid import Provider
+
+VIEW_SECONDS = 15 * MINUTE
+"""An open page asks every few seconds. The audit log hears of it this often."""
 
 
 class Outline(BaseModel):
@@ -49,6 +58,7 @@ class Deployment:
         self.store, self.clock, self.token = store, store.clock, token
         self.home_broker: Address | None = None
         """One that the page may offer. Its login is added here, and never shown."""
+        self.identity_provider: Provider | None = None
         self.streams = Streams()
         self.listener = Listener(connect(), self.clock, self.streams)
         self.health = self.listener.health
@@ -61,6 +71,7 @@ class Deployment:
         self.readings = RateLimit(self.clock, 200, 0.1, "readings from this sensor")
         """Half of what ingest allows, so that a reading which was answered with 202 is not dropped there."""
         self.drills = RateLimit(self.clock, 5, 60, "test alerts")
+        self._views = RateLimit(self.clock, 1, VIEW_SECONDS, "views")
         self._model = lru_cache(MODELS_KEPT)(partial(self._read, Model))
         self._outline = lru_cache(OUTLINES_KEPT)(partial(self._read, Outline))
 
@@ -104,6 +115,12 @@ class Deployment:
         """Put in the audit log what changes nothing else in the store."""
         with self.store.writing() as connection:
             audit.record(connection, account, action, site, detail)
+
+    def record_view(self, account: str, action: str, site: Site | None = None) -> None:
+        """A database that is full must not keep a carer from seeing an alert."""
+        with suppress(TooOftenError, SQLAlchemyError):
+            self._views.take(f"{account} {action} {site and (site.id, site.run)}")
+            self.record(account, action, site.id if site else None)
 
     def announce(self, site: str) -> None:
         """Tell the services that the site changed in the store, to save them waiting for their next look."""

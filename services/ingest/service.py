@@ -24,6 +24,7 @@ from services.store.directory import Directory
 from services.store.sites import Site
 
 TICK_SECONDS = 1.0
+NO_MESSAGE = Message("", b"")
 GIVE_UP_WAITS = 1.5
 """By then a dead agent has been routed round. A monitor still stuck waits for one that lives but won't answer."""
 
@@ -51,6 +52,7 @@ class IngestService(Service):
         """For each site, where the monitor is stuck, since when, and when it last said so."""
         self._channels: dict[str, Callable[[SiteIngest, list[str], Message], None]] = {
             "readings": self._reading,
+            "link": self._from_home,
             "replay": self._replay,
             "agents": self._heartbeat,
             "progress": self._progress,
@@ -89,6 +91,8 @@ class IngestService(Service):
         held = self._sites.held
         for site in self._schedule.due(held) if self.bus.ready and self._is_current else ():
             held[site].tick()
+            for news in home.news() if (home := self._sources.homes.get(site)) else ():
+                self._take_news(held[site], news)
             self._listen(held[site])
             self._touched.add(site)
             self._reporting.add(site)
@@ -152,23 +156,26 @@ class IngestService(Service):
             if ingest := self._sites.held.get(site):
                 self._take_news(ingest, news)
 
-    def _take_news(self, ingest: SiteIngest, news: News | Trouble) -> None:
+    def _take_news(self, ingest: SiteIngest, news: News | Trouble, cause: Message = NO_MESSAGE) -> None:
         """What the sources are known to have said is saved in the same commit as what it led to."""
         assert ingest.state.sources
         if isinstance(news, Trouble):
             self.complain(news.cause, f"site {ingest.id}: {news.explanation}")
             return
         if isinstance(news, Change):
-            self._read_directly(ingest, news.sensor, Reading(state=news.state), news.time)
+            self._read_directly(ingest, news.sensor, Reading(state=news.state), news.time, cause)
         elif isinstance(news, Availability):
             ingest.note(news)
         ingest.state.sources.keep(news)
         ingest.unsaved = True
         self._touched.add(ingest.id)
 
-    def _read_directly(self, ingest: SiteIngest, sensor: str, reading: Reading, arrived: float | None) -> None:
+    def _read_directly(
+        self, ingest: SiteIngest, sensor: str, reading: Reading, arrived: float | None, cause: Message = NO_MESSAGE
+    ) -> None:
+        """The message that was its `cause` lends it a receipt, so that a second delivery adds nothing."""
         try:
-            ingest.read(sensor, Message("", encode(reading)), arrived)
+            ingest.read(sensor, cause._replace(payload=encode(reading), retained=False), arrived)
         except InputError as error:
             self.complain("refused", f"site {ingest.id}, sensor {sensor!r}: {error}")
 
@@ -185,6 +192,16 @@ class IngestService(Service):
             raise
         if ingest.pending:
             self._touched.add(ingest.id)
+
+    def _from_home(self, ingest: SiteIngest, rest: list[str], message: Message) -> None:
+        if home := self._sources.homes.get(ingest.id):
+            if home.behind:  # A queue that is being emptied is no flood.
+                ingest.admission.backlog.start()
+            try:
+                home.handle(message._replace(topic="/".join(rest)))
+            finally:
+                for news in home.changes.news():
+                    self._take_news(ingest, news, message)
 
     def _replay(self, ingest: SiteIngest, _rest: list[str], message: Message) -> None:
         ingest.replay(ReplayBatch.model_validate_json(message.payload))
@@ -256,6 +273,8 @@ class IngestService(Service):
     def _listen(self, ingest: SiteIngest) -> None:
         site = ingest.id
         readings = ingest.admission.filters(ingest.tracker.sensors) if ingest.live else set()
+        if site in self._sources.homes:
+            readings.add(topics.link(site) + "#")
         others = {topics.heartbeat(site, ANY), topics.progress(site), topics.rehearse(site)}
         wanted = readings | others if ingest.live else {*others, topics.replay(site)}
         self.bus.subscribe(*readings, qos=1)

@@ -25,7 +25,7 @@ def home_assistant(site: Site) -> HomeAssistant | None:
 
 def own_broker(plan: Floorplan, url: str | None) -> Address:
     """The user's broker: the one given, or else the first source's. A source's authority serves for its server."""
-    sources = [Address.parse(source.broker, source.ca_file) for source in plan.sources]
+    sources = [Address.parse(source.broker, source.ca_file) for source in plan.sources if not source.linked]
     if url:
         given = Address.parse(url)
         return replace(given, ca_file=next((one.ca_file for one in sources if str(one) == str(given)), None))

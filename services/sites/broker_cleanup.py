@@ -85,6 +85,7 @@ def leave_session(ingest: MqttBus, sites: Collection[str]) -> None:
             channels = (topics.progress, topics.rehearse, topics.replay)
             ingest.unsubscribe(*(channel(site) for channel in channels))
             ingest.unsubscribe(topics.readings(site, topics.ANY), topics.heartbeat(site, topics.ANY))
+            ingest.unsubscribe(topics.link(site) + "#")
         while ours := [message for message in _drain(ingest) if topics.split(message.topic)[0] in sites]:
             ingest.acknowledge(ours)
 

@@ -10,11 +10,12 @@ from sqlalchemy import Connection
 from hallwatch.errors import InputError
 from hallwatch.events import Event
 from hallwatch.floorplan.amending import SECRET_SECTIONS, without_secrets
+from hallwatch.floorplan.contacts import Notify
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.model import Model
 from services.bus.topics import REPLAY_SUFFIX, replay_site
 from services.sites.reconciling import reconcile
-from services.store import audit, erasure, journal, sites
+from services.store import audit, erasure, groups, journal, sites
 from services.store.accounts import OWNER
 from services.store.database import Store
 from services.store.sites import Site
@@ -35,6 +36,26 @@ def check(plan: Floorplan) -> None:
 
         for target, cause in unusable(plan).items():
             raise InputError(f"the floorplan's {target}: {cause}")
+
+
+def check_group(name: str, group: groups.Group) -> None:
+    try:
+        check(Floorplan.model_construct(sensors={}, notify=Notify(contacts=group.contacts) if group.contacts else None))
+    except InputError as error:
+        raise InputError(str(error).replace("the floorplan's", f"group {name!r},", 1)) from None
+
+
+def change_group(store: Store, name: str, change: groups.Group, *, by: str) -> None:
+    check_group(name, change)
+    with store.writing() as connection:
+        groups.save(connection, name, change, by=by)
+
+
+def preview(connection: Connection, given: Floorplan) -> list[str] | None:
+    """The keys that `enrol` would change, or None if it would add the site."""
+    check(given)
+    site = sites.find(connection, given.site)
+    return differences(_merged(connection, site, given)[1], site.own) if site and site.live else None
 
 
 def enrol(
@@ -96,8 +117,8 @@ def edit(store: Store, name: str, change: Callable[[Floorplan], Floorplan], *, b
         if connection.dialect.name != "sqlite":  # Two edits at once must not undo each other.
             sites.change(connection, name)
             site = sites.get(connection, name)
-        plan = change(site.floorplan)
-        if set(differences(plan, site.floorplan)) & set(SECRET_SECTIONS):
+        plan = change(site.own)
+        if set(differences(plan, site.own)) & set(SECRET_SECTIONS):
             check(plan)
         _set_floorplan(connection, site, plan, by)
         return sites.get(connection, name)
@@ -136,14 +157,23 @@ def _stated(model: Model) -> Floorplan:
     return (model.stated or model.floorplan).model_copy(update={"timezone": model.floorplan.timezone})
 
 
-def _apply_file(
-    connection: Connection, site: Site, given: Floorplan, by: str, say: Callable[[str], None], *, with_secrets: bool
-) -> None:
-    """A site keeps its time zone until it is given another, and a model says nothing of sources and contacts."""
+def _merged(
+    connection: Connection, site: Site, given: Floorplan, with_secrets: bool = True
+) -> tuple[Floorplan, Floorplan]:
+    """What the file is taken to say, and the floorplan that results.
+
+    A site keeps its time zone until it is given another, and a model says nothing of sources and contacts.
+    """
     applied = sites.applied(connection, site.id).floorplan
     unsaid = ["timezone"] * (not given.timezone) + ([] if with_secrets else list(SECRET_SECTIONS))
     given = given.model_copy(update={key: getattr(applied, key) for key in unsaid})
-    plan = reconcile(site.floorplan, applied, given)
+    return given, reconcile(site.own, applied, given)
+
+
+def _apply_file(
+    connection: Connection, site: Site, given: Floorplan, by: str, say: Callable[[str], None], *, with_secrets: bool
+) -> None:
+    given, plan = _merged(connection, site, given, with_secrets)
     sites.note_applied(connection, site.id, floorplan=given)
     _set_floorplan(connection, site, plan, by)
     if kept := differences(plan, given):
@@ -155,7 +185,7 @@ def _apply_file(
 
 def _set_floorplan(connection: Connection, site: Site, plan: Floorplan, by: str) -> None:
     """The miner trains anew, unless only addresses changed, or the model can be fitted to other sensors at once."""
-    if not (keys := differences(plan, site.floorplan)) and not site.salvaged:
+    if not (keys := differences(plan, site.own)) and not site.salvaged:
         return
     same_home = without_secrets(plan) == without_secrets(site.floorplan)
     sites.change(connection, site.id, floorplan=plan, trained=site.trained if same_home else None)

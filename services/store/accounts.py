@@ -10,7 +10,7 @@ from sqlalchemy import Column, Connection, Double, ForeignKey, Index, Table, Tex
 
 from hallwatch.errors import InputError
 from hallwatch.files import write_privately
-from services.store import audit, credentials
+from services.store import audit, credentials, groups
 from services.store.database import Store, insert_new, upsert
 from services.store.schema import metadata, site_column, sites
 
@@ -93,7 +93,8 @@ def find(connection: Connection, name: str) -> Account | None:
     role = connection.scalar(select(accounts.c.role).where(accounts.c.name == name))
     if role is None:
         return None
-    return Account(name, role, frozenset(connection.scalars(select(grants.c.site).where(grants.c.account == name))))
+    reach = select(grants).where(grants.c.account == name).union(groups.REACH.where(groups.staff.c.account == name))
+    return Account(name, role, frozenset(site for _, site in connection.execute(reach)))
 
 
 def get(connection: Connection, name: str) -> Account:
@@ -102,9 +103,9 @@ def get(connection: Connection, name: str) -> Account:
     raise InputError(f"there is no account called {name!r}")
 
 
-def everyone(connection: Connection) -> list[Account]:
+def everyone(connection: Connection, *, through_groups: bool = False) -> list[Account]:
     granted = defaultdict(set)
-    for name, site in connection.execute(select(grants)):
+    for name, site in connection.execute(select(grants).union(groups.REACH) if through_groups else select(grants)):
         granted[name].add(site)
     rows = connection.execute(select(accounts.c.name, accounts.c.role).order_by(accounts.c.name))
     return [Account(name, role, frozenset(granted[name])) for name, role in rows]
@@ -181,7 +182,7 @@ def broker_logins(connection: Connection) -> list[BrokerLogin]:
     every_site = frozenset(connection.scalars(select(sites.c.id)))
     return [
         BrokerLogin(name, hashes[name], tuple(sorted(every_site if role == "admin" else granted)))
-        for name, role, granted in everyone(connection)
+        for name, role, granted in everyone(connection, through_groups=True)
         if role != "device" and name in hashes
     ]
 

@@ -1,4 +1,4 @@
-"""Who saw to what. It holds no readings, and outlives what it names unless that is erased."""
+"""Who saw to what. It holds no readings, and outlives what it names until that is erased or it is old."""
 
 from typing import NamedTuple
 

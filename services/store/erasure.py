@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from sqlalchemy import delete, func, select, update
 
 from hallwatch.units import DAY
+from services.bus.topics import replay_site
 from services.store import accounts, audit, checkpoints, schema, sites
 from services.store.database import Store
 from services.store.schema import activities, alert_changes, alerts, history, journal, summaries, verdicts
@@ -76,6 +77,9 @@ def prune(store: Store, site: str, *, now: float, days: float) -> None:
         )
         for table in (history, verdicts, activities) if outgrown else (verdicts, activities):
             connection.execute(delete(table).where(table.c.site == site, table.c.time < before))
+        log = audit.audit.c  # The entries that name no site go with any site's.
+        theirs = log.site_id.in_((site, replay_site(site))) | log.site_id.is_(None)
+        connection.execute(delete(audit.audit).where(theirs, log.time < before))
         day = datetime.fromtimestamp(before, UTC).date().isoformat()
         connection.execute(delete(summaries).where(summaries.c.site == site, summaries.c.day < day))
         over = alerts.c.site == site, alerts.c.time < before, alerts.c.status == "resolved"

@@ -16,28 +16,31 @@ from hallwatch.floorplan.file import dump_floorplan
 from hallwatch.logs.writing import write_events
 from services.runtime.clock import SYSTEM_CLOCK
 from services.store import revisions, schema, sites
+from services.store.accounts import OWNER
 from services.store.archive import BATCH_ROWS, snapshot
-from services.store.audit import audit
+from services.store.audit import audit, record
 from services.store.database import Store
 from services.store.sites import Site
 
 FORMAT = 1
 INTERNAL = frozenset({"models", "journal", "history", "checkpoints", "commands", "applied"})
 """Tables that are written in a form of their own, or that hold only the mesh's working state."""
-SECRET_COLUMNS = {"outbox": {"key", "body"}}
-"""What acknowledges an alert without a login, and what a response was to send."""
+SECRET_COLUMNS = {"links": {"token"}, "outbox": {"key", "body"}}
+"""What acknowledges an alert without a login, what a response was to send, and the password of a home's link."""
 DOCUMENTS = frozenset({"alerts", "alert_changes", "verdicts", "summaries"})
 """Each row of these holds the document that was published, which says all that the other columns do."""
 
 
-def export_site(store: Store, name: str, stream: IO[bytes], *, secrets: bool) -> None:
+def export_site(store: Store, name: str, stream: IO[bytes], *, secrets: bool, by: str = OWNER.name) -> None:
     """As of one moment, in bounded memory. Readings keep the names that they arrived under."""
+    with store.writing() as connection:
+        record(connection, by, "export", sites.get(connection, name).id, "with secrets" if secrets else "")
     with store.reading() as connection, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
         snapshot(connection)
         site = sites.get(connection, name)
         now = datetime.fromtimestamp(SYSTEM_CLOCK.wall(), UTC)
         about = {"format": FORMAT, "site": site.id, "live": site.live, "alerts_per_week": site.alerts_per_week}
-        plan = site.floorplan if secrets else without_secrets(site.floorplan)
+        plan = site.own if secrets else without_secrets(site.own)
         archive.writestr("site.json", json.dumps({**about, "exported": now.isoformat()}))
         archive.writestr("floorplan.yaml", dump_floorplan(plan))
         if site.model:

@@ -10,7 +10,7 @@ from cryptography.fernet import Fernet, InvalidToken
 from hallwatch.floorplan.amending import SECRET_SECTIONS
 from services.store.credentials import SCRYPT_COST
 
-SEALED_COLUMNS = ("floorplan", "token")
+SEALED_COLUMNS = ("floorplan", "token", "contacts")
 """In whichever table. A floorplan holds contacts' URLs and brokers' passwords."""
 
 

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Text, bindparam, cast, delete, func, select, 
 from hallwatch.errors import InputError
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.model import Model
-from services.store import schema
+from services.store import groups, schema
 from services.store.database import Store, now, upsert
 from services.store.schema import models, sites
 
@@ -32,7 +32,7 @@ class Site:
     notify: bool
     """Whether people are told and responses fire. A replay does neither unless asked."""
     floorplan: Floorplan
-    """As the user wrote it, secrets included. The model holds the one with the blanks filled in."""
+    """As the user wrote it, with its secrets and its groups' contacts. The model's has the blanks filled in."""
     alerts_per_week: float
     model: str | None
     """The version that should be in force. Ingest changes over once the agents have their tables."""
@@ -43,6 +43,12 @@ class Site:
     revision: int
     salvaged: bool = False
     """Its floorplan is damaged, so this is the one that it was last given, without the changes made since."""
+    stored: Floorplan | None = None
+
+    @property
+    def own(self) -> Floorplan:
+        """The floorplan without what its groups add: the one to show and to edit."""
+        return self.stored or self.floorplan
 
 
 class DamagedModelError(InputError):
@@ -96,9 +102,10 @@ def find(connection: Connection, site: str) -> Site | None:
     if row is None:
         return None
     try:
-        return Site(**{**row, "floorplan": Floorplan.model_validate_json(row["floorplan"])})
+        own, salvaged = Floorplan.model_validate_json(row["floorplan"]), False
     except ValidationError:
-        return Site(**{**row, "floorplan": applied(connection, site).floorplan, "salvaged": True})
+        own, salvaged = applied(connection, site).floorplan, True
+    return Site(**{**row, "floorplan": groups.with_contacts(connection, site, own)}, salvaged=salvaged, stored=own)
 
 
 def get(connection: Connection, site: str) -> Site:

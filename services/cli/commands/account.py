@@ -14,7 +14,7 @@ from hallwatch.errors import InputError
 from services.cli.options import DataFolder, group
 from services.deploy.data_folder import open_store
 from services.deploy.settings import Settings
-from services.store import accounts, audit, credentials
+from services.store import accounts, audit, credentials, groups, identities
 from services.store.accounts import Role
 
 command = group("Manage who may see which sites. Changes take effect in a running mesh.")
@@ -26,16 +26,24 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="Up to 48 of a-z, 0-9,
 def add(
     name: Name,
     site: Annotated[list[str] | None, typer.Option(help="A site that it may reach. Repeat for more.")] = None,
+    in_group: Annotated[list[str] | None, typer.Option("--group", help="A group of sites. Repeat for more.")] = None,
+    identity: Annotated[str | None, typer.Option(help="Their email address or id at the identity provider.")] = None,
     role: Annotated[Role, typer.Option(help="A carer acts, a viewer only looks, a device posts readings.")] = "carer",
     password: Annotated[bool, typer.Option("--password", help="Ask for a password, or read it from stdin.")] = False,
     data: DataFolder = None,
 ) -> None:
     """Make an account, and print its token."""
-    if not site and role != "admin":
-        raise InputError(f"give --site: a {role} reaches only the sites that it is given")
+    if not (site or in_group) and role != "admin":
+        raise InputError(f"give --site or --group: a {role} reaches only the sites that it is given")
     hashed = _ask_password() if password else None
     with _writing(data) as connection:
         token = accounts.add(connection, name, role, site or (), hashed)
+        for label in in_group or ():
+            if not (found := groups.find(connection, label)):
+                raise InputError(f"there is no group called {label!r}; `hallwatch apply` makes them")
+            groups.save(connection, label, groups.Group(accounts=(*found.accounts, name)), by=accounts.OWNER.name)
+        if identity:
+            identities.tie(connection, name, identity)
     _show(name, token)
 
 
@@ -43,7 +51,7 @@ def add(
 def list_accounts(data: DataFolder = None) -> None:
     """Print each account's name, role and sites."""
     with _writing(data) as connection:
-        everyone = accounts.everyone(connection)
+        everyone = accounts.everyone(connection, through_groups=True)
     for name, role, sites in everyone:
         print(name, role, "*" if role == "admin" else ",".join(sorted(sites)), sep="\t")
 

@@ -37,7 +37,7 @@ from services.cli.output import check_sensors, notice, private_file
 from services.cli.site_files import load_site, plan_for_logs, warn_if_nobody_is_told
 from services.deploy.data_folder import announce, choose_site, clear_broker, open_store
 from services.deploy.settings import Settings
-from services.sites import changes
+from services.sites import changes, linking
 from services.store import journal, sites
 from services.store.export import export_site
 from services.store.sites import Site
@@ -110,11 +110,28 @@ def login(name: OnlySite = None, data: DataFolder = None) -> None:
     print(*keyring.viewer(site.id, site.run), "reads", *rules.viewer([site.id]).read)
 
 
+@command.command()
+def link(
+    address: Annotated[str, typer.Option(metavar="HOST:PORT", help="Where the home reaches the broker, with TLS.")],
+    name: OnlySite = None,
+    ca_file: Annotated[str | None, typer.Option(help="Where the home keeps a private certificate authority.")] = None,
+    renew: Annotated[bool, typer.Option("--renew", help="Make a new password, and lock the old one out.")] = False,
+    data: DataFolder = None,
+) -> None:
+    """Print the configuration that makes a home's Mosquitto dial this deployment."""
+    settings = Settings.load(data=data)
+    with closing(open_store(settings)) as store:
+        site = choose_site(store, name)
+        print(linking.configuration(store, site.id, address, ca_file, renew=renew), end="")
+    if settings.broker:
+        notice(f"notice: a broker that Hallwatch doesn't run needs this login, for {topics.link(site.id)}# alone")
+
+
 @command.command("floorplan")
 def show_floorplan(name: OnlySite = None, secrets: Secrets = False, data: DataFolder = None) -> None:
     """Print the floorplan in force, with the changes made since its file was written."""
     with closing(open_store(Settings.load(data=data))) as store:
-        plan = choose_site(store, name).floorplan
+        plan = choose_site(store, name).own
     print(dump_floorplan(plan if secrets else without_secrets(plan)), end="")
     if not secrets and plan != without_secrets(plan):
         notice("notice: sources, contacts and responses were left out; give --secrets for a file to run from")

@@ -20,7 +20,7 @@ from services.gateway.access import (
     token_holder,
 )
 from services.gateway.deployment import Before, Body, Deployment, Here, Limit, Page
-from services.store import accounts, audit, credentials
+from services.store import accounts, audit, credentials, identities
 from services.store.accounts import NAME_PATTERN, OWNER, Account, Role
 
 router = APIRouter(prefix="/api", tags=["accounts"])
@@ -54,14 +54,17 @@ def sign_in(here: Here, login: Login, request: Request, response: Response) -> S
         account = _accept(here, login.invitation, login.password)
     else:
         account = _check(here, login.name.strip().lower(), login.password, address)
+    return open_session(here, account, response, SESSION_SECONDS, path=login.path, secure=request.url.scheme == "https")
+
+
+def open_session(
+    here: Deployment, account: Account, response: Response, seconds: int, *, path: str, secure: bool
+) -> Session:
     cookie, now = credentials.new_token(), here.clock.wall()
     with here.store.writing() as connection:
-        accounts.open_session(connection, session_digest(here, cookie), account, now=now, expires=now + SESSION_SECONDS)
+        accounts.open_session(connection, session_digest(here, cookie), account, now=now, expires=now + seconds)
         audit.record(connection, account.name, "sign in")
-    secure = request.url.scheme == "https"
-    response.set_cookie(
-        COOKIE, cookie, max_age=SESSION_SECONDS, path=login.path, secure=secure, httponly=True, samesite="strict"
-    )
+    response.set_cookie(COOKIE, cookie, max_age=seconds, path=path, secure=secure, httponly=True, samesite="strict")
     return Session(name=account.name, role=account.role, csrf_token=csrf_token(here, cookie))
 
 
@@ -119,6 +122,9 @@ def _check(here: Deployment, name: str, secret: str, address: str) -> Account:
 
 Password = Annotated[str, Field(min_length=credentials.MIN_PASSWORD, max_length=credentials.MAX_PASSWORD)]
 Sites = tuple[Annotated[str, StringConstraints(pattern=SITE_PATTERN)], ...]
+Identity = Annotated[
+    str, Field(pattern=r"^[ -~]{0,255}$", description="An email address or an id at the identity provider, or empty.")
+]
 
 SITE_LIST_BYTES = 2**20
 INVITATION_SECONDS = 7 * DAY
@@ -127,11 +133,16 @@ INVITATION_SECONDS = 7 * DAY
 class AccountView(BaseModel):
     name: str
     role: Role
-    sites: list[str]
+    sites: list[str] = Field(description="Those given to it by name. Its groups give it more.")
+    identity: str | None = Field(None, exclude_if=lambda identity: not identity)
 
-    @classmethod
-    def of(cls, account: Account) -> "AccountView":
-        return cls(name=account.name, role=account.role, sites=sorted(account.sites))
+
+def _views(connection: Connection) -> dict[str, AccountView]:
+    claims = identities.claims(connection)
+    return {
+        name: AccountView(name=name, role=role, sites=sorted(sites), identity=claims.get(name))
+        for name, role, sites in accounts.everyone(connection)
+    }
 
 
 class NewAccount(Body):
@@ -139,11 +150,13 @@ class NewAccount(Body):
     role: Role = "carer"
     sites: Sites = ()
     password: Password | None = Field(None, description="Without one, the account signs in with its token.")
+    identity: Identity = ""
 
 
 class AccountChange(Body):
     sites: Sites | None = None
     password: Password | None = None
+    identity: Identity | None = None
 
 
 class Token(BaseModel):
@@ -175,26 +188,31 @@ Named = Annotated[Account, Depends(_named)]
 @router.get("/accounts")
 def list_accounts(here: Here, _: Admin) -> list[AccountView]:
     with here.store.reading() as connection:
-        return list(map(AccountView.of, accounts.everyone(connection)))
+        return list(_views(connection).values())
 
 
 @router.post("/accounts", status_code=201, max_body_size=SITE_LIST_BYTES)
 def add_account(here: Here, admin: Admin, new: NewAccount) -> Token:
     hashed = _hash(here, new.password)
     with here.store.writing() as connection:
-        return Token(token=accounts.add(connection, new.name, new.role, new.sites, hashed, by=admin.name))
+        token = accounts.add(connection, new.name, new.role, new.sites, hashed, by=admin.name)
+        if new.identity:
+            identities.tie(connection, new.name, new.identity, by=admin.name)
+    return Token(token=token)
 
 
 @router.patch("/accounts/{name}", max_body_size=SITE_LIST_BYTES)
 def change_account(here: Here, admin: Admin, account: Named, change: AccountChange) -> AccountView:
-    """Replace an account's sites, its password, or both. A new password signs it out everywhere."""
+    """Replace an account's sites, its password or its identity. Either of the last two signs it out everywhere."""
     hashed = _hash(here, change.password)
     with here.store.writing() as connection:
         if change.sites is not None:
             accounts.set_sites(connection, account.name, change.sites, by=admin.name)
         if hashed:
             accounts.set_password(connection, account.name, hashed, by=admin.name)
-        return AccountView.of(accounts.get(connection, account.name))
+        if change.identity is not None:
+            identities.tie(connection, account.name, change.identity, by=admin.name)
+        return _views(connection)[account.name]
 
 
 @router.post("/accounts/{name}/token")

@@ -28,8 +28,11 @@ class Answer(Body):
     action: Literal["acknowledge", "resolve", "normal", "confirm"]
 
 
+NoteText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^[^\x00]+$")]
+
+
 class NewNote(Body):
-    text: Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^[^\x00]+$")]
+    text: NoteText
 
 
 class NoteView(BaseModel):

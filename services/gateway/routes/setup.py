@@ -45,9 +45,9 @@ def search_a_broker(here: Here, _: Admin, search: BrokerSearch) -> list[Device]:
 @router.post("/sites/{site}/discovery")
 def search_a_sites_broker(found: SeenSite, _: Admin, search: Search) -> list[Device]:
     """The same, on the broker of the site's first source."""
-    if not found.floorplan.sources:
+    if not (dialled := [source for source in found.floorplan.sources if not source.linked]):
         raise HTTPException(409, "this site has no source to look in")
-    return find_devices(found.floorplan.sources[0], search.seconds)
+    return find_devices(dialled[0], search.seconds)
 
 
 @router.put("/sites/{site}/sensitivity", status_code=204)

@@ -1,10 +1,13 @@
 """The list of sites, how one stands, and adding and removing them."""
 
+import tempfile
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from hallwatch.floorplan.file import MAX_BYTES, parse_floorplan
@@ -12,9 +15,10 @@ from services.bus.payloads import CurrentActivity
 from services.gateway.access import Admin, Person, SeenSite, TendedSite, may_see
 from services.gateway.condition import SiteCard, SiteList
 from services.gateway.deployment import Body, Deployment, Here, Limit
-from services.sites import changes, floorplan_keys
+from services.sites import changes, floorplan_keys, linking
 from services.store import browsing
 from services.store.browsing import Listing
+from services.store.export import export_site
 from services.store.sites import Site
 
 router = APIRouter(prefix="/api/sites", tags=["sites"])
@@ -48,6 +52,16 @@ class NewSite(Body):
     alerts_per_week: float = Field(1.0, gt=0, le=100)
 
 
+class LinkWanted(Body):
+    address: str = Field(description="Where the home reaches the broker, with TLS.", examples=["example.org:8883"])
+    ca_file: str | None = Field(None, description="Where the home keeps a private certificate authority.")
+    renew: bool = Field(False, description="Make a new password, and lock the old one out.")
+
+
+class LinkConfiguration(BaseModel):
+    configuration: str
+
+
 @router.get("")
 def list_sites(
     here: Here,
@@ -57,6 +71,7 @@ def list_sites(
     limit: Limit = 50,
 ) -> SiteList:
     """The caller's sites, worst first."""
+    here.record_view(person.name, "view list")
     with here.store.reading() as connection:
         visible = [site for site in browsing.listings(connection) if may_see(person, site)]
         return here.ranking.page(connection, visible, search=search, offset=offset, limit=limit)
@@ -101,10 +116,32 @@ def remove_site(here: Here, admin: Admin, found: SeenSite) -> None:
         here.announce(site)
 
 
+@router.get("/{site}/export", response_class=StreamingResponse, responses={200: {"content": {"application/zip": {}}}})
+def export(here: Here, admin: Admin, found: SeenSite) -> StreamingResponse:
+    """Everything about a site but its secrets, as `hallwatch site export` writes it."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - it outlives this call
+    export_site(here.store, found.id, file, secrets=False, by=admin.name)
+
+    def chunks() -> Iterator[bytes]:
+        with file:
+            file.seek(0)
+            yield from iter(partial(file.read, 1 << 20), b"")
+
+    headers = {"Content-Disposition": f'attachment; filename="{found.id}.zip"'}
+    return StreamingResponse(chunks(), media_type="application/zip", headers=headers)
+
+
+@router.post("/{site}/link")
+def link(here: Here, admin: Admin, found: SeenSite, wanted: LinkWanted) -> LinkConfiguration:
+    """What makes the home's Mosquitto dial this deployment. It holds the link's password."""
+    text = linking.configuration(here.store, found.id, **wanted.model_dump(), by=admin.name)
+    return LinkConfiguration(configuration=text)
+
+
 @router.get("/{site}/settings")
 def show_settings(here: Here, found: SeenSite) -> dict[str, Any]:
     """The floorplan's own keys, as they were stated. Each secret is a stand-in, which a change may send back."""
-    return floorplan_keys.shown(found.floorplan, here.token)
+    return floorplan_keys.shown(found.own, here.token)
 
 
 @router.patch("/{site}/settings", max_body_size=MAX_BYTES)

@@ -17,7 +17,8 @@ from services.bus import topics
 from services.bus.mqtt import MqttBus
 from services.bus.wire import Bus
 from services.ingest.sources.changes import Change, ChangeFilter, News, Part, SourceState
-from services.ingest.sources.presets import Broker, SensorTopics, topics_by_broker, unheard
+from services.ingest.sources.home_link import HomeLink
+from services.ingest.sources.presets import LINK, Broker, SensorTopics, topics_by_broker, unheard
 from services.runtime.clock import Clock, Timer
 from services.store.sites import Site
 
@@ -116,6 +117,8 @@ class SourceLinks:
     def __init__(self, bus: Bus, clock: Clock) -> None:
         self._bus, self._clock = bus, clock
         self._links: dict[str, _SiteLinks] = {}
+        self.homes: dict[str, HomeLink] = {}
+        """Those that dial us. They have no thread: their messages come by ingest's own session."""
         self._queue: queue.SimpleQueue[tuple[str, News | Trouble]] = queue.SimpleQueue()
 
     def follow(self, site: Site, known: SourceState, since: float | None) -> list[News]:
@@ -129,6 +132,10 @@ class SourceLinks:
         links = self._links[site.id] = _SiteLinks(site.id, sensors)
         ended: list[News] = []
         for broker, theirs in sensors.items():
+            if broker == LINK:
+                home = self.homes[site.id] = HomeLink(theirs, known, self._clock, since)
+                ended += home.changes.news()
+                continue
             changes = ChangeFilter(broker.name, theirs, known, self._clock, since)
             ended += changes.news()
             Link(broker, changes, partial(self._tell, links), self._clock).start(links.stop)
@@ -140,6 +147,7 @@ class SourceLinks:
         return (self._queue.get() for _ in range(self._queue.qsize()))
 
     def stop(self, site: str) -> None:
+        self.homes.pop(site, None)
         if links := self._links.pop(site, None):
             links.stop.set()
 

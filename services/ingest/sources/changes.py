@@ -60,6 +60,9 @@ class SourceState(BaseModel):
     """Where each was heard. Until then, one that no source lists may be behind any of them."""
     down: list[Availability] = []
     """What the journal has been told is out of order."""
+    uptime: int | None = None
+    reached: float = 0.0
+    """Of a home that dials us: its broker's uptime at the last beat, and the earliest that this can have been."""
 
     def keep(self, news: News) -> None:
         if isinstance(news, Said):
@@ -96,6 +99,8 @@ class ChangeFilter:
         """For a sensor whose fields come apart, the place in its `paths` of the best that it has sent."""
         self._pressed: dict[SensorTopics, float] = {}
         self._news: list[News] = []
+        self._sent = 0.0
+        """When the message in hand was sent."""
         self._readers: defaultdict[str, list[Callable[[JsonValue, bool], None]]] = defaultdict(list)
         bridges = dict.fromkeys(sensor.bridge for sensor in sensors if sensor.bridge)
         self._device_lists = {bridge.device_list for bridge in bridges if bridge.device_list}
@@ -117,6 +122,9 @@ class ChangeFilter:
     def topics(self) -> list[str]:
         return list(self._readers)
 
+    def reads(self, topic: str) -> bool:
+        return topic in self._readers
+
     def news(self) -> list[News]:
         """What has come of the calls since the last time."""
         news, self._news = self._news, []
@@ -131,8 +139,9 @@ class ChangeFilter:
         if self._report(("bridge", self._broker), up, self._sensors) and not up:
             self.interrupt()
 
-    def handle(self, message: Message) -> None:
+    def handle(self, message: Message, sent: float | None = None) -> None:
         """Raises `InputError` for a payload that makes no sense, after those who could use it have done so."""
+        self._sent = sent or self._clock.wall()
         limit = values.MAX_LIST_BYTES if message.topic in self._device_lists else values.MAX_PAYLOAD_BYTES
         document = values.decode(message.payload, limit)
         refusal = None
@@ -172,7 +181,7 @@ class ChangeFilter:
         elif state := values.state_of(sensor, field, text):
             before = OFF if sensor.feed and sensor.feed.momentary and state == ON else self._said.get(sensor.name)
             changed = before not in (None, state) and not retained and not self._is_cached(sensor, seen)
-            time = seen or self._clock.wall()
+            time = seen or self._sent
             if not retained:
                 self._heard.add(sensor.name)
             self._settle(sensor, state, time, changed=changed)
@@ -186,15 +195,15 @@ class ChangeFilter:
             is_press = not retained and values.state_of(sensor, field, text) == ON
         else:
             before, self._pressed[sensor] = self._pressed.get(sensor), pressed
-            is_press = abs(self._clock.wall() - pressed) <= PRESS_SECONDS if before is None else pressed != before
+            is_press = abs(self._sent - pressed) <= PRESS_SECONDS if before is None else pressed != before
         if is_press:
             self._report(("device", sensor.name), True)
-            self._news.append(Change(sensor.name, ON, self._clock.wall()))
+            self._news.append(Change(sensor.name, ON, self._sent))
 
     def _is_cached(self, sensor: SensorTopics, seen: float | None) -> bool:
         """Whether this may be what a bridge had saved some time before it stopped, rather than something new."""
         running = self._clock.elapsed() - self._started.get(sensor.bridge, -inf)
-        is_new = seen is not None and self._clock.wall() - seen <= running + 1
+        is_new = seen is not None and self._sent - seen <= running + 1
         return sensor.name not in self._heard and running < CACHE_SECONDS and not is_new
 
     def _settle(self, sensor: SensorTopics, state: str, time: float, *, changed: bool) -> None:

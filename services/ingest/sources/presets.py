@@ -84,11 +84,17 @@ class Broker(NamedTuple):
 
     @classmethod
     def of(cls, source: Source) -> "Broker":
+        if source.linked:
+            return LINK
         return cls(Address.parse(source.broker, source.ca_file), "5" if source.protocol == "5" else "3.1.1")
 
     @property
     def name(self) -> str:
-        return f"the broker at {self.address.host}:{self.address.port}"
+        return "the home" if self == LINK else f"the broker at {self.address.host}:{self.address.port}"
+
+
+LINK = Broker(Address("", 0), "5")
+"""The home's own, when it dials us."""
 
 
 def _title(preset: Preset, base: str) -> str:

@@ -81,4 +81,8 @@ def test_a_new_sensitivity_has_the_site_learned_again(rig):
     assert rig.owner.put("/api/sites/home/sensitivity", json={"alerts_per_week": 0}).status_code == 422
     assert rig.owner.put("/api/sites/home/sensitivity", json={"alerts_per_week": 0.5}).is_success
     site = rig.owner.get("/api/sites/home").json()
-    assert (site["alerts_per_week"], site["learning"]["retraining"], actions(rig)[0]) == (0.5, True, "change site")
+    assert (site["alerts_per_week"], site["learning"]["retraining"], actions(rig)[:2]) == (
+        0.5,
+        True,
+        ["view", "change site"],
+    )

@@ -51,7 +51,7 @@ def test_removing_a_site_takes_its_twin_and_alerts_and_its_entries_in_the_audit_
     assert rig.owner.delete("/api/sites/home").status_code == 204
     assert [site["id"] for site in rig.owner.get("/api/sites").json()["items"]] == ["other"]
     assert rig.owner.get("/api/audit?site=home").json()["items"] == []
-    assert rig.owner.get("/api/audit").json()["items"][0]["action"] == "erase a site"
+    assert [it["action"] for it in rig.owner.get("/api/audit").json()["items"][:2]] == ["view list", "erase a site"]
     rig.add_site("home")
     assert rig.owner.get("/api/sites/home/alerts").json()["items"] == []
 
@@ -149,4 +149,4 @@ def test_accounts_are_managed_over_http_and_each_step_is_audited(rig):
     first = rig.owner.get("/api/audit", params={"limit": 3}).json()
     rest = rig.owner.get("/api/audit", params={"before": first["next"]}).json()
     actions = [entry["action"] for entry in first["items"] + rest["items"]]
-    assert (actions, rest["next"]) == (["renew token", "set sites", "set sites", "add account"], None)
+    assert (actions, rest["next"]) == (["renew token", "view list", "set sites", "set sites", "add account"], None)

@@ -1,10 +1,10 @@
-// For an admin: adding sites, accounts, and the audit log.
+// For an admin: adding sites, accounts, groups, and the audit log.
 
 import { call, get, keepFresh } from "./api.js";
 import { button, choice, field, form, toast } from "./controls.js";
 import { card, el, fold, line, pill, quiet, show, table } from "./dom.js";
 import { invitation } from "./invite.js";
-import { accountName, titled, when } from "./words.js";
+import { accountName, count, identifier, titled, when } from "./words.js";
 
 const AUDIT_PAGE = 25;
 const ROLES = [
@@ -16,6 +16,8 @@ const ROLES = [
 const EXAMPLE = "site: flat-7\nname: Flat 7\ntimezone: Europe/London\nsensors: [hall, kitchen, bedroom, front_door]";
 
 const siteIds = (text) => text.split(/[\s,]+/).filter(Boolean);
+const identityField = (value) =>
+  field("Work email, for single sign-on (optional)", { name: "identity", value, autocapitalize: "none" });
 
 function newSite() {
   const text = field(
@@ -43,6 +45,7 @@ function newAccount(reveal) {
     }),
     choice("Role", { name: "role" }, ROLES),
     field("Sites", { name: "sites", placeholder: "flat-7, flat-8", autocapitalize: "none" }),
+    identityField(),
     field("Password (optional, 10 or more characters)", {
       name: "password",
       type: "password",
@@ -65,7 +68,7 @@ function newAccount(reveal) {
 
 const knownPage = async ([site]) => ({ page: site && (await get(`/sites/${site}/settings`)).notify?.page });
 
-function accountRow({ name, role, sites }, reveal, invited, refresh) {
+function accountRow({ name, role, sites, identity }, reveal, invited, refresh) {
   const path = `/accounts/${name}`;
   const save = (change) =>
     call("PATCH", path, change)
@@ -82,7 +85,7 @@ function accountRow({ name, role, sites }, reveal, invited, refresh) {
     name,
     line("summary", {
       title: name,
-      note: role === "admin" ? "Every site" : sites.join(", ") || "No sites",
+      note: role === "admin" ? "Every site" : sites.join(", ") || "No sites of its own",
       after: pill("past", titled(role)),
     }),
     role !== "admin" &&
@@ -90,6 +93,7 @@ function accountRow({ name, role, sites }, reveal, invited, refresh) {
         save({ sites: siteIds(values.sites) }),
       ),
     role !== "device" && form("form.row", password, "Set", save),
+    role !== "device" && form("form.row", identityField(identity), "Tie", save),
     el(
       "div.row",
       null,
@@ -111,8 +115,41 @@ function accountRow({ name, role, sites }, reveal, invited, refresh) {
   );
 }
 
+function groupForm({ name, sites = [], accounts = [] }, refresh) {
+  const list = (label, key, values) => field(label, { name: key, value: values.join(", "), autocapitalize: "none" });
+  const fields = [
+    !name && field("Group", { name: "group", required: true, placeholder: "elm-court", autocapitalize: "none" }),
+    list("Its homes", "sites", sites),
+    list("Its staff", "accounts", accounts),
+  ];
+  return form("form", fields, name ? "Save group" : "Add group", async (values, node) => {
+    const change = { sites: siteIds(values.sites), accounts: siteIds(values.accounts) };
+    const id = name ?? identifier(values.group);
+    if (!name && (await get("/groups")).some((group) => group.name === id)) throw new Error("That group exists.");
+    await call("PATCH", `/groups/${id}`, change);
+    if (!name) node.reset();
+    toast("Saved.");
+    refresh();
+  });
+}
+
+function groupRow(group, refresh) {
+  const { name, sites, accounts, contacts } = group;
+  const note = [count(sites.length, "home"), count(accounts.length, "account"), count(contacts.length, "contact")];
+  const remove = () =>
+    confirm(`Remove ${name}? Its contacts will no longer be told.`) && call("DELETE", `/groups/${name}`).then(refresh);
+  return fold(
+    `group/${name}`,
+    line("summary", { title: name, note: note.join(", ") }),
+    contacts.length > 0 && quiet(`Told of every home’s alerts: ${contacts.join(", ")}.`),
+    groupForm(group, refresh),
+    el("div", null, button("Remove group", remove, { class: "danger" })),
+  );
+}
+
 export function adminView(main, signal) {
   const [list, secret, log] = [el("div.list"), el("div.stack"), el("div.stack")];
+  const groupList = el("div.list");
   let before = null;
 
   function reveal(name, token) {
@@ -127,8 +164,9 @@ export function adminView(main, signal) {
   }
 
   async function load() {
-    const [accounts, { items, next }] = await Promise.all([
+    const [accounts, groups, { items, next }] = await Promise.all([
       get("/accounts"),
+      get("/groups"),
       get("/audit", { before, limit: AUDIT_PAGE }),
     ]);
     show(
@@ -136,6 +174,10 @@ export function adminView(main, signal) {
       accounts.length
         ? accounts.map((account) => accountRow(account, reveal, secret, refresh))
         : quiet("None yet: only the owner’s token signs in."),
+    );
+    show(
+      groupList,
+      groups.map((group) => groupRow(group, refresh)),
     );
     const turn = (text, cursor) => button(text, () => turnTo(cursor), { "data-from": cursor });
     const rows = items.map((entry) => [
@@ -152,7 +194,15 @@ export function adminView(main, signal) {
     );
   }
 
-  const columns = [el("div.stack", null, newSite(), card("Accounts", secret, list)), newAccount(reveal)];
+  const newGroup = fold(
+    "new-group",
+    el("summary", null, "Add a group, such as a building"),
+    groupForm({}, () => refresh()),
+  );
+  const columns = [
+    el("div.stack", null, newSite(), card("Accounts", secret, list)),
+    el("div.stack", null, newAccount(reveal), card("Groups", groupList, newGroup)),
+  ];
   main.append(el("h1", null, "Manage"), el("div.columns", null, columns), card("Who did what", log));
   const refresh = keepFresh(signal, 30, load, (error) => toast(error.message));
 }

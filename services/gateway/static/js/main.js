@@ -5,12 +5,17 @@ import { call, get, session } from "./api.js";
 import { button, field, form } from "./controls.js";
 import { card, el, quiet } from "./dom.js";
 import { joinView } from "./invite.js";
+import { responsesView } from "./responses.js";
 import { siteView } from "./site.js";
 import { startView } from "./start.js";
 import { triageView } from "./triage.js";
 import { accountName } from "./words.js";
 
 const RETRY_MS = 3000;
+const REFUSALS = {
+  "#/sign-in/unknown": "That work account has no access to Hallwatch. Ask an admin for it.",
+  "#/sign-in/failed": "Signing in with your work account failed. Try again, or tell an admin.",
+};
 const main = document.getElementById("main");
 let leaving = new AbortController();
 
@@ -36,6 +41,7 @@ function route() {
   clear();
   if (view === "join") joinView(main, rest, (opened) => Object.assign(session, opened));
   else if (view === "sites" && site) siteView(main, leaving.signal, site, tab);
+  else if (view === "responses") responsesView(main, leaving.signal);
   else if (view === "start" && session.role === "admin") startView(main, leaving.signal, site, tab);
   else if (view === "manage" && session.role === "admin") adminView(main, leaving.signal);
   else triageView(main, leaving.signal, { skipIfAlone: view !== "sites" });
@@ -64,7 +70,15 @@ function askToSignIn() {
     );
   });
   const hint = quiet("First time? Leave the name empty, and paste the token from the file “token” in the data folder.");
-  main.append(el("section.card.narrow", null, el("h1", null, "Sign in"), signIn, hint));
+  const title = el("h1", null, "Sign in");
+  main.append(el("section.card.narrow", null, title, signIn, hint));
+  get("/oidc").then(
+    ({ start }) => {
+      const refusal = REFUSALS[location.hash] && el("p.problem", { role: "alert" }, REFUSALS[location.hash]);
+      title.after(el("div.stack", null, refusal, el("a.button.primary", { href: start }, "Use your work account")));
+    },
+    () => {}, // There is no identity provider.
+  );
 }
 
 function start() {

@@ -8,6 +8,7 @@ import { drillCard } from "./deliveries.js";
 import { card, el, line, quiet } from "./dom.js";
 import { inviteSection } from "./invite.js";
 import { limitsSection } from "./limits.js";
+import { linkSection } from "./link.js";
 import { roomsSection } from "./rooms.js";
 import { length, when } from "./words.js";
 
@@ -17,6 +18,7 @@ const SECTIONS = {
   limits: { title: "When to ring", note: "Sensitivity, limits, curfew and check-ins", build: limitsSection },
   rooms: { title: "Rooms and sensors", note: "Move, add or replace a sensor", build: roomsSection },
   invite: { title: "Invite a relative", note: "With a code for their phone", build: inviteSection, admin: true },
+  link: { title: "Link from the home", note: "For a broker that dials out", build: linkSection, admin: true },
   log: { title: "Try it on past days", note: "See what Hallwatch would have told you", build: backtestTab },
 };
 
@@ -79,7 +81,9 @@ function removal({ site, path }) {
     },
   );
   remove.dataset.level = "alarm";
-  return card("Remove this home", quiet("Its readings, alerts and what was learned are deleted for good."), remove);
+  const copy = el("div", null, el("a.button", { href: `api${path}/export`, download: true }, "Export everything"));
+  const warning = quiet("Its readings, alerts and what was learned are deleted for good.");
+  return [card("A copy of its data", copy), card("Remove this home", warning, remove)];
 }
 
 export function settingsTab(body, context) {

@@ -5,6 +5,7 @@ import { follow, get, keepFresh, session } from "./api.js";
 import { button } from "./controls.js";
 import { card, el, pill, quiet, show } from "./dom.js";
 import { badge } from "./icons.js";
+import { jobList } from "./jobs.js";
 import { ago, count, spaced } from "./words.js";
 
 const PAGE = 50;
@@ -49,7 +50,10 @@ export function triageView(main, signal, { skipIfAlone }) {
   });
   const [tally, list, pager] = [el("div.row"), el("ul.sites"), el("div.row")];
   const head = el("div.row.spread", { hidden: true }, el("h1", null, "Homes"), search);
-  main.append(head, tally, list, pager);
+  const jobs = el("div", { hidden: true });
+  const loadJobs = jobList(jobs, () => refresh());
+  const report = el("p", { hidden: true }, el("a", { href: "#/responses" }, "Alerts and response times"));
+  main.append(head, tally, jobs, list, pager, report);
 
   function turnTo(start) {
     offset = start;
@@ -63,7 +67,7 @@ export function triageView(main, signal, { skipIfAlone }) {
     if (skipIfAlone && homes.length === 1 && total <= 2) return location.replace(`#/sites/${homes[0].id}`);
     if (skipIfAlone && !total && session.role === "admin") return location.replace("#/start");
     if (offset && !items.length) return turnTo(0);
-    [skipIfAlone, head.hidden] = [false, false];
+    [skipIfAlone, head.hidden, report.hidden] = [false, false, !total];
     document.title = `${levels.alarm ? `${count(levels.alarm, "alert")} · ` : ""}Homes · Hallwatch`;
     show(
       tally,
@@ -76,6 +80,7 @@ export function triageView(main, signal, { skipIfAlone }) {
       offset + PAGE < total && button("Next", () => turnTo(offset + PAGE)),
       total > PAGE && quiet(`${offset + 1} to ${offset + items.length} of ${total}`),
     );
+    await loadJobs();
   }
 
   const refresh = keepFresh(signal, 5, load, (error) => {
