@@ -138,7 +138,8 @@ class NoMovement(Detector[Patience, Reported]):
         out = chance_out(scene, layout)
         timers = [*self.learned_timers(self._price), self._set_timer(out)]
         if out < 1 - MAY_BE:
-            since = scene.resident.settled if layout.floorplan.pets else scene.resident.on_feet
+            resident = scene.resident
+            since = resident.settled if layout.floorplan.pets else max(resident.on_feet, resident.back_since)
             timers.append(Timer(since + LONGEST_SECONDS, "longest", since))
         running = (timer for timer in timers if getattr(reported, timer.name) != timer.since)
         return min(running, default=Timer(inf, "", 0.0), key=lambda timer: timer.due)

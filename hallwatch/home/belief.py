@@ -196,9 +196,14 @@ class Belief:
         if moves:
             resident.came_from, resident.arrived, resident.astray = last, time, False
         resident.sensor = sensor
-        if by_hand or (bustle >= SURE_BUSTLE * pet and (walks or (layout.has_one_spot and bustle > 3))):
+        is_up = by_hand or (bustle >= SURE_BUSTLE * pet and (walks or (layout.has_one_spot and bustle > 3)))
+        if sensor in layout.outer_doors:  # A caller can open it too, so it takes a sign indoors just before or after.
+            is_up = last not in layout.outer_doors and silence < WALK_SECONDS
+        elif last in layout.outer_doors and silence < WALK_SECONDS:
+            is_up = True
+        if is_up:
             resident.on_feet = time
-        if moves or resident.on_feet == time:
+        if moves or by_hand or is_up:
             resident.settled, resident.stirred = time, None
         elif time - resident.settled >= STAYED_SECONDS:
             self._stir(time)
