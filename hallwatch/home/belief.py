@@ -166,6 +166,8 @@ class Belief:
         """A sign of something at `sensor`. If it was `held` on, the movement has lasted since it fired."""
         resident, layout = self.resident, self.layout
         gap = time - resident.heard
+        if self._pet_bustle and resident.leaving and gap > DOORSTEP_SECONDS:
+            resident.bustle = 0.0  # Whoever made it may have gone, and the pet must not pass for them.
         bustle = bustle_after(resident.bustle, gap, weight)
         by_hand, pet = sensor in layout.contacts, self._pet_bustle
         if pet:
@@ -253,10 +255,10 @@ class Belief:
         since_door, silence = time - resident.left, time - resident.seen
         odds = self._odds_out_before(sensor, silence) if resident.leaving and silence > 5 else resident.out
         if not doubtful:
-            ratio = if_empty(sensor, since_door, gap, layout)
-            odds = min(SURE_ODDS, odds * ratio * (HAND_IF_EMPTY if sensor in layout.contacts else 1.0))
+            ratio = if_empty(sensor, since_door, gap, layout) * (HAND_IF_EMPTY if sensor in layout.contacts else 1.0)
+            odds = min(SURE_ODDS, odds * ratio)
         if since_door < 2 * DOORSTEP_SECONDS and resident.leaving and not doubtful:
-            resident.out = min(odds, resident.out * ratio)
+            resident.out *= ratio  # Not `odds`: the radar of the room that they left may not have let go yet.
         else:
             was_out = resident.out > 1 or (resident.leaving and self._odds_out_before(sensor, silence) > 1)
             resident.out, resident.leaving = odds, False
