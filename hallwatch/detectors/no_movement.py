@@ -5,6 +5,7 @@ which it seems to be. Weakness: a collapse in bed looks like sleep until the usu
 the doorway on the way out looks like an outing.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from math import inf
@@ -16,7 +17,7 @@ from hallwatch.detectors.base import REMINDER_SECONDS, Detector, Finding, Learne
 from hallwatch.detectors.hazard.model import Curves, Ladder, Limit, Spell, price_for
 from hallwatch.detectors.hazard.priors import BUILT_IN_LADDER, BUILT_IN_PRICE, SILENCE, STAY
 from hallwatch.detectors.hazard.spells import Describer, Rhythm
-from hallwatch.detectors.set_limits import outing_deadline, stillness_deadline
+from hallwatch.detectors.set_limits import curfew_deadline, stillness_deadline
 from hallwatch.home.layout import RESTING
 from hallwatch.home.rhythm import night_share
 from hallwatch.home.state import LONG_AGO
@@ -48,6 +49,9 @@ OUTAGE_SECONDS = 15 * MINUTE
 
 UNUSUAL = 0.25
 """The strangeness from which going out is urgent."""
+
+FIXED = {"max_still": "set", "max_out": "set", "curfew": "set", "longest": "longest"}
+"""The timers that nothing learned can move, each with what its alert's evidence calls the limit."""
 
 
 class Patience(Learned):
@@ -82,7 +86,9 @@ class Reported:
     silence: float = LONG_AGO
     stay: float = LONG_AGO
     longest: float = LONG_AGO
-    set_limit: float = LONG_AGO
+    max_still: float = LONG_AGO
+    max_out: float = LONG_AGO
+    curfew: float = LONG_AGO
     absence: float = LONG_AGO
     asking: Asking = field(default_factory=Asking)
 
@@ -136,7 +142,7 @@ class NoMovement(Detector[Patience, Reported]):
     def _next(self) -> Timer:
         scene, reported, layout = self.scene, self.state, self.layout
         out = chance_out(scene, layout)
-        timers = [*self.learned_timers(self._price), self._set_timer(out)]
+        timers = [*self.learned_timers(self._price), *self._set_timers(out)]
         if out < 1 - MAY_BE:
             resident = scene.resident
             since = resident.settled if layout.floorplan.pets else max(resident.on_feet, resident.back_since)
@@ -187,41 +193,31 @@ class NoMovement(Detector[Patience, Reported]):
         showing = min(blind * (1 + blind / OUTAGE_SECONDS), self._silence_limit(anywhere, price).seconds)
         return max(due, scene.resumed + showing)
 
-    def _set_timer(self, out: float) -> Timer:
+    def _set_timers(self, out: float) -> Iterator[Timer]:
         """Each of the user's limits holds whenever it may apply."""
-        scene, resident, limits = self.scene, self.scene.resident, self.layout.floorplan.limits
-        due = inf
-        if not self._has_set_limits:
-            return Timer(due, "set_limit", resident.seen)
-        if out < 1 - MAY_BE:
-            due = max(stillness_deadline(resident.seen, limits, self.clock), moving_until(scene, self.layout))
-        if out > MAY_BE:
-            due = min(due, outing_deadline(resident.seen, limits, self.clock))
-        return Timer(due, "set_limit", resident.seen)
+        scene, seen, limits = self.scene, self.scene.resident.seen, self.layout.floorplan.limits
+        if self._has_set_limits and out < 1 - MAY_BE:
+            due = max(stillness_deadline(seen, limits, self.clock), moving_until(scene, self.layout))
+            yield Timer(due, "max_still", seen)
+        if limits.curfew and out > MAY_BE:
+            yield Timer(curfew_deadline(seen, limits.curfew, self.clock), "curfew", seen)
+        if limits.max_out_minutes and out > MAY_BE:
+            yield Timer(seen + limits.max_out_minutes * MINUTE, "max_out", seen)
 
     def _context(self) -> str:
         scene, layout = self.scene, self.layout
         where = "out" if chance_out(scene, layout) > LIKELY else layout.room_of.get(last_place(scene, layout), "")
         return f"{where}/{'night' if night_share(self.describer.hour(scene.resident.seen)) > 0.5 else 'day'}"
 
-    def on_deadline(self) -> Finding | None:
+    def on_deadline(self) -> Finding:
         scene, timer = self.scene, self._next()
         setattr(self.state, timer.name, timer.since)
-        out, limits = chance_out(scene, self.layout), self.layout.floorplan.limits
-        is_set = timer.name == "set_limit"
-        if (
-            out > MAY_BE and outing_deadline(timer.since, limits, self.clock) <= scene.now
-            if is_set
-            else out > 1 - MAY_BE
-        ):
-            finding = self._gone(timer, out)
-        else:
-            finding = self._down(timer, out)
-        if finding is None or not (is_set or timer.name == "longest"):
-            return finding
-        return finding._replace(evidence={"limit": "set" if is_set else "longest"})
+        out = chance_out(scene, self.layout)
+        is_gone = timer.name in ("curfew", "max_out") or out > 1 - MAY_BE
+        finding = self._gone(timer) if is_gone else self._down(timer, out)
+        return finding._replace(evidence={"limit": FIXED[timer.name]}) if timer.name in FIXED else finding
 
-    def _gone(self, timer: Timer, out: float) -> Finding | None:
+    def _gone(self, timer: Timer) -> Finding:
         scene, layout = self.scene, self.layout
         lasted, left = duration(scene.now - timer.since), time_of_day(timer.since, layout.zone)
         door, curfew = scene.door if scene.door in layout.room_of else "", layout.floorplan.limits.curfew
@@ -230,9 +226,9 @@ class NoMovement(Detector[Patience, Reported]):
             "out_at_night", "care", "critical", door, timer.since, "", "stillness", context=self._context()
         )
         finding = finding._replace(reminder=REMINDER_SECONDS)
-        if timer.name == "set_limit":
-            if curfew and curfew.covers(self.clock.hour(scene.now)):
-                return finding._replace(reason=f"{gone}; the curfew set for this home is {curfew}.")
+        if timer.name == "curfew":
+            return finding._replace(reason=f"{gone}; the curfew set for this home is {curfew}.")
+        if timer.name == "max_out":
             reason = f"{gone}; that is over the limit set for this home."
             return finding._replace(kind="long_absence", severity="high", reason=reason)
         is_new = self.state.absence < scene.resident.absent_since or self.state.absence == LONG_AGO
@@ -253,21 +249,21 @@ class NoMovement(Detector[Patience, Reported]):
         last = f"{place(layout.room_of[sensor])} at {time_of_day(timer.since, layout.zone)}" if sensor else ""
         usual = timer.limit.usual if timer.limit and timer.limit.usual < timer.limit.seconds else None
         norm = f"at this hour usually under {duration(usual)}" if usual else "that is too long to leave unchecked"
-        if timer.name == "set_limit":
+        if timer.name == "max_still":
             norm = "that is over the limit set for this home"
         severity: Severity = "critical" if sensor and layout.kind_at(sensor) not in RESTING else "high"
         kind, reason = self.name, f"No movement for {lasted}, last {last}; {norm}."
         began, hour = self.describer.hour(timer.since), self.describer.hour(scene.now)
         if not sensor:
-            reason = f"No movement has been heard for {lasted}, since watching began."
+            reason = f"No movement has been heard for {lasted}, since watching began; {norm}."
         elif layout.floorplan.pets and timer.since < resident.seen:
             kind, severity = "no_sign_of_person", "high"
             reason = f"No sure sign of a person for {lasted}, last {last}; {norm}. What has moved since may be a pet."
         elif timer.since < resident.seen or (timer.name == "stay" and moving_until(scene, layout) > scene.now):
             kind, severity = "overstay", "high"
-            reason = f"Not seen up and about for {lasted}, since {last}, with only small movements there; {norm}."
+            reason = f"Not seen up and about for {lasted}, last {last}, with only small movements since; {norm}."
         elif out > LIKELY:
-            reason = f"No movement for {lasted}, last {last}. They may have gone out, or be down by the door."
+            reason = f"No movement for {lasted}, last {last}; {norm}. They may have gone out, or be down by the door."
         elif layout.kind_at(sensor) == "bedroom" and night_share(began) > 0.1 and 5 <= hour < 13:
             kind, reason = "not_up", f"Not up as usual: no movement for {lasted}, last {last}; {norm}."
         if resident.unwatched >= OUTAGE_SECONDS / 3:

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from hallwatch.floorplan.schema import Limits
+from hallwatch.floorplan.schema import Curfew, Limits
 from hallwatch.home.rhythm import LocalClock
 from hallwatch.units import HOUR, MINUTE
 
@@ -29,14 +29,10 @@ def stillness_deadline(since: float, limits: Limits, clock: LocalClock) -> float
     return since + by_night
 
 
-def outing_deadline(left: float, limits: Limits, clock: LocalClock) -> float:
-    due = left + (limits.max_out_minutes or inf) * MINUTE
-    if curfew := limits.curfew:
-        soonest = left + DOORSTEP_SECONDS
-        if curfew.covers(clock.hour(soonest)):
-            return min(due, soonest)
-        starts = soonest + (curfew.start_hour - clock.hour(soonest)) % 24 * HOUR
-        due = min(
-            due, 1 + starts + ((curfew.start_hour - clock.hour(starts) + 12) % 24 - 12) * HOUR
-        )  # Clocks may change.
-    return due
+def curfew_deadline(left: float, curfew: Curfew, clock: LocalClock) -> float:
+    soonest = left + DOORSTEP_SECONDS
+    if curfew.covers(clock.hour(soonest)):
+        return soonest
+    starts = soonest + (curfew.start_hour - clock.hour(soonest)) % 24 * HOUR
+    clock_change = (curfew.start_hour - clock.hour(starts) + 12) % 24 - 12
+    return 1 + starts + clock_change * HOUR
