@@ -118,8 +118,11 @@ class Overstay(Detector[StayLimits, Visits]):
         held = bool(scene.lit) and held_on(scene, self.layout) == [resident.sensor]
         return due if held or max(due, scene.now) <= resident.seen + STIRRING_SECONDS else inf
 
+    def _entered(self) -> float:
+        return max(self.scene.resident.arrived, self.scene.resident.back_since)
+
     def _hard_deadline(self) -> float:
-        scene, layout, entered = self.scene, self.layout, self.scene.resident.arrived
+        scene, layout, entered = self.scene, self.layout, self._entered()
         if not layout.max_stay or self.state.over_limit == entered or chance_out(scene, layout) > 1 - MAY_BE:
             return inf
         return entered + layout.max_stay.get(layout.room_of.get(last_place(scene, layout), ""), inf)
@@ -135,7 +138,7 @@ class Overstay(Detector[StayLimits, Visits]):
         room, is_set = layout.room_of.get(sensor, ""), self._hard_deadline() <= scene.now
         if is_set:
             usual = self._limit(state.in_room) if self._where(state.in_room) else None
-            state.over_limit = since = scene.resident.arrived
+            state.over_limit = since = self._entered()
             context, norm = "", f"the limit set for this room is {duration(layout.max_stay[room])}"
         else:
             visit = min(state.in_room, state.spot, key=self._due)
@@ -149,4 +152,5 @@ class Overstay(Detector[StayLimits, Visits]):
 
     def is_over(self, finding: Finding) -> bool:
         resident = self.scene.resident
-        return resident.arrived > finding.since and resident.on_feet >= resident.arrived
+        has_answered = resident.on_feet > max(resident.heard, finding.since)
+        return has_answered or finding.since < resident.arrived <= resident.on_feet
