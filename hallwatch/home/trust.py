@@ -47,9 +47,12 @@ class Trust:
         self.layout, self.scene, self.health = layout, scene, scene.health
         self._beside_doors = {door: layout.beside(door) - layout.contacts for door in layout.outer_doors}
 
+    def _may_lead_out(self, sensor: str) -> bool:
+        return self.layout.kind_at(sensor) not in (*RESTING, "bathroom")
+
     def is_beside_dead_door(self, sensor: str) -> bool:
         scene = self.scene
-        return self.layout.kind_at(sensor) not in (*RESTING, "bathroom") and any(
+        return self._may_lead_out(sensor) and any(
             sensor in beside and (scene.faulty.get(door) == "silent" or door in scene.unavailable)
             for door, beside in self._beside_doors.items()
         )
@@ -129,7 +132,8 @@ class Trust:
         front_door = sorted(layout.outer_doors.difference(layout.habits.unfamiliar), key=self._idle_order)[:1]
         for name in sorted(layout.beside(sensor)):
             rests = name not in layout.contacts and layout.kind_at(name) in (*RESTING, "office")
-            if (rests or name in front_door) and scene.fired.get(name, LONG_AGO) < since:
+            leads_out = name in front_door and self._may_lead_out(sensor)
+            if (rests or leads_out) and scene.fired.get(name, LONG_AGO) < since:
                 suspects += [name] * (name in blamed and blamed[name] < since and name not in scene.faulty)
                 blamed.setdefault(name, since)
         at_night = night_share(layout.body_hour(clock.hour(since))) > 0.5
