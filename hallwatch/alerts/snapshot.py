@@ -8,13 +8,15 @@ from pydantic import ValidationError
 
 from hallwatch.alerts.blindness import Outage
 from hallwatch.alerts.ledger import Cases
+from hallwatch.detectors.base import REMINDER_SECONDS, Finding
 from hallwatch.detectors.catalogue import DETECTORS
 from hallwatch.detectors.format_1 import MERGED
 from hallwatch.detectors.own import adapter
 from hallwatch.errors import InputError, explain
-from hallwatch.home.state import HomeState
+from hallwatch.home.state import LONG_AGO, HomeState
 from hallwatch.home.whereabouts import LEAVES
 from hallwatch.messages.aadp import Verdict
+from hallwatch.units import DAY
 
 
 @dataclass(slots=True)
@@ -41,22 +43,23 @@ def _upgrade(snapshot: str) -> str:
         return snapshot
     stored = json.loads(snapshot)
     scene, states = stored["scene"], stored["states"]
-    seen, has_left = max(scene["moved"], scene["stirred"]), scene["door"] and scene["since_door"] <= 1
-    scene["resident"] = {
-        **dict.fromkeys(("seen", "heard", "settled", "on_feet", "arrived"), seen),
-        **{
-            "sensor": scene["sensor"],
-            "left": scene["door_used"],
-            "leaving": bool(has_left),
-            "out": LEAVES * bool(has_left),
-        },
-    }
+    seen, has_left = max(scene["moved"], scene["stirred"]), bool(scene["door"]) and scene["since_door"] <= 1
+    stay, told = states.get("overstay", {}), {"faults": scene["faulty"]}
+    entered = stay["entered"] if stay.get("room") else seen
+    resident = dict.fromkeys(("seen", "heard"), seen) | dict.fromkeys(("settled", "on_feet", "arrived"), entered)
+    resident |= {"sensor": scene["sensor"], "left": scene["door_used"], "leaving": has_left, "out": LEAVES * has_left}
+    scene["resident"] = resident
     scene["health"] = {**states.get("sensor_chattering", {}), **states.get("sensor_silent", {})}
-    told = {"faults": scene["faulty"]}
-    states |= {"no_movement": {}, "overstay": {}, "sensor_silent": told, "sensor_chattering": told}
+    stay["over_limit"] = entered if stay.get("over_limit") else LONG_AGO
+    states |= {"no_movement": {}, "overstay": stay, "sensor_silent": told, "sensor_chattering": told}
     for case in stored["cases"]["running"]:
         if case["detector"] in (*MERGED, "no_movement"):
             case["detector"], states["no_movement"] = "no_movement", {"silence": seen}
+        if (finding := Finding(*case["finding"])).family == "stillness":
+            resident["on_feet"] = min(resident["on_feet"], finding.since)
+            case["finding"] = finding._replace(reminder=DAY if finding.kind == "long_absence" else REMINDER_SECONDS)
+            if case["alert"] and case["alert"]["status"] == "acknowledged":
+                case["remind"] = scene["now"] + case["finding"].reminder
     return json.dumps(stored | {"format": 2})
 
 
