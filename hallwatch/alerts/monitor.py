@@ -1,5 +1,6 @@
 """The state machine that turns a site's steps and verdicts into alerts."""
 
+import logging
 from dataclasses import replace
 from math import inf
 from typing import TYPE_CHECKING
@@ -27,7 +28,7 @@ from hallwatch.alerts.renaming import follow_renames
 from hallwatch.alerts.situation import Situation, describe_situation
 from hallwatch.alerts.snapshot import Memory, dump_memory, load_memory, shifted
 from hallwatch.detectors import own
-from hallwatch.detectors.base import AnyDetector
+from hallwatch.detectors.base import AnyDetector, Learned
 from hallwatch.detectors.catalogue import DETECTORS, for_devices
 from hallwatch.detectors.check_in import CheckIn
 from hallwatch.detectors.no_movement import NoMovement
@@ -48,6 +49,8 @@ if TYPE_CHECKING:
 HORIZON_SECONDS = 2 * MINUTE
 """No learned timer is shorter, so deadlines are worked out this long after a reading rather than at every one."""
 
+log = logging.getLogger(__name__)
+
 
 class Monitor:
     """Watches one site. Its alerts depend on the steps, the verdicts and the model, and on nothing else."""
@@ -67,19 +70,24 @@ class Monitor:
 
     def _configure(self, model: "Model") -> None:
         self._model, self._own = model, model.detectors.own
-        layout, states = Layout(model.floorplan, model.detectors.habits), self._memory.states
-        kinds: dict[str, type[AnyDetector]] = DETECTORS | ({CheckIn.name: CheckIn} if model.floorplan.check_in else {})
-        detectors = [
-            kinds[name](layout, self._scene, learned, states.get(name))
-            if name in kinds
-            else own.start(name, model.detectors.given, layout, self._scene, learned, states.get(name))
-            for name, learned in (for_devices(model.floorplan) | model.detectors.limits).items()
-        ]
+        layout = Layout(model.floorplan, model.detectors.habits)
+        limits = for_devices(model.floorplan) | model.detectors.limits
+        detectors = [self._start(name, learned, layout) for name, learned in limits.items()]
         self._runner = DetectorRunner(layout, self._scene, detectors)
         for detector in detectors:
             if isinstance(detector, CheckIn):
                 detector.questions = self.questions
         self._horizon = min([HORIZON_SECONDS, *layout.hard_limits()])
+
+    def _start(self, name: str, learned: Learned, layout: Layout) -> AnyDetector:
+        given = layout, self._scene, learned, self._memory.states.get(name)
+        if name not in DETECTORS:
+            return own.start(name, self._model.detectors.given, *given)
+        try:
+            return (CheckIn if name == CheckIn.name and layout.floorplan.check_in else DETECTORS[name])(*given)
+        except Exception as error:
+            log.exception("the detector %s can't run", name)
+            return own.stand_in(name, f"can't be started, with {type(error).__name__}")(*given)
 
     def adopt(self, model: "Model") -> None:
         """Change to another model. Running timers, open alerts, the mode and feedback are kept."""

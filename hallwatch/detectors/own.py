@@ -88,6 +88,13 @@ class StandIn(Detector[Learned, Any]):
         self.due = self.scene.now + HOUR
         return failure(self.name, self.what, self.scene.now)._replace(lasts=2 * HOUR)
 
+    def is_over(self, finding: Finding) -> bool:
+        return False
+
+
+def stand_in(name: str, what: str) -> type[AnyDetector]:
+    return type(name, (StandIn,), {"name": name, "what": what})
+
 
 def start(name: str, given: Kinds, layout: Layout, scene: HomeState, stored: Learned, state: Any) -> AnyDetector:
     """The detector, from its stored limits and its state or the JSON of that; or else a stand-in."""
@@ -97,8 +104,7 @@ def start(name: str, given: Kinds, layout: Layout, scene: HomeState, stored: Lea
     except Exception as error:
         log.error("the detector %s can't run: %s", name, error)
         what = "can't be started" if name in given or name in installed_detectors() else "is not installed"
-        stand_in: AnyDetector = type(name, (StandIn,), {"name": name, "what": what})(layout, scene, stored, state)
-        return stand_in
+        return stand_in(name, what)(layout, scene, stored, state)
     try:
         detector.state = detector.state if state is None else adapter(kind.state_type).validate_python(state)
     except ValueError:
