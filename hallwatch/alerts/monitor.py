@@ -83,8 +83,9 @@ class Monitor:
         given = layout, self._scene, learned, self._memory.states.get(name)
         if name not in DETECTORS:
             return own.start(name, self._model.detectors.given, *given)
+        kind: type[AnyDetector] = CheckIn if name == CheckIn.name and layout.floorplan.check_in else DETECTORS[name]
         try:
-            return (CheckIn if name == CheckIn.name and layout.floorplan.check_in else DETECTORS[name])(*given)
+            return kind(*given)
         except Exception as error:
             log.exception("the detector %s can't run", name)
             return own.stand_in(name, f"can't be started, with {type(error).__name__}")(*given)

@@ -38,6 +38,8 @@ def follow_renames(memory: Memory, before: Floorplan, plan: Floorplan) -> None:
     for field in fields(scene):
         setattr(memory.scene, field.name, getattr(scene, field.name))
     memory.states = {name: carry_over(state, names, plan) for name, state in memory.states.items()}
+    for outage in memory.outages:
+        outage.sensors = tuple(names.get(name, name) for name in outage.sensors)
     for case in memory.cases.running:
         if case.detector and case.finding.sensor in names:
             case.finding = case.finding._replace(sensor=names[case.finding.sensor])

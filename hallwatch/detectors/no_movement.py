@@ -145,7 +145,7 @@ class NoMovement(Detector[Patience, Reported]):
         timers = [*self.learned_timers(self._price), *self._set_timers(out)]
         if out < 1 - MAY_BE:
             resident = scene.resident
-            since = resident.settled if layout.floorplan.pets else max(resident.on_feet, resident.back_since)
+            since = resident.settled if layout.floorplan.pets else max(resident.on_feet, resident.entered)
             timers.append(Timer(since + LONGEST_SECONDS, "longest", since))
         running = (timer for timer in timers if getattr(reported, timer.name) != timer.since)
         return min(running, default=Timer(inf, "", 0.0), key=lambda timer: timer.due)
@@ -209,7 +209,7 @@ class NoMovement(Detector[Patience, Reported]):
         where = "out" if chance_out(scene, layout) > LIKELY else layout.room_of.get(last_place(scene, layout), "")
         return f"{where}/{'night' if night_share(self.describer.hour(scene.resident.seen)) > 0.5 else 'day'}"
 
-    def on_deadline(self) -> Finding:
+    def on_deadline(self) -> Finding | None:
         scene, timer = self.scene, self._next()
         setattr(self.state, timer.name, timer.since)
         out = chance_out(scene, self.layout)

@@ -11,7 +11,7 @@ A trigger is not a sign of health. It may be:
 
 from hallwatch.events import OFF, ON
 from hallwatch.home.layout import TOGETHER_SECONDS, Layout
-from hallwatch.home.rhythm import LocalClock, ramp
+from hallwatch.home.rhythm import LocalClock, night_share, ramp
 from hallwatch.home.state import LONG_AGO, HomeState
 from hallwatch.home.trust import Trust
 from hallwatch.home.whereabouts import (
@@ -167,7 +167,8 @@ class Belief:
         resident, layout = self.resident, self.layout
         gap = time - resident.heard
         if self._pet_bustle and resident.leaving and gap > DOORSTEP_SECONDS:
-            resident.bustle = 0.0  # Whoever made it may have gone, and the pet must not pass for them.
+            # Whoever made the bustle may have gone. By night that is the graver case, so a pet must not pass for them.
+            resident.bustle *= 1 - night_share(layout.body_hour(self.scene.hour))
         bustle = bustle_after(resident.bustle, gap, weight)
         by_hand, pet = sensor in layout.contacts, self._pet_bustle
         if pet:
@@ -186,8 +187,13 @@ class Belief:
         resident.unwatched = 0.0
         if doubtful:
             self._stir(time)
-            return
-        last = resident.sensor
+        else:
+            self._place(time, sensor, silence)
+
+    def _place(self, time: float, sensor: str, silence: float) -> None:
+        """The sign was the resident's: are they on their feet, or only stirring?"""
+        resident, layout = self.resident, self.layout
+        last, bustle, pet, by_hand = resident.sensor, resident.bustle, self._pet_bustle, sensor in layout.contacts
         moves = last != sensor and layout.spot_of.get(last) != layout.spot_of[sensor]
         if moves and last and not by_hand and (silence < TOGETHER_SECONDS or layout.are_one(last, sensor)):
             moves, sensor = False, sensor if silence >= TOGETHER_SECONDS else last

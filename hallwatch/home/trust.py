@@ -48,7 +48,7 @@ class Trust:
         self._beside_doors = {door: layout.beside(door) - layout.contacts for door in layout.outer_doors}
 
     def _may_lead_out(self, sensor: str) -> bool:
-        return self.layout.kind_at(sensor) not in (*RESTING, "bathroom")
+        return sensor in self.layout.room_of and self.layout.kind_at(sensor) not in (*RESTING, "bathroom")
 
     def is_beside_dead_door(self, sensor: str) -> bool:
         scene = self.scene

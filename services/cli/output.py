@@ -27,7 +27,8 @@ def show_alert(alert: Alert, zone: tzinfo, *, as_json: bool, with_site: bool = F
         print(alert.model_dump_json(), flush=True)
         return
     site = f"{alert.site}  " if with_site else ""
-    status = "" if alert.status == "open" else f" ({alert.status})"
+    change = "updated" if alert.status == "open" else alert.status
+    status = f" ({change})" if alert.revision else ""
     time = f"{(alert.updated or alert.time).astimezone(zone):%a %Y-%m-%d %H:%M}"
     print(f"{time}  {site}{alert.severity:<8}  {alert.kind:<16}  {alert.reason}{status}", flush=True)
 
