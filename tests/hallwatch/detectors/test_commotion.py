@@ -45,6 +45,14 @@ def test_a_search_while_the_resident_is_out_is_a_security_alert():
     assert (alerts[-1].kind, alerts[-1].category) == ("search", "security")
 
 
+@pytest.mark.parametrize(("opened_on_the_way", "rings"), [([], False), (["fridge"], True)])
+def test_with_pets_a_search_takes_a_hand(opened_on_the_way, rings):
+    model = trained().under(FLAT.model_copy(update={"pets": True}))
+    alerts = opened(model, go_out(NOON), walk(NOON + HOUR, *[*opened_on_the_way, *ROOMS] * 5, every=9))
+    assert ("search" in kinds(alerts)) == rings
+    assert "search" in kinds(opened(trained(), go_out(NOON), walk(NOON + HOUR, *ROOMS * 5, every=9)))
+
+
 def test_movement_that_ignores_the_paths_is_caught():
     assert "erratic_movement" in kinds(opened(trained(), jumps(30)))
 

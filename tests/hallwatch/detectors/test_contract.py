@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from functools import cache
+from random import Random
 
 import pytest
 from pydantic import ValidationError
@@ -10,13 +11,16 @@ from pydantic import ValidationError
 from hallwatch.alerts.monitor import Monitor
 from hallwatch.detectors.catalogue import DETECTORS
 from hallwatch.detectors.learning import DetectorModel, learn_detectors
+from hallwatch.engine import detect
 from hallwatch.errors import InputError
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.messages.controls import Mode
 from hallwatch.simulation.resident import run_simulation
 from hallwatch.training import train
 from hallwatch.trajectory.walk import walk
-from tests.hallwatch.detectors.homes import DAY, FLAT, NOON, feed, life, trained
+from tests.hallwatch.detectors.homes import DAY, FLAT, NOON, feed, fidget, go_out, kinds, life, steps, trained
+from tests.hallwatch.detectors.homes import walk as pulses
 
 each = pytest.mark.parametrize("name", DETECTORS)
 
@@ -72,8 +76,53 @@ def test_a_detector_outlives_sensors_that_vanish_and_appear(name):
         monitor.adopt(other)
         monitor.advance(step.time + DAY / 4)
         later = [Event(step.time + DAY / 4 + n, sensor, ON) for n, sensor in enumerate(["attic", "hall", "sofa"] * 3)]
-        feed(monitor, later, until=step.time + 2 * DAY)
+        assert "detector_failed" not in kinds(feed(monitor, later, until=step.time + 2 * DAY))
         assert monitor.situation().sensor == "hall"
+
+
+def jumbled(count, every):
+    rng = Random(0)
+    return pulses(NOON, *(rng.choice(sorted(FLAT.sensors.keys() - {"front_door"})) for _ in range(count)), every=every)
+
+
+ROUND = ["kitchen", "fridge", "entrance", "hall", "bathroom", "hall", "bedroom", "bed", "hall", "living_room", "sofa"]
+CUPBOARDS = [f"cupboard {number}" for number in range(8)]
+DEVICES = {"smoke": {"kind": "smoke"}, "cooker": {"kind": "cooker"}, "lounge air": {"kind": "temperature"}}
+TROUBLE = {
+    "no_movement": lambda: [pulses(NOON, "hall", "kitchen")],
+    "overstay": lambda: [fidget(NOON, "bathroom", DAY / 12, every=100)],
+    "door_left_open": lambda: [go_out(NOON - 600), [Event(NOON, "front_door", ON)]],
+    "intrusion": lambda: [(NOON - 60, Mode(mode="away")), pulses(NOON, "sofa", "living_room")],
+    "entry_watch": lambda: [go_out(NOON - DAY / 12), pulses(NOON, "front_door", *ROUND, *CUPBOARDS)],
+    "search": lambda: [go_out(NOON - DAY / 12), pulses(NOON, *ROUND * 4, every=9)],
+    "night_activity": lambda: [pulses(NOON - 0.4 * DAY, *ROUND * 3, every=90)],
+    "pacing": lambda: [pulses(NOON, *["hall", "living_room"] * 100, every=6)],
+    "erratic_movement": lambda: [jumbled(40, 50)],
+    "abnormal_route": lambda: [jumbled(150, 50)],
+    "outlier": lambda: [jumbled(90, 3)],
+    "sensor_silent": lambda: [[event for event in life(7, seed=2) if event.sensor != "bathroom"]],
+    "sensor_chattering": lambda: [fidget(NOON, "sofa", 1800, every=3)],
+    "alarm": lambda: [[Event(NOON, "smoke", ON)]],
+    "left_on": lambda: [[Event(NOON, "cooker", ON)]],
+    "temperature": lambda: [[Event(NOON + 600 * n, "lounge air", "6") for n in range(30)]],
+}
+
+
+@each
+def test_a_detector_rings_for_the_trouble_that_it_is_there_for(name):
+    """Most of what is checked here would hold for a detector that does nothing."""
+    model = alone(name)
+    if name == "entry_watch" or DETECTORS[name].needs:
+        added = DEVICES | {cupboard: {"kind": "contact", "room": "kitchen"} for cupboard in CUPBOARDS}
+        plan = Floorplan.model_validate(FLAT.model_dump() | {"sensors": FLAT.model_dump()["sensors"] | added})
+        model = train([], plan, detectors=[name], alerts_only=True)
+    parts = TROUBLE[name]()
+    if name == "abnormal_route":
+        alerts = detect(*parts, model)
+    else:
+        alerts = feed(Monitor(model, "home"), *parts, until=max(step.time for step in steps(*parts)) + DAY / 2)
+    assert alerts
+    assert "detector_failed" not in kinds(alerts)
 
 
 @each

@@ -20,6 +20,7 @@ def test_once_a_dead_sensor_is_known_resting_under_it_raises_nothing(sensor):
     """Until then, resting there can't be told from lying on the floor."""
     alerts = detect([event for event in WEEK if event.sensor != sensor or event.time < MIDNIGHT], trained())
     assert (alerts[-1].kind, alerts[-1].sensor) == ("sensor_silent", sensor)
+    assert len(alerts[:-1]) <= 2
     assert alerts[-1].time.timestamp() < WEEK[-1].time - DAY
 
 
