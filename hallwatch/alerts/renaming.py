@@ -61,6 +61,8 @@ class _Renaming:
             return type(value)(**self._fields(value, value._fields))
         if isinstance(value, dict):
             return self._table({key: self.apply(entry) for key, entry in value.items()})
+        if isinstance(value, tuple) and not all(isinstance(part, str) for part in value):  # A time and a sensor, say.
+            return tuple(self.apply(part, "sensor") for part in value)
         if isinstance(value, list | tuple):
             extra = [self._new] if self._old in value and self._new not in value else []
             return type(value)([*map(self.apply, value), *extra])
