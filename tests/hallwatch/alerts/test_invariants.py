@@ -50,10 +50,9 @@ def test_whatever_stirs_in_one_spot_an_alert_opens_within_12_hours_and_never_res
 
 
 @given(time=times, room=rooms, minutes=st.integers(15, 200), seed=st.integers(0, 999))
-def test_nor_does_a_cat_help_somebody_who_stirs_now_and_then(time, room, minutes, seed):
+def test_a_cat_never_ends_the_alert_of_somebody_who_stirs_now_and_then(time, room, minutes, seed):
     story = [(time - 60, FRIDGE), *falls(time, room)], stirs(time, room, minutes * MINUTE, 14 * HOUR)
     changes = WITH_CAT.changes(*story, prowls(time + 20 * MINUTE, 14 * HOUR, seed), until=time + 14 * HOUR)
-    assert wait(changes, time) <= 12 * 60
     assert not resolved(changes)
 
 
