@@ -88,7 +88,8 @@ def test_names_and_reasons_stay_text_on_every_tab(page, rig):
     legs = [{"sensor": markup, "seconds": 1}]
     rig.record(an_alert("odd", reason=markup, evidence={"route": legs, "nearest": legs, "by": markup}))
     sign_in(page, rig.gateway.url, TOKEN)
-    page.get_by_role("link", name=markup).click()
+    expect(page.locator("ul.list strong")).to_have_text([markup])
+    page.locator(".sites").get_by_role("link", name=markup).click()
     expect(page.locator(".sensor")).to_have_count(2)
     for tab in TABS:
         open_tab(page, tab)
@@ -139,7 +140,7 @@ def test_several_sites_open_on_the_triage_list_and_a_viewer_gets_no_buttons(page
     expect(page.locator(".sites strong")).to_have_text(["home", "upstairs"])
     rig.record(an_alert("upstairs"))
     expect(page.locator(".sites strong")).to_have_text(["upstairs", "home"])
-    page.get_by_role("link", name="upstairs").click()
+    page.locator(".sites").get_by_role("link", name="upstairs").click()
     expect(headline(page)).to_have_text("Something may be wrong")
     assert page.locator("main button").count() == 0
     page.goto(f"{rig.gateway.url}/#/sites/next-door")
@@ -162,7 +163,8 @@ def test_an_admin_adds_a_site_and_an_account_and_finds_both_in_the_audit_log(pag
     page.get_by_role("button", name="Add account").click()
     nurse = rig.client(page.locator(".secret").inner_text())
     assert [site["id"] for site in nurse.get("/api/sites").json()["items"]] == ["flat-7"]
-    expect(page.locator("tbody td:nth-child(3)")).to_have_text(["Set sites", "Add account", "Add site", "Sign in"])
+    actions = ["Set sites", "Add account", "View", "Add site", "Sign in"]
+    expect(page.locator("tbody td:nth-child(3)")).to_have_text(actions)
 
     page.goto(f"{rig.gateway.url}/#/sites/flat-7/settings")
     page.get_by_label("to confirm").fill("flat-7")

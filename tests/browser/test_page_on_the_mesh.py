@@ -80,7 +80,8 @@ def test_an_alert_is_acknowledged_and_then_called_normal(page, mesh, api, home):
     expect(headline(page)).to_have_text("The replay has finished")
     open_tab(page, "Alerts")
     expect(page.locator("article").first).to_contain_text("Marked as normal by owner")
-    assert [entry["action"] for entry in api.get("/audit?site=home").json()["items"]] == ["normal", "acknowledge"]
+    actions = [entry["action"] for entry in api.get("/audit?site=home").json()["items"]]
+    assert [action for action in actions if action != "view"] == ["normal", "acknowledge"]
 
 
 def test_an_uploaded_log_is_backtested_and_its_replay_gives_the_same_alerts(page, mesh, api, home, tmp_path):

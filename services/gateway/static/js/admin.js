@@ -200,8 +200,8 @@ export function adminView(main, signal) {
     groupForm({}, () => refresh()),
   );
   const columns = [
-    el("div.stack", null, newSite(), card("Accounts", secret, list)),
-    el("div.stack", null, newAccount(reveal), card("Groups", groupList, newGroup)),
+    el("div.stack", null, newSite(), card("Accounts", secret, list), card("Groups", groupList, newGroup)),
+    newAccount(reveal),
   ];
   main.append(el("h1", null, "Manage"), el("div.columns", null, columns), card("Who did what", log));
   const refresh = keepFresh(signal, 30, load, (error) => toast(error.message));

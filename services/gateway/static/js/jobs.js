@@ -35,8 +35,13 @@ function job({ alert, site_name, holder, outcome }, refresh) {
   const head = line("div", summary);
   const offer = holder && !mine ? take("Take over", true) : (!holder || ringing) && take("Take", false);
   const open = mayAct() && !outcome;
-  const close = open && mine && fold(path, el("summary", null, "Close it"), closing(path, refresh));
-  return { path, parts: [el("div.stack", null, head, open && offer && el("div", null, offer)), close] };
+  return { path, parts: [head, open && offer && el("div", null, offer)], closable: open && mine };
+}
+
+function fillRow(row, { path, parts, closable }, refresh) {
+  show(row.firstChild, parts);
+  if (!closable) row.children[1]?.remove();
+  else if (!row.children[1]) row.append(fold(path, el("summary", null, "Close it"), closing(path, refresh)));
 }
 
 /** Each alert keeps its own row, so that a note which is being typed outlives the changes around it. */
@@ -47,11 +52,12 @@ export function jobList(container, refresh) {
   return async function load() {
     const { items, total } = await get("/triage");
     const jobs = items.map((item) => job(item, refresh));
-    const kept = new Map(jobs.map(({ path }) => [path, rows.get(path) ?? el("li.stack")]));
+    const kept = new Map(jobs.map(({ path }) => [path, rows.get(path) ?? el("li.stack", null, el("div.stack"))]));
     for (const [path, row] of rows) if (!kept.has(path)) row.remove();
-    jobs.forEach(({ path, parts }, at) => {
-      show(kept.get(path), parts);
-      if (list.children[at] !== kept.get(path)) list.insertBefore(kept.get(path), list.children[at] ?? null);
+    jobs.forEach((shown, at) => {
+      const row = kept.get(shown.path);
+      fillRow(row, shown, refresh);
+      if (list.children[at] !== row) list.insertBefore(row, list.children[at] ?? null);
     });
     rows = kept;
     more.textContent = total > items.length ? `And ${total - items.length} less urgent.` : "";

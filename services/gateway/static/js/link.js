@@ -11,7 +11,7 @@ export function linkSection(body, { path }) {
     field("The broker’s address, as the home reaches it", {
       name: "address",
       required: true,
-      value: `${location.hostname}:8883`,
+      value: `${location.hostname}:1884`,
       ...plain,
     }),
     field("Where the home keeps your certificate authority, if it is private", { name: "ca_file", ...plain }),
