@@ -29,7 +29,7 @@ from tests.hallwatch.detectors.cottage import (
     today,
     wait,
 )
-from tests.hallwatch.detectors.homes import DAY, HOUR, MINUTE, kinds, opened
+from tests.hallwatch.detectors.homes import DAY, FLAT, HOUR, MINUTE, at, go_out, kinds, opened, untrained
 
 
 @fitted(*WITH_DOOR)
@@ -154,3 +154,10 @@ def test_the_curfew_still_rings_after_the_longest_time_out_has():
 def test_limits_on_going_out_say_nothing_of_somebody_who_is_in(home):
     limits = CURFEW | {"max_out_minutes": 20}
     assert not home.alerts(falls(today(16.6), "lounge"), until=today(17.5), limits=limits)
+
+
+@pytest.mark.parametrize("day", ["2027-03-27", "2027-10-30"])
+def test_a_curfew_begins_by_the_clock_on_the_night_that_it_changes(day):
+    model, left = untrained(limits={"curfew": {"from": "09:00", "until": "10:00"}}), at("14:00", day)
+    alert = opened(model, go_out(left), until=left + DAY)[-1]
+    assert (alert.kind, f"{alert.time.astimezone(FLAT.zone):%H:%M}") == ("out_at_night", "09:00")

@@ -5,6 +5,7 @@ import pytest
 from hallwatch.alerts.monitor import Monitor
 from hallwatch.events import OFF, ON, Event
 from hallwatch.floorplan.schema import Floorplan
+from hallwatch.messages.controls import Downtime
 from hallwatch.training import train
 from tests.hallwatch.detectors.cottage import (
     DOOR,
@@ -151,3 +152,35 @@ def test_a_group_that_echoes_its_members_hides_neither_a_fall_nor_getting_up(day
     assert not resolved(changes)
     assert "in the bathroom" in changes[0].reason
     assert resolved(feed(monitor, with_echoes(route(today(21.1), "bathroom", "hall", "kitchen", every=30))))
+
+
+@pytest.mark.parametrize("hold", [30, 120, 300])
+def test_a_radar_that_is_slow_to_let_go_does_not_undo_leaving(hold):
+    readings = [Event(NOON - 600, "lounge", ON), *pulse(NOON, DOOR), *pulse(NOON + 15, "hall")]
+    monitor = RADARS.monitor()
+    assert not feed(monitor, readings, [Event(NOON + hold, "lounge", OFF)], until=NOON + 2 * HOUR)
+    assert monitor.situation().person == "out"
+
+
+@pytest.mark.parametrize("every", [60, 200])
+def test_a_sensor_that_says_on_again_while_movement_lasts_is_believed(every):
+    resent = [Event(NOON + every * n, "kitchen", ON) for n in range(1, 1500 // every)]
+    readings = [*pulse(NOON - 9, "hall"), Event(NOON, "kitchen", ON), *resent, Event(NOON + 1590, "kitchen", OFF)]
+    (alert,) = feed(HOLDING.monitor(limits={"max_still_minutes": 10}), readings, until=NOON + 36 * MINUTE)
+    assert wait([alert], NOON) == pytest.approx(35, abs=0.2)
+
+
+def test_whoever_shuts_a_door_that_has_stood_open_may_be_leaving():
+    pottering = HOLDING.readings(route(NOON + 900, *["lounge", "hall"] * 4, every=110))
+    monitor = HOLDING.monitor()
+    feed(monitor, [Event(NOON, DOOR, ON), Event(NOON + 910, DOOR, OFF)], pottering, until=NOON + HOUR)
+    assert monitor.situation().person == "out"
+
+
+@pytest.mark.parametrize(("minutes", "person"), [(6, "home"), (40, "unknown")])
+def test_after_a_long_outage_the_resident_may_be_anywhere_until_they_are_seen(minutes, person):
+    monitor, back = SLOW.monitor(), NOON + (1 + minutes) * MINUTE
+    feed(monitor, SLOW.readings(falls(NOON, "lounge")), (back, Downtime(since=NOON + MINUTE)))
+    assert monitor.situation().person == person
+    feed(monitor, [Event(back + 60, "lounge", ON)])
+    assert monitor.situation().person == "home"
