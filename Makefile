@@ -19,6 +19,7 @@ test-data: $(READY)-dev mosquitto
 	HALLWATCH_TEST_DATA="$(DATA)" $(BIN)/pytest -q --durations=5 -m realdata
 
 faults: $(READY)-dev mosquitto
+	$(BIN)/python -m benchmarks.fault_search
 	$(BIN)/python -m benchmarks.faults
 
 bench: $(READY)-dev mosquitto

@@ -3,6 +3,7 @@
 python -m benchmarks.faults [--faults 200] [--seed 1]
 
 It must run as root, to mount the small disk that it fills. Each fault strikes while a part of the log is in flight.
+Then the same faults strike a live site, one after another, from a fall until the phone rings.
 """
 
 import argparse
@@ -15,9 +16,11 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from random import Random
+from typing import Any
 
 from sqlalchemy import select
 
@@ -25,12 +28,14 @@ from benchmarks.deployment import Deployment, deployed
 from benchmarks.sabotage import Saboteur
 from hallwatch import engine
 from hallwatch.events import Event
+from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.activity_verdict import present
 from hallwatch.model import Model
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate
 from hallwatch.training import train
 from services.bus import topics
+from services.bus.mqtt import MqttBus
 from services.runtime.replay import Replay
 from services.sites.changes import enrol
 from services.store import alerts, journal, schema
@@ -38,6 +43,9 @@ from services.store import alerts, journal, schema
 FAULTS_PER_WEEK = 40
 LATE_SECONDS = 10
 """How long the subscriber is given to hear of alerts that were sent while it was reconnecting."""
+STILL_MINUTES = 1.5
+PATIENCE_SECONDS = 300
+"""From when an alert is due until a contact must have it."""
 
 
 class GatedReplay(Replay):
@@ -107,8 +115,7 @@ def torment(
     for _ in feeding:
         pass
     wait(LATE_SECONDS)
-    for cable in saboteur.cables.values():
-        cable.close()
+    saboteur.close()
     return Counter(schedule), heard
 
 
@@ -130,12 +137,76 @@ def run(count: int, seed: int) -> tuple[Counter[str], dict[str, tuple[int, bool]
             }
 
 
+@contextmanager
+def phone() -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    """A webhook's URL on this machine, and the notices that reach it."""
+    notices = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            notices.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+        def log_message(self, *_: object) -> None:
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", notices
+        server.shutdown()
+
+
+def run_live(seed: int) -> tuple[Counter[str], dict[str, tuple[int, bool]]]:
+    """As `run`, for a live site whose resident walks to the bathroom and falls."""
+    walk, random, struck = ["bedroom", "hall", "kitchen", "hall", "bathroom"], Random(seed), Counter[str]()
+    limits = {"max_still_minutes": STILL_MINUTES, "max_still_minutes_at_night": STILL_MINUTES}
+    services = "ingest", "monitor", "miner", "gateway", "notifier"
+    with phone() as (url, notices), small_disk() as data, deployed(data, services) as mesh:
+        plan = Floorplan.model_validate({"sensors": sorted(set(walk)), "limits": limits, "notify": [{"webhook": url}]})
+        enrol(mesh.store, plan, train([], plan))
+        mesh.broker.sync()
+
+        def wait(seconds: float) -> None:
+            saboteur.eavesdrop()
+            time.sleep(seconds)
+
+        def rung() -> set[str]:
+            return {told["alert"]["id"] for told in notices if told["alert"] and told["alert"]["category"] == "care"}
+
+        saboteur = Saboteur(mesh, "home", plan.movement_sensors(), random, wait)
+        mesh.wait_for(["home"], lambda status: status.ready)
+        with closing(MqttBus(mesh.broker.device("home")).connect()) as device:
+            for sensor in walk:
+                device.publish(topics.readings("home", sensor), "ON", qos=1)
+        mesh.wait_for(["home"], lambda status: "bathroom" in status.heard)
+        deadline = time.monotonic() + STILL_MINUTES * 60 + PATIENCE_SECONDS
+        while not rung() and time.monotonic() < deadline:
+            name = min(random.sample(list(saboteur.faults), len(saboteur.faults)), key=struck.__getitem__)
+            print(f"live: {name}", file=sys.stderr, flush=True)
+            saboteur.faults[name]()
+            struck[name] += 1
+            wait(random.uniform(1, 4))
+        in_time = time.monotonic() < deadline
+        saboteur.close()
+        with mesh.store.reading() as connection:
+            events = journal.events(connection, "home")
+            falls = [alert for alert in alerts.openings(connection, "home") if alert.category == "care"]
+        waits = [round(alert.time.timestamp() - events[-1].time) for alert in falls]
+        return struck, {
+            "Live readings in the journal": (len(walk), [event.sensor for event in events] == walk),
+            "Alerts of the fall, dated at the limit": (1, waits == [STILL_MINUTES * 60]),
+            "Alerts that reached the phone in time": (1, in_time and rung() == {alert.id for alert in falls}),
+        }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    faults, checks = run(options.faults, options.seed)
+    (faults, checks), (live_faults, live_checks) = run(options.faults, options.seed), run_live(options.seed)
+    faults, checks = faults + live_faults, checks | live_checks
     print(
         "| Fault | Times |\n|---|---|", *(f"| {name} | {times} |" for name, times in sorted(faults.items())), sep="\n"
     )

@@ -45,6 +45,12 @@ class Saboteur:
             "stall a subscriber": self._stall,
             "fill the disk": self._fill_disk,
         }
+        if "notifier" in mesh.processes:
+            self.faults["kill -9 the notifier"] = lambda: self._kill("notifier")
+
+    def close(self) -> None:
+        for cable in self.cables.values():
+            cable.close()
 
     def eavesdrop(self) -> None:
         self._forger.receive(0)

@@ -24,7 +24,7 @@ def stillness_deadline(since: float, limits: Limits, clock: LocalClock) -> float
         is_day = NIGHT[1] <= hour < NIGHT[0]
         end = start + 1 + (NIGHT[not is_day] - hour) % 24 * HOUR
         if (due := start + by_day if is_day else since + by_night) <= end:
-            return max(due, start)
+            return min(max(due, start), since + max(by_day, by_night))  # No silence may outlast both limits.
         start = end
     return since + by_night
 

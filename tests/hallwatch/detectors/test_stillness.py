@@ -99,6 +99,11 @@ def test_the_hard_limit_by_day_spares_sleep_and_outings():
     assert not opened(model, go_out(NOON), until=NOON + 3 * HOUR)
 
 
+def test_a_silence_that_runs_into_the_day_does_not_outlast_both_limits():
+    model, start = untrained(limits={"max_still_minutes": 10, "max_still_minutes_at_night": 12}), at("06:52")
+    assert round(minutes_after(start, opened(model, walk(start, "bed"), until=start + HOUR)[0])) == 12
+
+
 def test_a_timer_runs_in_real_time_across_a_change_of_clocks():
     start = at("00:40", "2027-03-28")
     (alert,) = opened(untrained(limits={"max_still_minutes_at_night": 60}), walk(start, "bed"), until=start + DAY)
