@@ -26,7 +26,7 @@ from hallwatch.messages.aadp import Step
 from hallwatch.messages.activity_verdict import present
 from hallwatch.messages.alert import Alert
 from hallwatch.model import Model
-from hallwatch.routines.summary import DailySummary
+from hallwatch.routines.summary import summarise_day
 from hallwatch.simulation.examples import example_floorplan
 from hallwatch.simulation.resident import simulate
 from hallwatch.training import train
@@ -48,7 +48,10 @@ UNRESOLVED_SHARE = 0.2
 """Of the sites, those whose latest alert is still open."""
 
 REQUESTS = {
-    "The page of a site": ["/api/session", "/api/sites/{site}", "/api/sites/{site}/glance"],
+    "The page of a site, with Today": [
+        "/api/session",
+        *(f"/api/sites/{{site}}{it}" for it in ("", "/glance", "/today")),
+    ],
     "The alert list, 50 alerts": ["/api/sites/{site}/alerts"],
     "The alert list, filtered to a kind that never came": ["/api/sites/{site}/alerts?kind=none"],
     "The triage list": ["/api/session", "/api/sites"],
@@ -75,8 +78,9 @@ def store_year(store: Store, site: str, events: Sequence[Event], model: Model) -
         observations.add_verdicts(
             connection, [(site, it.seq, it.time, it.abnormal, present(it, site).model_dump_json()) for it in judged]
         )
-        for back in range(365):
-            observations.add_summary(connection, site, DailySummary(day=today - timedelta(back), text="As usual."))
+        for day in (today - timedelta(back) for back in range(1, 366)):
+            summary = summarise_day(day, events, model.floorplan, model.routines, (), model.detectors.habits)
+            observations.add_summary(connection, site, summary)
 
 
 def report(bus: Bus, store: Store, sensors: Sequence[str], stop: threading.Event) -> None:
@@ -149,7 +153,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", help="Not used: the homes are simulated.")
     parser.add_argument("--rounds", type=int, default=300)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--one-site", action="store_true", help=f"Leave out the {SITES:,} more sites.")
+    options = parser.parse_args()
+    rounds = options.rounds
     plan = example_floorplan("flat")
     events = simulate(plan, days=365, seed=1, start=time.time() - 365 * DAY, incidents=True)
     model = train([event for event in events if event.time < events[0].time + 21 * DAY], plan)
@@ -163,6 +169,8 @@ def main() -> None:
         store_alerts(store, "home", like, ALERTS_A_YEAR["busy"], last_open=True)
         with signed_in(file, list(plan.sensors)) as client:
             measure(client, f"One site: {len(events):,} readings, {ALERTS_A_YEAR['busy']:,} alerts", ["home"], rounds)
+        if options.one_site:
+            return
         for number, site in enumerate(names):
             with store.writing() as connection:
                 sites.add(connection, site, plan, model=model)

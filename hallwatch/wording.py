@@ -24,6 +24,14 @@ def time_of_day(time: float, zone: tzinfo) -> str:
     return f"{datetime.fromtimestamp(time, zone):%H:%M}"
 
 
+def how_often(count: int) -> str:
+    return {0: "not at all", 1: "once", 2: "twice"}.get(count, f"{count} times")
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
 def place(room: str) -> str:
     """Such as `in the bathroom`, or `at M004` for a place that is known only by a code."""
     return f"at {room}" if any(letter.isdigit() for letter in room) else f"in the {room.replace('_', ' ')}"

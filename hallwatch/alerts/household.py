@@ -5,7 +5,7 @@ from math import inf
 from hallwatch.alerts.ledger import Case
 from hallwatch.detectors.base import Finding
 from hallwatch.home.belief import Belief
-from hallwatch.home.state import HomeState, ModeName
+from hallwatch.home.state import EMPTY, HomeState, ModeName
 from hallwatch.home.whereabouts import LIKELY, chance_out
 from hallwatch.messages.controls import Drill, Mode
 from hallwatch.units import HOUR, MINUTE
@@ -30,10 +30,11 @@ DRILL_SECONDS = 30 * MINUTE
 def set_mode(control: Mode, belief: Belief) -> None:
     """A shorter mode that interrupts `away`, as for a cleaner during a holiday, gives way to it again."""
     scene = belief.scene
-    away_until = scene.mode_until if scene.mode == "away" else scene.after_mode
+    away_until = scene.mode_until if scene.mode in EMPTY else scene.after_mode
     interrupts = control.mode in ("guests", "snooze") and (control.until or inf) < (away_until or 0.0)
     scene.after_mode = away_until if interrupts else None
-    if scene.mode == "away" and control.mode != "away":
+    if scene.mode in EMPTY and control.mode not in EMPTY:
+        scene.interrupted = scene.mode
         belief.take_as_out()
     if control.mode != scene.mode:
         is_inside = scene.sensor and scene.now - scene.moved < EXIT_SECONDS
@@ -43,16 +44,17 @@ def set_mode(control: Mode, belief: Belief) -> None:
 
 
 def end_mode(belief: Belief) -> None:
-    set_mode(Mode(mode="away" if belief.scene.after_mode else "home", until=belief.scene.after_mode), belief)
+    scene = belief.scene
+    set_mode(Mode(mode=scene.interrupted if scene.after_mode else "home", until=scene.after_mode), belief)
 
 
 def next_mode_change(scene: HomeState) -> float:
-    settles = scene.lived[0] + RETURNED_SECONDS if scene.mode == "away" and scene.lived else inf
+    settles = scene.lived[0] + RETURNED_SECONDS if scene.mode in EMPTY and scene.lived else inf
     return min(scene.mode_until or inf, settles if settles > scene.now else inf)
 
 
 def notice_return(belief: Belief) -> Finding | None:
-    """End `away` once somebody has come in and stayed, or has been about for a good while, so that they are watched."""
+    """End `away` or `hospital` once somebody has come in and stayed, or has long been about, so they are watched."""
     scene, resident = belief.scene, belief.scene.resident
     if resident.on_feet <= scene.mode_since or chance_out(scene, belief.layout, scene.now - resident.seen) > LIKELY:
         scene.lived = None
@@ -73,7 +75,7 @@ def is_muted(finding: Finding, mode: ModeName) -> bool:
     """Whether a mode explains a finding, or asks not to hear of it. No mode hides a `system` alert."""
     if finding.category == "system" or finding.unmutable or mode == "home":
         return False
-    if mode == "away":
+    if mode in EMPTY:
         return finding.kind not in ("intrusion", "door_left_open")
     return mode == "snooze" or finding.family != "stillness"
 

@@ -36,6 +36,7 @@ from hallwatch.detectors.runner import DetectorRunner
 from hallwatch.events import OFF
 from hallwatch.home.layout import Layout
 from hallwatch.home.rhythm import LocalClock
+from hallwatch.home.state import EMPTY
 from hallwatch.home.whereabouts import Whereabouts, whereabouts
 from hallwatch.messages.aadp import Step, Verdict
 from hallwatch.messages.alert import Alert
@@ -178,7 +179,7 @@ class Monitor:
             scene.now = now
             if scene.mode_until is not None and scene.mode_until <= now:
                 end_mode(self._runner.belief)
-            if scene.mode == "away" and (returned := notice_return(self._runner.belief)):
+            if scene.mode in EMPTY and (returned := notice_return(self._runner.belief)):
                 self._runner.found.append(("", returned))
             wake = min(self._runner.expire(now), next_mode_change(scene), now + DAY)
             for outage in memory.outages:
@@ -213,7 +214,7 @@ class Monitor:
     def _is_over(self, case: Case) -> bool:
         if case.finding.needs_person:
             return case.alert is None or case.alert.status == "resolved"
-        if self._scene.mode == "away" and is_muted(case.finding, "away"):
+        if self._scene.mode in EMPTY and is_muted(case.finding, "away"):
             return True
         if case.finding.lasts is not None:
             return case.ends <= self._scene.now

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from hallwatch.alerts.ledger import moment
 from hallwatch.home.layout import Layout
 from hallwatch.home.rhythm import LocalClock
-from hallwatch.home.state import HomeState, ModeName
+from hallwatch.home.state import EMPTY, HomeState, ModeName
 from hallwatch.home.whereabouts import LIKELY, Whereabouts, last_place, whereabouts
 from hallwatch.units import MINUTE
 
@@ -53,7 +53,7 @@ def describe_situation(scene: HomeState, layout: Layout, is_down: bool) -> Situa
     person: Person = "out" if believed.out > LIKELY else "asleep" if believed.in_bed > LIKELY else "home"
     if is_down:
         person = "home"
-    elif scene.mode == "away":
+    elif scene.mode in EMPTY:
         person = "out"
     elif not sensor or scene.is_blind() or (scene.resident.unwatched > UNWATCHED_SECONDS and person != "out"):
         person = "unknown"

@@ -4,6 +4,7 @@ from hallwatch.detectors.alarms import DeviceAlarm
 from hallwatch.detectors.base import AnyDetector, Learned
 from hallwatch.detectors.entry_watch import EntryWatch
 from hallwatch.detectors.erratic import Erratic
+from hallwatch.detectors.expectations import Expectations
 from hallwatch.detectors.faults import Chatter, DeadSensor
 from hallwatch.detectors.intrusion import Intrusion
 from hallwatch.detectors.left_on import LeftOn
@@ -40,9 +41,13 @@ OPTIONAL: tuple[type[AnyDetector], ...] = (Outlier,)
 DEVICES: tuple[type[AnyDetector], ...] = (DeviceAlarm, Temperature, LeftOn)
 """These learn nothing, and are outside the dial."""
 
-DETECTORS = {detector.name: detector for detector in OPTIONAL + DEFAULT + DEVICES}
+ASKED_FOR: tuple[type[AnyDetector], ...] = (Expectations,)
+"""These run where the floorplan asks for them."""
+
+DETECTORS = {detector.name: detector for detector in OPTIONAL + DEFAULT + DEVICES + ASKED_FOR}
 
 
 def for_devices(floorplan: Floorplan) -> dict[str, Learned]:
-    """The detectors that this home's devices call for."""
-    return {detector.name: Learned() for detector in DEVICES if floorplan.showing(detector.needs)}
+    """The detectors that this home's devices, and its user's expectations, call for."""
+    called = {detector.name: Learned() for detector in DEVICES if floorplan.showing(detector.needs)}
+    return called | ({Expectations.name: Learned()} if floorplan.expect or floorplan.announce else {})

@@ -8,6 +8,7 @@ from hallwatch.detectors.base import Detector, Finding, Learned
 from hallwatch.events import OFF, ON
 from hallwatch.floorplan.kinds import Evidence, SensorKind
 from hallwatch.floorplan.readings import METERS
+from hallwatch.home.state import EMPTY
 from hallwatch.units import HOUR, MINUTE
 from hallwatch.wording import duration, sensor_place
 
@@ -89,7 +90,7 @@ class LeftOn(Detector[Learned, Runs]):
             return run.paused + METERS[self._kinds[sensor]].pause
         if run.reported or not self.state.ends.get(sensor, True):
             return inf
-        longest = min(patience.longest, AWAY_SECONDS) if self.scene.mode == "away" else patience.longest
+        longest = min(patience.longest, AWAY_SECONDS) if self.scene.mode in EMPTY else patience.longest
         return min(run.attended + patience.unattended, run.since + longest)
 
     def deadline(self) -> float:

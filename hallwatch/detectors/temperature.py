@@ -14,6 +14,7 @@ from typing import NamedTuple
 from hallwatch.detectors.base import Detector, Finding, Learned
 from hallwatch.events import measurement
 from hallwatch.floorplan.kinds import Evidence
+from hallwatch.home.state import EMPTY
 from hallwatch.messages.alert import Severity
 from hallwatch.units import HOUR, MINUTE
 from hallwatch.wording import duration, sensor_place
@@ -88,7 +89,7 @@ class Temperature(Detector[Learned, Temperatures]):
 
     def deadline(self) -> float:
         """An empty home may be as cold as it likes."""
-        return inf if self.scene.mode == "away" else min(map(self._due, self.state.since), default=inf)
+        return inf if self.scene.mode in EMPTY else min(map(self._due, self.state.since), default=inf)
 
     def on_deadline(self) -> Finding:
         state, now = self.state, self.scene.now

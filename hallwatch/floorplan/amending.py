@@ -32,7 +32,7 @@ def amend(learned: Floorplan, given: Floorplan) -> Floorplan:
         )
         for name, sensor in learned.sensors.items()
     }
-    kept = {name: getattr(given, name) for name in ("site", "name", "limits", "pets", "check_in")}
+    kept = {name: getattr(given, name) for name in ("site", "name", "limits", "pets", "check_in", "expect", "announce")}
     return learned.model_copy(update={**kept, "rooms": rooms, "sensors": sensors})
 
 

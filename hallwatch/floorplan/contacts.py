@@ -116,6 +116,9 @@ class Contact(Target):
     after_minutes: float = Field(0, ge=0, le=1440, description="Told only if nobody has acknowledged by then.")
     updates: bool = Field(True, description="Also told, quietly, when an alert is acknowledged and when it ends.")
     summary: bool = Field(False, description="Also gets the daily summary.")
+    news: bool | None = Field(
+        None, description="Gets changes in health and `announce`. Left out, if told at once and with no filter."
+    )
     on_duty: Several[Shift] = Field((), max_length=28, description="When they are the one to tell. Left out, always.")
 
     @model_validator(mode="after")
@@ -132,6 +135,11 @@ class Contact(Target):
     def least_severity(self) -> Severity:
         """A low battery is not worth a second person's sleep."""
         return self.severity or ("medium" if self.after_minutes else "low")
+
+    @property
+    def wants_news(self) -> bool:
+        is_first = not (self.after_minutes or self.categories or self.kinds) and self.least_severity in ("info", "low")
+        return is_first if self.news is None else self.news
 
     def off_duty_for(self, now: datetime) -> float:
         """Seconds from a local time until they are on duty."""
@@ -172,6 +180,7 @@ class HomeAssistant(Section):
     broker: BrokerUrl | None = Field(None, repr=False, description="Left out, the first source's.")
     discovery_prefix: Topic = "homeassistant"
     away_hours: float = Field(72, gt=0, le=MAX_MODE_HOURS["away"])
+    hospital_hours: float = Field(14 * 24, gt=0, le=MAX_MODE_HOURS["hospital"])
     guests_hours: float = Field(12, gt=0, le=MAX_MODE_HOURS["guests"])
     snooze_hours: float = Field(1, gt=0, le=MAX_MODE_HOURS["snooze"])
 

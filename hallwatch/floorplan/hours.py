@@ -59,8 +59,11 @@ class Shift(Hours):
 
     def starts_in(self, now: datetime) -> float:
         """Seconds from a local time until the next one starts, or 0 during one."""
-        moment = now.timestamp()
-        return next(max(0.0, start - moment) for start, end in self._around(now) if end > moment)
+        return max(0.0, self.next_hours(now)[0] - now.timestamp())
+
+    def next_hours(self, now: datetime) -> tuple[float, float]:
+        """The start and the end of the first one that is not over at a local time."""
+        return next((start, end) for start, end in self._around(now) if end > now.timestamp())
 
     def _around(self, now: datetime) -> Iterator[tuple[float, float]]:
         for offset in range(-1, 8):

@@ -16,11 +16,13 @@ from pydantic import (
 )
 
 from hallwatch.errors import InputError
-from hallwatch.floorplan.contacts import Notify, Response
+from hallwatch.floorplan.contacts import Notify, Response, Several
+from hallwatch.floorplan.expectations import Expectation
 from hallwatch.floorplan.hours import Hours
 from hallwatch.floorplan.kinds import Evidence, SensorKind, shows
 from hallwatch.floorplan.section import Section
 from hallwatch.floorplan.sources import Source
+from hallwatch.messages.alert import News
 from hallwatch.zones import find_zone
 
 MAX_SENSORS = 500
@@ -129,6 +131,8 @@ class Floorplan(Section):
     limits: Limits = Limits()
     pets: bool = Field(False, description="An animal sets off the motion sensors.")
     check_in: CheckIn | None = None
+    expect: tuple[Expectation, ...] = Field((), max_length=50, description="An alert is raised when one is missed.")
+    announce: Several[News] = Field((), description="What contacts are told of quietly.")
     sources: tuple[Source, ...] = Field((), description="Brokers that live readings come from.")
     notify: Notify | None = Field(None, description="Who is told about alerts.")
     responses: tuple[Response, ...] = Field((), description="What happens when an alert opens or ends.")

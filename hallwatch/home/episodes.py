@@ -129,8 +129,9 @@ class Episodes:
                     spells[room].append([began, ended, 0.0])
                 spells[room][-1][1] = ended
                 spells[room][-1][2] += ended - began
-        found = ((room, *spell) for room in spells for spell in spells[room])
-        return sorted(Stay(a, b, room) for room, a, b, inside in found if inside >= MIN_STAY_SECONDS)
+        return sorted(
+            Stay(a, b, room) for room in spells for a, b, inside in spells[room] if inside >= MIN_STAY_SECONDS
+        )
 
     def signs_in(self, start: float, end: float) -> Sequence[tuple[float, str]]:
         return _starting(self.signs, start, end)

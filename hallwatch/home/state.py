@@ -6,7 +6,9 @@ from typing import Literal
 LONG_AGO = -1e12
 """The time of something that has never happened. It is finite so that it can be saved as JSON."""
 
-ModeName = Literal["home", "away", "guests", "snooze"]
+ModeName = Literal["home", "away", "hospital", "guests", "snooze"]
+EMPTY: tuple[ModeName, ...] = ("away", "hospital")
+"""The modes in which the resident is not at home. In `hospital`, others may come and go."""
 
 
 @dataclass(slots=True)
@@ -124,7 +126,8 @@ class HomeState:
     mode_since: float = LONG_AGO
     mode_until: float | None = None
     after_mode: float | None = None
-    """Until when `away` holds again, once a shorter mode that interrupted it has ended."""
+    """Until when the `interrupted` mode holds again, once a shorter one has ended."""
+    interrupted: ModeName = "away"
     armed: float = LONG_AGO
     """From when movement is an intrusion, while away."""
     lived: tuple[float, float] | None = None
@@ -145,7 +148,7 @@ class HomeState:
 
     def is_paused(self) -> bool:
         """Whether timers on the person must wait. One that runs out meanwhile fires afterwards, if it still applies."""
-        return self.mode in ("away", "snooze") or self.is_blind()
+        return self.mode in EMPTY or self.mode == "snooze" or self.is_blind()
 
     def unseen(self) -> list[str]:
         """The sensors that somebody could pass unnoticed."""

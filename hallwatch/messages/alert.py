@@ -1,6 +1,6 @@
 """The alert, as subscribers, the API and `detect --json` show it."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, field_serializer
 
@@ -9,13 +9,17 @@ Severity = Literal["info", "low", "medium", "high", "critical"]
 Status = Literal["open", "acknowledged", "resolved"]
 Kind = Literal[
     "no_movement", "not_up", "long_absence", "out_at_night", "overstay", "no_sign_of_person", "night_activity",
-    "pacing", "wandering", "abnormal_route",
+    "pacing", "wandering", "abnormal_route", "expectation_missed", "up", "gone_out", "back",
     "sos", "fall", "smoke", "carbon_monoxide", "gas", "leak", "too_cold", "too_hot", "cooker_left_on", "tap_left_on",
     "search", "entry_search", "unusual_door", "erratic_movement", "outlier", "door_left_open", "intrusion",
     "sensor_silent", "sensor_stuck", "sensor_chattering", "sensor_unavailable", "battery_low", "bridge_down",
     "agent_down", "downtime", "clock_stepped", "drill", "detector_failed", "back_home",
 ]  # fmt: skip
 """What a floorplan's filters may name. A misspelt kind would otherwise leave somebody silently untold."""
+
+News = Literal["up", "gone_out", "back"]
+NEWS: tuple[News, ...] = get_args(News)
+"""Kinds that say nothing is wrong. Each ends as it opens, and is told quietly."""
 
 SEVERITIES: tuple[Severity, ...] = ("info", "low", "medium", "high", "critical")
 

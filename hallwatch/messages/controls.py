@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-MAX_MODE_HOURS = {"snooze": 12, "guests": 14 * 24, "away": 60 * 24}
+MAX_MODE_HOURS = {"snooze": 12, "guests": 14 * 24, "away": 60 * 24, "hospital": 60 * 24}
 """A mode that someone forgets is a home that nobody watches. The more it mutes, the sooner it must end."""
 
 
@@ -16,7 +16,7 @@ class Mode(_Control):
     """The household's mode until `until`, when it falls back to `home`. Any other mode pauses learning."""
 
     type: Literal["mode"] = "mode"
-    mode: Literal["home", "away", "guests", "snooze"]
+    mode: Literal["home", "away", "hospital", "guests", "snooze"]
     until: float | None = None
     by: str = ""
 

@@ -10,7 +10,7 @@ from hallwatch.days import DAY_ENDS, DAY_STARTS, Day
 from hallwatch.events import OFF, ON, Event, Span, within
 from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.home.episodes import Episodes, Night, episodes, share_covered
+from hallwatch.home.episodes import Episodes, Night, Visit, episodes, share_covered
 from hallwatch.home.layout import Layout, rooms_of
 from hallwatch.routines.model import Place
 from hallwatch.routines.preprocessing import Change, changes
@@ -43,6 +43,11 @@ class Observation:
     awake: Span
     """From getting up to going to bed; where those are not known, from and until 04:00."""
     last_night: Night | None
+
+    @property
+    def visits(self) -> list[Visit]:
+        start, end = self.day.between(DAY_STARTS, DAY_ENDS)
+        return [visit for visit in self.past.visits if start <= visit.start < end]
 
     def saw(self, place: Place, start: float, end: float) -> bool:
         """Whether an episode between these times of day would have shown."""

@@ -1,11 +1,11 @@
 """The daily summary: a day and the night after it. It is read at leisure and never rings a phone.
 
 It says whether each routine was done, and tells of slow changes in a daily measure: the last ten measured days against
-those before, by a rank-sum test (Wilcoxon).
+those before, by a rank-sum test (Wilcoxon). `health.py` finds the sudden ones.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from math import sqrt
 from statistics import correlation, fmean
@@ -17,14 +17,16 @@ from hallwatch.events import Event, Span
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.floorplan.section import Section
 from hallwatch.home.episodes import SMALL_HOURS, share_covered
-from hallwatch.home.layout import Habits, Layout, activations_in, sensors_in
+from hallwatch.home.layout import Habits, Layout, activations_in
+from hallwatch.routines.health import QUIET_DAYS, Change, find_changes
+from hallwatch.routines.measures import MAX_BLANK_SHARE, VISIT, Measures, measure
 from hallwatch.routines.model import WEEKDAYS_OF, Place, Routine, RoutineModel
 from hallwatch.routines.observation import Episode, Observation, observe, step_words, steps_taken
 from hallwatch.routines.preprocessing import flatten, moments
 from hallwatch.routines.recognition import similarity
 from hallwatch.routines.timetable import BED_HOURS, WAKING_HOURS, main_episode
 from hallwatch.units import MINUTE
-from hallwatch.wording import duration
+from hallwatch.wording import duration, how_often, time_of_day
 
 Measure = Literal["night_toilet_visits", "outings", "minutes_in_bed"]
 
@@ -46,9 +48,6 @@ LENGTH_MINUTES = 5.0
 
 HISTORY_DAYS = 42
 """How far back trends look. Older summaries are ignored."""
-
-MAX_BLANK_SHARE = 0.2
-"""Outings aren't counted on a day with more of its waking hours unaccounted for."""
 
 MAX_NAMED = 4
 """Routines named in one sentence of a notification."""
@@ -134,8 +133,8 @@ class Difference(Section):
     how: str
 
 
-class DailySummary(Section):
-    """Routines go by name. A measure is None if it couldn't be taken, and then plays no part in trends."""
+class DailySummary(Measures):
+    """Routines go by name."""
 
     day: date
     text: str
@@ -146,10 +145,13 @@ class DailySummary(Section):
     missed: tuple[str, ...] = ()
     unseen: tuple[str, ...] = ()
     """Due while the person was out or the sensors were silent."""
-    night_toilet_visits: int | None = None
-    outings: int | None = None
-    minutes_in_bed: int | None = None
     trends: tuple[Trend, ...] = ()
+    changes: tuple[Change, ...] = ()
+    """Sudden ones, each on the day that it is first seen."""
+
+    @property
+    def visits(self) -> int | None:
+        return None if self.times is None else len(self.times.get(VISIT, ()))
 
 
 def summary_span(day: date, zone: ZoneInfo) -> Span:
@@ -167,14 +169,18 @@ def summarise_day(
 ) -> DailySummary:
     """`events` are in time order; any outside `summary_span` are ignored. `earlier` may come in any order."""
     seen = observe(Day(day, floorplan.zone), events, Layout(floorplan, habits))
-    model = routines or RoutineModel()
+    return with_changes(sum_up(seen, routines), earlier)
+
+
+def sum_up(seen: Observation, routines: RoutineModel | None) -> DailySummary:
+    """The day by itself."""
+    model, day, floorplan = routines or RoutineModel(), seen.day.date, seen.past.layout.floorplan
     due = [routine for routine in model.routines if day.weekday() in WEEKDAYS_OF[routine.days]]
     if share_covered(seen.day.between(*WAKING_HOURS), seen.past.absences) > 1 - MAX_BLANK_SHARE:
         text = "Little or no movement was seen: nobody at home, or the sensors were not reporting. Nothing was judged."
         return DailySummary(day=day, text=text, at_home=False, unseen=tuple(routine.name for routine in due))
 
     judged = {routine.name: judge(routine, model, seen, floorplan) for routine in due}
-    measures = _measures(seen, floorplan)
     summary = DailySummary(
         day=day,
         text="",
@@ -182,32 +188,25 @@ def summarise_day(
         different=tuple(Difference(routine=name, how=how) for name, (_, how) in judged.items() if how),
         missed=tuple(name for name, (outcome, _) in judged.items() if outcome == "missed"),
         unseen=tuple(name for name, (outcome, _) in judged.items() if outcome == "unseen"),
-        night_toilet_visits=measures["night_toilet_visits"],
-        outings=measures["outings"],
-        minutes_in_bed=measures["minutes_in_bed"],
-        trends=tuple(_trends(day, measures, earlier)),
+        **dict(measure(seen)),
     )
-    sentences = [*_about_routines(summary), *_about_measures(summary, seen), *(trend.text for trend in summary.trends)]
+    sentences = [*_about_routines(summary), *_about_measures(summary, seen)]
     return summary.model_copy(update={"text": " ".join(sentences) or "Somebody was at home."})
 
 
-def _measures(seen: Observation, floorplan: Floorplan) -> dict[Measure, int | None]:
-    """A pet keeps an empty home moving, so outings can't be counted there."""
-    waking = seen.day.between(*WAKING_HOURS)
-    whole = share_covered(waking, seen.past.gaps) <= MAX_BLANK_SHARE
-    countable = whole and floorplan.outer_doors and not floorplan.pets
-    return {
-        "night_toilet_visits": len(seen.night.trips) if seen.night and sensors_in(floorplan, "bathroom") else None,
-        "outings": len(seen.episodes[Place("outing")]) if countable else None,
-        "minutes_in_bed": round(seen.night.seconds_in_bed / 60) if seen.night else None,
-    }
+def with_changes(summary: DailySummary, earlier: Sequence[DailySummary]) -> DailySummary:
+    """The day against those before it. Sudden changes come first in its text, and slow ones last."""
+    days = {ago: past for past in earlier if 0 < (ago := (summary.day - past.day).days) <= HISTORY_DAYS} | {0: summary}
+    told = {change.kind for ago, past in days.items() if ago <= QUIET_DAYS for change in past.changes}
+    changes, trends = tuple(find_changes(days, told)), tuple(_trends(days))
+    text = " ".join([*(change.text for change in changes), summary.text, *(trend.text for trend in trends)])
+    return summary.model_copy(update={"text": text, "changes": changes, "trends": trends})
 
 
-def _trends(day: date, measures: dict[Measure, int | None], earlier: Sequence[DailySummary]) -> Iterator[Trend]:
-    history = {past.day: past for past in earlier if 0 < (day - past.day).days <= HISTORY_DAYS}
-    for measure in MIN_CHANGES:
-        values = [*(getattr(history[past], measure) for past in sorted(history)), measures[measure]]
-        if values[-1] is not None and (trend := find_trend(measure, [v for v in values if v is not None])):
+def _trends(days: Mapping[int, DailySummary]) -> Iterator[Trend]:
+    for name in MIN_CHANGES:
+        values = [getattr(days[ago], name) for ago in sorted(days, reverse=True)]
+        if values[-1] is not None and (trend := find_trend(name, [v for v in values if v is not None])):
             yield trend
 
 
@@ -227,17 +226,13 @@ def _about_routines(summary: DailySummary) -> Iterator[str]:
         yield f"Out, or no readings, at the time of: {_listing(summary.unseen)}."
 
 
-def _times(count: int) -> str:
-    return {1: "once", 2: "twice"}.get(count, f"{count} times")
-
-
 def _about_measures(summary: DailySummary, seen: Observation) -> Iterator[str]:
     if summary.outings is not None:
-        yield f"Went out {_times(summary.outings)}." if summary.outings else "No outing was seen."
+        yield f"Went out {how_often(summary.outings)}." if summary.outings else "No outing was seen."
     if seen.night:
-        start, end = (clock_text(seen.day.minutes(instant)) for instant in (seen.night.start, seen.night.end))
+        start, end = (time_of_day(instant, seen.day.zone) for instant in (seen.night.start, seen.night.end))
         yield f"In bed for {duration(seen.night.seconds_in_bed)} between {start} and {end}."
         if seen.night.end == seen.day.span[1]:
             yield "Still in the bedroom at noon."
     if (visits := summary.night_toilet_visits) is not None:
-        yield f"Up for the toilet {_times(visits)} in the night." if visits else "No night visit to the toilet."
+        yield f"Up for the toilet {how_often(visits)} in the night." if visits else "No night visit to the toilet."

@@ -14,6 +14,7 @@ COMMANDS = {
     "evaluate": "Backtest on a log, with planted incidents and baselines.",
     "label": "Name the activity at each event.",
     "routines": "List a home's routines.",
+    "report": "Write a printable report of daily life, for a doctor.",
     "simulate": "Make up a log, from a floorplan or like another log.",
     "init": "Listen to your sensors and draft a floorplan.",
     "up": "Run the mesh on this machine.",

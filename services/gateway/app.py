@@ -115,10 +115,11 @@ def with_headers(app: ASGIApp) -> ASGIApp:
         async def add(message: Message) -> None:
             if message["type"] == "http.response.start":
                 caching = "no-cache" if scope["path"].startswith("/static/") else "no-store"
-                MutableHeaders(scope=message).update({**HEADERS, "Cache-Control": caching})
+                headers = MutableHeaders(scope=message)
+                policy = headers.get("Content-Security-Policy", POLICY)
                 if "X-Ingress-Path" in Headers(scope=scope):  # Home Assistant shows an add-on in a frame of its own.
-                    framed = POLICY.replace("frame-ancestors 'none'", "frame-ancestors 'self'")
-                    MutableHeaders(scope=message)["Content-Security-Policy"] = framed
+                    policy = policy.replace("frame-ancestors 'none'", "frame-ancestors 'self'")
+                headers.update({**HEADERS, "Content-Security-Policy": policy, "Cache-Control": caching})
             await send(message)
 
         await app(scope, receive, add)

@@ -22,6 +22,7 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 
 MODES = {
     "away": "Away: watching only for intruders",
+    "hospital": "In hospital: watching for their return",
     "guests": "Guests: watching only for stillness",
     "snooze": "Snoozed: no alerts for now",
 }

@@ -16,6 +16,7 @@ from hallwatch.floorplan.sources import Source
 from hallwatch.home.layout import Habits, Layout
 from hallwatch.messages.controls import Control
 from hallwatch.model import Model
+from hallwatch.routines.model import RoutineModel
 from hallwatch.units import MINUTE
 from services.bus import topics
 from services.bus.address import Address
@@ -29,6 +30,7 @@ from services.runtime.rate_limit import RateLimit, TooOftenError
 from services.store import audit, browsing, commands
 from services.store.commands import PostedReading
 from services.store.database import Store
+from services.store.diary import Diary
 from services.store.sites import Site
 
 if TYPE_CHECKING:
@@ -46,6 +48,7 @@ class Outline(BaseModel):
     days: float
     learned: float = Field(validation_alias=AliasPath("detectors", "learned"))
     habits: Habits = Field(Habits(), validation_alias=AliasPath("detectors", "habits"))
+    routines: RoutineModel | None = None
 
 
 Stored = TypeVar("Stored", Model, Outline)
@@ -74,6 +77,7 @@ class Deployment:
         self._views = RateLimit(self.clock, 1, VIEW_SECONDS, "views")
         self._model = lru_cache(MODELS_KEPT)(partial(self._read, Model))
         self._outline = lru_cache(OUTLINES_KEPT)(partial(self._read, Outline))
+        self._diary = lru_cache(OUTLINES_KEPT)(self._open_diary)
 
     def with_login(self, source: Source) -> Source:
         home = self.home_broker
@@ -90,9 +94,10 @@ class Deployment:
         outline = self.outline(site)
         return outline.floorplan if outline else without_secrets(site.floorplan)
 
-    def layout(self, site: Site) -> Layout:
-        outline = self.outline(site)
-        return Layout(self.plan(site), outline and outline.habits)
+    def diary(self, site: Site) -> Diary:
+        return (
+            self._diary(site.id, site.run, site.model) if site.model else Diary(site.id, Layout(self.plan(site)), None)
+        )
 
     def now(self, site: Site) -> float:
         """The site's clock: the wall's, or for a replay the log's."""
@@ -125,6 +130,10 @@ class Deployment:
     def announce(self, site: str) -> None:
         """Tell the services that the site changed in the store, to save them waiting for their next look."""
         self.listener.bus.publish(topics.refresh(site), "")
+
+    def _open_diary(self, site: str, _run: str, version: str) -> Diary:
+        outline = self._outline(site, version)
+        return Diary(site, Layout(outline.floorplan, outline.habits), outline.routines)
 
     def _read(self, kind: type[Stored], site: str, version: str) -> Stored:
         with self.store.reading() as connection:

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from hallwatch.days import Day, oclock
 from hallwatch.home.episodes import Episodes
+from hallwatch.routines.answers import Entry, list_day
 from hallwatch.units import DAY
 
 SLOT_MINUTES = 5
@@ -42,6 +43,7 @@ class DayView(BaseModel):
     movements: int
     rooms: list[RoomStretch]
     activities: list[ActivityStretch]
+    entries: list[Entry] = Field(description="The day as a list.")
 
 
 class _Place(NamedTuple):
@@ -61,6 +63,7 @@ def draw_day(day: Day, past: Episodes, changes: Sequence[tuple[float, str]]) -> 
         movements=len(past.signs_in(edges[0], edges[-1])),
         rooms=[RoomStretch(start=a, end=b, room=place.room, moving=place.moving) for a, b, place in _runs(places)],
         activities=[ActivityStretch(start=a, end=b, activity=name) for a, b, name in _runs(doing)],
+        entries=list_day(day, past),
     )
 
 

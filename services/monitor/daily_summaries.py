@@ -2,17 +2,19 @@
 
 from datetime import date, datetime, timedelta
 
-from hallwatch.floorplan.editing import current_names, rename_events
+from hallwatch.home.layout import Layout
 from hallwatch.model import Model
-from hallwatch.routines.summary import HISTORY_DAYS, DailySummary, summarise_day, summary_span
+from hallwatch.routines.summary import HISTORY_DAYS, DailySummary, sum_up, summary_span, with_changes
 from services.store import journal, observations, sites
 from services.store.database import Store
+from services.store.diary import Diary
 
 
 class DailySummaries:
     def __init__(self, store: Store, site: str, run: str) -> None:
         self._store, self._site, self._run = store, site, run
         self._next: date | None = None
+        self._diary: Diary | None = None
         with store.reading() as connection:
             self.latest: DailySummary | None = next(iter(observations.last_summaries(connection, site, 1)), None)
 
@@ -29,14 +31,14 @@ class DailySummaries:
     def write(self, model: Model, clock: float) -> DailySummary:
         """Summarise the day that is due. Of a long run of empty days, only the first and the last get a summary."""
         assert self._next
-        zone = model.floorplan.zone
+        zone, layout = model.floorplan.zone, Layout(model.floorplan, model.detectors.habits)
+        diary = self._diary = self._diary or Diary(self._site, layout, model.routines)
+        diary.layout, diary.routines = layout, model.routines
         with self._store.reading() as connection:
-            events = journal.events(connection, self._site, *summary_span(self._next, zone))
-            earlier = observations.last_summaries(connection, self._site, HISTORY_DAYS)
+            summary = sum_up(diary.observed(connection, self._next), model.routines)
+            earlier = diary.summaries(connection, self._next - timedelta(days=1), HISTORY_DAYS)
             resumed = journal.next_time(connection, self._site, summary_span(self._next, zone)[0])
-        renamed = rename_events(events, current_names(model.floorplan))
-        known = [event for event in renamed if event.sensor in model.floorplan.sensors]
-        summary = summarise_day(self._next, known, model.floorplan, model.routines, earlier, model.detectors.habits)
+        summary = with_changes(summary, earlier)
         with self._store.writing(derived=True) as connection:
             if sites.still_there(connection, [(self._site, self._run)]):
                 observations.add_summary(connection, self._site, summary)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from hallwatch.floorplan.contacts import Response
-from hallwatch.messages.alert import Alert
+from hallwatch.messages.alert import NEWS, Alert
 from hallwatch.routines.summary import DailySummary
 from hallwatch.units import DAY, HOUR
 from services.bus.wire import Bus
@@ -188,6 +188,8 @@ def _why_not(connection: Connection, site: Site, row: Delivery, alert: Alert, no
             return "the alert had ended" if over else ""
         undoes = any(other.purpose == "response" for other in sent)
         return "the alert ended long ago" if stale and not undoes else ""
+    if alert.kind in NEWS:
+        return "it is old news" if stale else ""
     if row.purpose == "escalation" and alert.status != "open":
         return f"the alert was {alert.status}"
     if row.purpose == "update" and alert.status == "open":

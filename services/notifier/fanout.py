@@ -1,5 +1,6 @@
 """Turns each stored change to an alert, and each daily summary, into deliveries."""
 
+import json
 from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime
 from functools import cache, partial
@@ -7,7 +8,7 @@ from functools import cache, partial
 from sqlalchemy import Connection
 
 from hallwatch.floorplan.contacts import HOME_ASSISTANT, Target
-from hallwatch.messages.alert import SEVERITIES, Alert
+from hallwatch.messages.alert import NEWS, SEVERITIES, Alert
 from services.notifier import rota, targets
 from services.store import alerts, database, outbox, sites
 from services.store.database import Store
@@ -41,7 +42,7 @@ def fan_out(store: Store, owns: Callable[[str], bool], now: float) -> bool:
         for name, day, body in days:
             if (today - date.fromisoformat(day)).days <= SUMMARY_DAYS and (site := find(name)) and site.notify:
                 for label, contact in targets.contacts(site.floorplan).items():
-                    if contact.summary:
+                    if contact.summary or (contact.wants_news and json.loads(body).get("changes")):
                         outbox.add(connection, name, day, "summary", label, body, now, 0)
         alerts.mark(connection, "notified", [change.number for change in changes])
         outbox.mark_summaries(connection, days)
@@ -57,7 +58,10 @@ def _news(
 
 def _plan(connection: Connection, site: Site, alert: Alert, now: float) -> Iterator[Planned]:
     before = outbox.revision_before(connection, alert) if alert.revision else None
-    if alert.status != "resolved" and (not before or _gravity(alert) > _gravity(before) or _reopens(alert, before)):
+    if alert.kind in NEWS:
+        if not alert.revision:
+            yield from (("alert", label, 0) for label, it in targets.contacts(site.floorplan).items() if it.wants_news)
+    elif alert.status != "resolved" and (not before or _gravity(alert) > _gravity(before) or _reopens(alert, before)):
         yield from _ring(connection, site, alert, before, now)
     elif before and alert.status != before.status:
         told = {row.target for row in outbox.about(connection, site.id, alert.id) if row.purpose in outbox.RINGING}

@@ -50,6 +50,7 @@ def config(site: Site) -> str:
     details = {"json_attributes_topic": state, "json_attributes_template": "{{ value_json.details | tojson }}"}
     components: dict[str, dict[str, Any]] = {
         "status": shows("status", device_class="enum", options=STATUSES, **details),
+        "whereabouts": shows("whereabouts", device_class="enum", options=("home", "out", "asleep")),
         "last_place": shows("last_place"),
         "last_movement": shows("last_movement", device_class="timestamp"),
         "activity": shows("activity"),
@@ -80,6 +81,7 @@ def _state(standing: Sequence[Alert], situation: Situation | None, activity: str
     return json.dumps(
         {
             "status": status,
+            "whereabouts": None if known.person == "unknown" else known.person,
             "last_place": known.room or known.sensor,
             "last_movement": known.last_movement and known.last_movement.isoformat(),
             "activity": activity and activity[:MAX_STATE],
@@ -220,15 +222,14 @@ class Device:
             self._announced = 0
 
     def _set_mode(self, mode: str) -> None:
-        section = self._section
-        hours = {"home": 0, "away": section.away_hours, "guests": section.guests_hours, "snooze": section.snooze_hours}
-        if mode not in hours:
+        if mode not in get_args(ModeName):
             return
-        until = self._health.now(self._site.id, self._site.run) + hours[mode] * HOUR if hours[mode] else None
+        hours = getattr(self._section, f"{mode}_hours", 0)
+        until = self._health.now(self._site.id, self._site.run) + hours * HOUR if hours else None
         with self._store.writing() as connection:
             control = Mode.model_validate({"mode": mode, "until": until, "by": HOME_ASSISTANT})
             commands.submit(connection, self._site.id, control)
-            detail = f"{mode} for {hours[mode]:g} h" if until else mode
+            detail = f"{mode} for {hours:g} h" if until else mode
             audit.record(connection, HOME_ASSISTANT, "set mode", self._site.id, detail)
         self._mesh.publish(topics.refresh(self._site.id), "")
 

@@ -6,13 +6,15 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from hallwatch.alerts.situation import Situation
-from hallwatch.messages.alert import Alert, Severity
+from hallwatch.messages.alert import NEWS, Alert, Severity
 from hallwatch.routines.summary import DailySummary
 from hallwatch.wording import place
 from services.store.outbox import Purpose
 from services.store.sites import Site
 
-Event = Literal["opened", "graver", "reminder", "escalated", "acknowledged", "resolved", "summary", "blind", "watching"]
+Event = Literal[
+    "opened", "graver", "reminder", "escalated", "acknowledged", "resolved", "summary", "news", "blind", "watching"
+]
 
 RINGS: dict[Purpose, Event] = {"graver": "graver", "reminder": "reminder", "escalation": "escalated"}
 HEADINGS: dict[Event, str] = {
@@ -47,6 +49,11 @@ class Notice(BaseModel):
 
 def about_alert(site: Site, key: str, purpose: Purpose, alert: Alert, situation: Situation | None) -> Notice:
     """Words the alert as it stands, so that one which is delivered late and has ended does not pass for new."""
+    if alert.kind in NEWS:
+        heading, text = title(site, alert.kind.replace("_", " ")), alert.reason
+        return Notice(
+            key=key, event="news", site=site.id, title=heading, text=text, link=link(site), replay=not site.live
+        )
     event = RINGS.get(purpose, "opened") if alert.status == "open" or purpose == "graver" else alert.status
     if alert.status == "resolved":
         event = "resolved"
@@ -76,7 +83,8 @@ def about_alert(site: Site, key: str, purpose: Purpose, alert: Alert, situation:
 
 
 def about_day(site: Site, key: str, summary: DailySummary) -> Notice:
-    heading = title(site, f"summary of {summary.day:%a} {summary.day.day} {summary.day:%b}")
+    what = "a change, as" if summary.changes else "summary"
+    heading = title(site, f"{what} of {summary.day:%a} {summary.day.day} {summary.day:%b}")
     return Notice(
         key=key,
         event="summary",

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select, tuple_, update
 from hallwatch.errors import InputError
 from hallwatch.messages.aadp import Step
 from hallwatch.messages.activity_verdict import ActivityVerdict
-from hallwatch.messages.alert import Alert, Category, Severity, Status
+from hallwatch.messages.alert import NEWS, Alert, Category, Severity, Status
 from services.store.journal import ORDER, head
 from services.store.schema import activities, alerts, journal, models, sites, verdicts
 
@@ -87,6 +87,8 @@ def alert_page(
     """Newest first. `among` gives the values wanted in some columns; `before` is the time and id last shown."""
     query = select(alerts.c.body).where(alerts.c.site == site)
     query = query.where(*(alerts.c[column].in_(values) for column, values in among.items() if values))
+    if not among.get("kind"):  # The day's comings and goings would bury the rest.
+        query = query.where(alerts.c.kind.not_in(NEWS))
     if since is not None:
         query = query.where(alerts.c.time >= since)
     if until is not None:

@@ -7,7 +7,7 @@ from math import inf
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, Insert, Table, delete, func, select
 
-from hallwatch.events import Event
+from hallwatch.events import Event, Span
 from hallwatch.messages.aadp import Order, Step
 from hallwatch.messages.controls import Control
 from services.store.database import SupersededError, insert_new
@@ -126,6 +126,19 @@ def latest_events(connection: Connection, site: str, count: int, *, until: int) 
 def latest_time(connection: Connection, site: str) -> float | None:
     """When the journal's last reading was. Others may have later dates, from a clock that was ahead."""
     return next((event.time for event in latest_events(connection, site, 1, until=head(connection, site))), None)
+
+
+def extent(connection: Connection, site: str) -> Span | None:
+    """When the first and the last reading were, of the journal and the history together."""
+    times = [
+        time
+        for table in (journal, history)
+        for order in (table.c.time, table.c.time.desc())
+        for time in connection.scalars(
+            select(table.c.time).where(table.c.site == site, table.c.sensor != "").order_by(order).limit(1)
+        )
+    ]
+    return (min(times), max(times)) if times else None
 
 
 def next_time(connection: Connection, site: str, start: float) -> float | None:

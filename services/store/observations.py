@@ -45,6 +45,12 @@ def last_summaries(connection: Connection, site: str, count: int) -> list[DailyS
     return [DailySummary.model_validate_json(body) for body in connection.scalars(query)][::-1]
 
 
+def summaries_of(connection: Connection, site: str, first: date, last: date) -> list[DailySummary]:
+    days = summaries.c.day.between(first.isoformat(), last.isoformat())
+    query = select(summaries.c.body).where(summaries.c.site == site, days)
+    return [DailySummary.model_validate_json(body) for body in connection.scalars(query)]
+
+
 def forget_after(connection: Connection, site: str, time: float, day: date) -> None:
     """For a clock that has been set back to `time`: what it has yet to reach again, and summaries from `day` on."""
     connection.execute(delete(activities).where(activities.c.site == site, activities.c.time > time))

@@ -38,6 +38,6 @@ def test_an_alarm_shows_red_until_a_person_resolves_it_and_meters_show_their_sta
 
             [alert] = api.get("/alerts").json()["items"]
             api.post(f"/alerts/{alert['id']}/feedback", json={"action": "resolve"}).raise_for_status()
-        open_tab(page, "Now")
+        open_tab(page, "Today")
         expect(headline(page)).to_have_text("All is well")
         expect(smoke).not_to_have_class(re.compile("alarmed"))

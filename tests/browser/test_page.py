@@ -14,7 +14,7 @@ from tests.services.gateway.rig import TOKEN, an_alert, blank_model
 
 pytestmark = pytest.mark.browser
 
-TABS = "Now", "Alerts", "Days", "Sensors", "Settings"
+TABS = "Today", "Alerts", "Days", "Sensors", "Settings"
 ROUTES = {"route": [{"sensor": "hall", "seconds": 7200}], "nearest": [{"sensor": "hall", "seconds": 4}]}
 
 # The lowest contrast, by WCAG's formula, of any text against the first opaque background behind it.

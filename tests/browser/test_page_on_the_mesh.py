@@ -53,7 +53,7 @@ def test_posted_readings_light_the_floorplan_and_modes_pets_and_drills_take_effe
     open_tab(page, "Settings")
     page.get_by_role("button", name="Start snooze").click()
     expect(headline(page)).to_have_text("Snoozed: no alerts for now")
-    open_tab(page, "Now")
+    open_tab(page, "Today")
     page.get_by_role("button", name="Back to normal").click()
     expect(headline(page)).to_have_text("All is well")
 

@@ -1,11 +1,11 @@
 """What a household tells Hallwatch: its mode, and that it wants a test alert."""
 
 from datetime import UTC, datetime
-from typing import Literal
 
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
+from hallwatch.home.state import ModeName
 from hallwatch.messages.controls import MAX_MODE_HOURS, Drill, Mode
 from hallwatch.units import HOUR
 from services.gateway.access import Person, TendedSite
@@ -15,7 +15,7 @@ router = APIRouter(prefix="/api/sites/{site}", tags=["household"])
 
 
 class ModeChange(Body):
-    mode: Literal["home", "away", "guests", "snooze"]
+    mode: ModeName
     hours: float | None = Field(None, gt=0, description=f"Needed for all but `home`. At most: {MAX_MODE_HOURS}.")
 
 

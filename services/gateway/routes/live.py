@@ -18,11 +18,10 @@ from services.bus.payloads import MAX_READING_BYTES, Reading
 from services.gateway.access import Bearer, Caller, Person, SeenSite, SitePath, identify, may_see, reachable
 from services.gateway.deployment import Body, Deployment, Here
 from services.gateway.routes.alerts import list_alerts
-from services.gateway.routes.days import list_summaries
 from services.gateway.routes.sensors import SensorView, list_sensors
 from services.gateway.streams import LATEST, Movement, movements
 from services.runtime.health import FAULTS
-from services.store import browsing
+from services.store import browsing, observations
 from services.store.browsing import UNRESOLVED
 
 router = APIRouter(prefix="/api", tags=["live"])
@@ -104,12 +103,14 @@ class Glance(BaseModel):
 @router.get("/sites/{site}/glance")
 def show_glance(here: Here, found: SeenSite) -> Glance:
     """The sensors, the latest movements, alerts and daily summary together, since the page asks every few seconds."""
+    with here.store.reading() as connection:
+        summaries = observations.last_summaries(connection, found.id, 1)
     return Glance(
         sensors=list_sensors(here, found),
         movements=latest_movements(here, found),
         unresolved=list_alerts(here, found, status=UNRESOLVED).items,
         resolved=list_alerts(here, found, status=("resolved",), limit=RESOLVED_SHOWN).items,
-        summary=next(iter(list_summaries(here, found, limit=1)), None),
+        summary=next(iter(summaries), None),
     )
 
 

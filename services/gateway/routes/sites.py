@@ -26,6 +26,8 @@ router = APIRouter(prefix="/api/sites", tags=["sites"])
 
 class Learning(BaseModel):
     progress: float = Field(description="0 on the built-in limits; 1 once there is enough history.")
+    sensors: int = Field(description="How many show movement. Each counts alike towards `progress`.")
+    waiting: list[str] = Field(description="Those that are new, or have fired too seldom to be learned.")
     days: float
     events: int
     version: str
@@ -156,8 +158,13 @@ def change_settings(here: Here, found: TendedSite, person: Person, patch: dict[s
 def _learning(here: Deployment, site: Site) -> Learning | None:
     if not (site.model and (outline := here.outline(site))):
         return None
+    layout, habits = here.diary(site).layout, outline.habits
+    known = (habits.rearm.keys() | (layout.contacts if outline.events else set())) - set(habits.unfamiliar)
+    waiting = [name for name in layout.room_of if name not in known]
     return Learning(
-        progress=outline.learned,
+        progress=round(outline.learned * (1 - len(waiting) / len(layout.room_of)), 2),
+        sensors=len(layout.room_of),
+        waiting=waiting,
         days=outline.days,
         events=outline.events,
         version=site.model,

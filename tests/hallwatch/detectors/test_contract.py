@@ -102,6 +102,7 @@ TROUBLE = {
     "outlier": lambda: [jumbled(90, 3)],
     "sensor_silent": lambda: [[event for event in life(7, seed=2) if event.sensor != "bathroom"]],
     "sensor_chattering": lambda: [fidget(NOON, "sofa", 1800, every=3)],
+    "expectation_missed": lambda: [pulses(NOON, "hall", "sofa")],
     "alarm": lambda: [[Event(NOON, "smoke", ON)]],
     "left_on": lambda: [[Event(NOON, "cooker", ON)]],
     "temperature": lambda: [[Event(NOON + 600 * n, "lounge air", "6") for n in range(30)]],
@@ -116,6 +117,9 @@ def test_a_detector_rings_for_the_trouble_that_it_is_there_for(name):
         added = DEVICES | {cupboard: {"kind": "contact", "room": "kitchen"} for cupboard in CUPBOARDS}
         plan = Floorplan.model_validate(FLAT.model_dump() | {"sensors": FLAT.model_dump()["sensors"] | added})
         model = train([], plan, detectors=[name], alerts_only=True)
+    if name == "expectation_missed":
+        expect = [{"that": "used", "place": "kitchen", "from": "13:00", "until": "14:00"}]
+        model = model.under(Floorplan.model_validate(FLAT.model_dump() | {"expect": expect}))
     parts = TROUBLE[name]()
     if name == "abnormal_route":
         alerts = detect(*parts, model)

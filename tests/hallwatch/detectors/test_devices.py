@@ -51,7 +51,7 @@ class Home:
         return list({alert.id: alert.status for alert in self.changes}.values())
 
 
-@pytest.mark.parametrize("mode", ["home", "away", "guests", "snooze"])
+@pytest.mark.parametrize("mode", ["home", "away", "hospital", "guests", "snooze"])
 @pytest.mark.parametrize(("sensor", "kind"), ALARMS.items())
 def test_an_alarm_rings_at_once_in_every_mode_and_only_a_person_ends_it(sensor, kind, mode):
     home = Home(mode)

@@ -86,10 +86,9 @@ def test_the_timeline_routines_and_summaries_of_a_learned_home_are_served(rig):
     days = rig.owner.get("/api/sites/flat/timeline", params={"until": "2025-01-09", "days": 2}).json()
     assert [day["day"] for day in days] == ["2025-01-09", "2025-01-08"]
     assert {"bedroom", "bathroom", "kitchen"} <= {stretch["room"] for stretch in days[0]["rooms"]}
-    assert [summary["day"] for summary in rig.owner.get("/api/sites/flat/summaries").json()] == [
-        "2025-01-08",
-        "2025-01-07",
-    ]
+    summaries = rig.owner.get("/api/sites/flat/summaries").json()
+    assert [it["day"] for it in summaries if it["text"] == "As usual."] == ["2025-01-08", "2025-01-07"]
+    assert sum(it["minutes_in_bed"] is not None for it in summaries) >= 10  # Those come from the imported history.
     served = [routine["name"] for routine in rig.owner.get("/api/sites/flat/routines").json()]
     assert served == [routine.name for routine in home.model.routines.routines] != []
 

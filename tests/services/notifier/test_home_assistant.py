@@ -42,9 +42,9 @@ def hub(rig, household):
 
 
 def test_the_device_follows_the_home_and_its_button_acknowledges(rig, hub):
-    rig.bus.publish(topics.situation("home"), Situation(last_movement=moment(), room="hall"))
+    rig.bus.publish(topics.situation("home"), Situation(last_movement=moment(), room="hall", person="home"))
     rig.bus.publish(topics.activity("home"), CurrentActivity(activity="Cook", since=""))
-    hub.shows(status="ok", last_place="hall", activity="Cook", mode="home")
+    hub.shows(status="ok", whereabouts="home", last_place="hall", activity="Cook", mode="home")
     alert = rig.open()
     rig.bus.publish(topics.alerts("home", alert.kind), alert)
     assert hub.shows(status="alert")["details"]["reason"] == alert.reason
@@ -68,6 +68,14 @@ def test_a_mode_expires_and_an_old_or_unknown_one_is_ignored(rig, hub):
     [control] = rig.until(rig.controls)
     assert control.mode == "snooze"
     assert control.until == pytest.approx(rig.clock.wall() + 3600, abs=120)
+
+
+def test_a_stay_in_hospital_can_be_chosen_and_lasts_a_fortnight(rig, hub):
+    hub.shows(status="ok")
+    assert "hospital" in hub.component("mode")["options"]
+    hub.bus.publish(hub.component("mode")["command_topic"], "hospital")
+    [control] = rig.until(rig.controls)
+    assert (control.mode, round((control.until - rig.clock.wall()) / 86_400)) == ("hospital", 14)
 
 
 def test_the_device_is_announced_again_when_home_assistant_starts(rig, hub):

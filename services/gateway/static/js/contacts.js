@@ -65,6 +65,8 @@ function addressFields(isNew) {
 function contactForm(contact, submitText, keep, showPhone) {
   const duty = dutyEditor(contact.on_duty ?? []);
   const severity = contact.severity ?? (contact.after_minutes ? "medium" : "low");
+  const isFiltered = contact.categories?.length || contact.kinds?.length || !["info", "low"].includes(severity);
+  const news = contact.news ?? !(contact.after_minutes || isFiltered);
   const waits = withCurrent(WAITS, contact.after_minutes).map((minutes) => [minutes, waitText(minutes)]);
   const severities = SEVERITIES.some(([value]) => value === severity)
     ? SEVERITIES
@@ -75,6 +77,7 @@ function contactForm(contact, submitText, keep, showPhone) {
     choice("When", { name: "after" }, waits, contact.after_minutes),
     choice("About", { name: "severity" }, severities, severity),
     tick("Also a quiet summary each day", { name: "summary", checked: contact.summary }),
+    tick("Also changes in health, and quiet messages", { name: "news", checked: news }),
     duty.node,
   ];
   return form("form", fields, submitText, async (values) => {
@@ -88,6 +91,7 @@ function contactForm(contact, submitText, keep, showPhone) {
       after_minutes: Number(values.after),
       severity: values.severity === severity ? contact.severity : values.severity,
       summary: Boolean(values.summary),
+      news: Boolean(values.news) === news ? contact.news : !news,
       on_duty: duty.read(),
     });
     if (phone) await showPhone(name, phone.feed);

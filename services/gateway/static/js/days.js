@@ -5,13 +5,9 @@ import { button, choice, field, form, toast } from "./controls.js";
 import { card, el, line, quiet, show } from "./dom.js";
 import { timeline } from "./timeline.js";
 import { trends } from "./trends.js";
-import { length, titled } from "./words.js";
+import { length, shifted, titled } from "./words.js";
 
 const WEEK = 7;
-
-function shifted(date, days) {
-  return new Date(Date.parse(date) + days * 86400000).toISOString().slice(0, 10);
-}
 
 function routineList(routines) {
   if (!routines.length) return quiet("None yet. Routines appear after a week or two.");
@@ -41,19 +37,31 @@ function naming(names, path, refresh) {
   return card("Name an activity", quiet("Hallwatch finds activities by itself, but you know what they are."), rename);
 }
 
+function reportCard(path, last) {
+  const date = (label, name, value) => field(label, { type: "date", name, value, required: true });
+  const dates = el("div.fields", null, date("From", "from", shifted(last, 1 - 4 * WEEK)), date("Until", "until", last));
+  const open = form("form", dates, "Open the report", (values) => {
+    if (values.from > values.until) throw new Error("It would start after it ends.");
+    location.assign(`api${path}/report?${new URLSearchParams(values)}`);
+  });
+  return card("Report", quiet("A page to print, for a doctor or a care assessment."), open);
+}
+
 export function daysTab(body, context) {
   const { path, signal } = context;
   const [chart, left, right] = [el("section.card"), el("div.stack"), el("div.stack")];
   body.append(chart, el("div.columns", null, left, right));
   let [by, until, today, days, summaries] = ["rooms", null, null, [], []];
 
+  let report;
+
   function colourBy(name) {
     by = name;
     drawChart();
   }
 
-  function move(count) {
-    const last = shifted(until ?? today, count);
+  function move(count, from = until ?? today) {
+    const last = shifted(from, count);
     until = last < today ? last : null;
     refresh();
   }
@@ -63,7 +71,7 @@ export function daysTab(body, context) {
     show(
       chart,
       el("div.row.spread", null, el("h2", null, "Day by day"), el("div.row", null, view("rooms"), view("activities"))),
-      timeline(days, by, summaries),
+      timeline(days, by, summaries, context.site.id),
       el(
         "div.row",
         null,
@@ -82,12 +90,19 @@ export function daysTab(body, context) {
       get(`${path}/routines`),
       get(`${path}/activities`),
     ]);
+    if (!today) {
+      today = days[0].day;
+      // A home whose history was imported opens on that history.
+      if (summaries.length && !days.some((it) => it.movements)) return move(0, summaries[0].day);
+    }
     if (!asked) today = days[0].day;
+    report ??= reportCard(path, summaries[0]?.day ?? today);
     drawChart();
-    show(left, card("Routines", routineList(routines)));
+    show(left, card("Trends", trends(summaries)));
     show(
       right,
-      card("Trends", trends(summaries)),
+      report,
+      card("Routines", routineList(routines)),
       mayAct() && activities.names.length > 0 && naming(activities.names, path, refresh),
     );
   }

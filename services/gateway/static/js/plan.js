@@ -17,20 +17,26 @@ function clip(text, pixels) {
   return text.length <= fits ? text : `${text.slice(0, fits - 3).trim()}…${text.slice(-2)}`;
 }
 
-/** A name goes under its sensor, or over it where it would run into a name that is already placed. */
-function placeNames(sensors, points) {
+/** Without its room's name, which is written above it. */
+function shortName(sensor) {
+  const [name, room] = [sensor.name, roomOf(sensor)].map((text) => text.replace(/[_/-]+/g, " "));
+  const repeats = `${name} `.toLowerCase().startsWith(`${room} `.toLowerCase());
+  return repeats ? name.slice(room.length).trim() : name;
+}
+
+/** A name keeps inside its room. It goes under its sensor, or over it where it would run into one already placed. */
+function placeNames(sensors, { points, rooms }) {
   const placed = [];
   const clashes = (a) => placed.some((b) => Math.abs(a.y - b.y) < 13 && Math.abs(a.x - b.x) < a.half + b.half + 3);
-  for (const { name } of [...sensors].sort((a, b) => points.get(b.name).x - points.get(a.name).x)) {
-    const [{ x, y }, text] = [points.get(name), clip(spaced(name), 115)];
-    const [under, over] = [22, -13].map((offset) => ({
-      name,
-      text,
-      offset,
-      x,
-      y: y + offset,
-      half: (text.length * LETTER_PX) / 2,
-    }));
+  const within = ([low, high], value) => low <= value && value <= high;
+  for (const sensor of [...sensors].sort((a, b) => points.get(b.name).x - points.get(a.name).x)) {
+    const { x, y } = points.get(sensor.name);
+    const [left, right] = rooms.find((room) => within(room.x, x) && within(room.y, y)).x;
+    const text = clip(shortName(sensor), Math.min(115, right - left - 10));
+    const half = (text.length * LETTER_PX) / 2;
+    const middle = Math.max(left + half + 4, Math.min(right - half - 4, x));
+    const label = { name: sensor.name, text, half, x: middle, aside: middle - x };
+    const [under, over] = [22, -13].map((offset) => ({ ...label, offset, y: y + offset }));
     placed.push(clashes(under) ? over : under);
   }
   return new Map(placed.map((label) => [label.name, label]));
@@ -52,6 +58,12 @@ function drawRoom({ name, x, y }, named) {
 
 const shows = (sensor, ...evidence) => evidence.some((it) => sensor.evidence.includes(it));
 
+/** A button may be carried about, and a device in no known room would make a room of its own name. */
+const hasPlace = (sensor, all) =>
+  !all.some((other) => other.agent) ||
+  all.some((other) => other.agent && roomOf(other) === roomOf(sensor)) ||
+  (!shows(sensor, "button") && (sensor.room_kind ?? "other") !== "other");
+
 function drawSensor(sensor, { x, y }, label) {
   const square = shows(sensor, "use", "passage", "alarm");
   const turn = shows(sensor, "alarm") && "rotate(45) scale(0.85)";
@@ -61,7 +73,7 @@ function drawSensor(sensor, { x, y }, label) {
     svg("title", null, sensor.name),
     svg("circle", { class: "halo", r: 17 }),
     svg("rect", { class: "dot", x: -7, y: -7, width: 14, height: 14, rx: square ? 3 : 7, transform: turn }),
-    svg("text", { y: label.offset }, label.text),
+    svg("text", { x: label.aside, y: label.offset }, label.text),
   );
 }
 
@@ -103,7 +115,7 @@ export function livePlan(signal) {
     [drawnFor, routeDrawn, points, routeLayer] = [shape, null, layout.points, svg("g")];
     const links = sensors.flatMap(({ name, neighbours }) =>
       neighbours
-        .filter((other) => name < other)
+        .filter((other) => name < other && points.has(other))
         .map((other) => svg("line", { class: "link", ...between(points.get(name), points.get(other)) })),
     );
     const frame = {
@@ -113,7 +125,7 @@ export function livePlan(signal) {
       "aria-label": "The floorplan",
     };
     const rooms = layout.rooms.map((room) => drawRoom(room, isMain(room)));
-    const labels = placeNames(sensors, points);
+    const labels = placeNames(sensors, layout);
     const marks = sensors.map((it) => drawSensor(it, points.get(it.name), labels.get(it.name)));
     const telling = links.length <= MAX_LINKS_PER_SENSOR * sensors.length;
     canvas.replaceChildren(svg("svg", frame, rooms, telling && links, routeLayer, marks));
@@ -167,7 +179,7 @@ export function livePlan(signal) {
     figure,
     movement: (movement) => take([movement]),
     update(overview, listed, stored, unresolved) {
-      [site, sensors] = [overview, listed];
+      [site, sensors] = [overview, listed.filter((sensor) => hasPlace(sensor, listed))];
       alarmed = new Set(unresolved.filter((alert) => alert.category === "care").map((alert) => alert.sensor));
       take(stored);
     },

@@ -6,6 +6,7 @@ import { contactsSection } from "./contacts.js";
 import { choice, field, form, tick, toast, zoneChoice } from "./controls.js";
 import { drillCard } from "./deliveries.js";
 import { card, el, line, quiet } from "./dom.js";
+import { expectationsSection } from "./expectations.js";
 import { inviteSection } from "./invite.js";
 import { limitsSection } from "./limits.js";
 import { linkSection } from "./link.js";
@@ -16,6 +17,7 @@ import { length, when } from "./words.js";
 const SECTIONS = {
   people: { title: "Who is told", note: "Phones, their order, and hours on duty", build: contactsSection },
   limits: { title: "When to ring", note: "Sensitivity, limits, curfew and check-ins", build: limitsSection },
+  expect: { title: "What to expect", note: "Visits, getting up, and quiet messages", build: expectationsSection },
   rooms: { title: "Rooms and sensors", note: "Move, add or replace a sensor", build: roomsSection },
   invite: { title: "Invite a relative", note: "With a code for their phone", build: inviteSection, admin: true },
   link: { title: "Link from the home", note: "For a broker that dials out", build: linkSection, admin: true },
@@ -24,6 +26,12 @@ const SECTIONS = {
 
 const MODES = {
   away: ["Away", "Nobody should be in. Movement seen by two sensors is an intrusion.", [12, 24, 72, 168, 336, 720], 72],
+  hospital: [
+    "Hospital",
+    "Nobody lives here for now, and a neighbour may come in. Watching resumes once somebody stays for an hour.",
+    [24, 72, 168, 336, 720, 1440],
+    336,
+  ],
   guests: ["Guests", "Extra people and odd hours raise no alert. A long stillness still does.", [3, 6, 24, 72, 168], 6],
   snooze: ["Snooze", "No alerts about the person at all. Faults are still reported.", [0.5, 1, 2, 4, 8, 12], 1],
 };

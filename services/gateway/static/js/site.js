@@ -6,13 +6,13 @@ import { follow, get, keepFresh } from "./api.js";
 import { daysTab } from "./days.js";
 import { el, pill, show } from "./dom.js";
 import { icon } from "./icons.js";
-import { nowTab } from "./now.js";
 import { sensorsTab } from "./sensors.js";
 import { settingsTab } from "./settings.js";
+import { todayTab } from "./today.js";
 import { titled, when } from "./words.js";
 
 const TABS = {
-  now: nowTab,
+  today: todayTab,
   alerts: alertsTab,
   days: daysTab,
   sensors: sensorsTab,
@@ -39,7 +39,7 @@ function heading(site) {
  * `context.site`, and `movement`, called with each reading. It is built again when the site is made anew.
  */
 export function siteView(main, signal, id, tabName) {
-  const name = Object.hasOwn(TABS, tabName) ? tabName : "now";
+  const name = Object.hasOwn(TABS, tabName) ? tabName : "today";
   const [title, top, body] = [el("div.row"), el("div", { id: "answer", "aria-live": "polite" }), el("div.stack")];
   main.append(el("div.row.spread", null, title, tabs(id, name)), top, body);
   const context = { path: `/sites/${id}` };
@@ -63,7 +63,7 @@ export function siteView(main, signal, id, tabName) {
     [context.site, heardAt, body.hidden] = [site, Date.now(), false];
     document.title = `${site.headline} · ${site.name}`;
     show(title, heading(site));
-    show(top, answer(context, { brief: name !== "now" }));
+    show(top, answer(context, { brief: name !== "today" }));
     if (builtFor !== site.run) build(site);
     await tab.update?.();
   }

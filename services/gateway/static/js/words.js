@@ -29,6 +29,8 @@ export function when(time, zone, now = Date.now()) {
 /** A date such as `2025-01-06`, which has no zone. */
 export const day = (date, parts = DAY) => format(`${date}T12:00Z`, "UTC", parts);
 
+export const shifted = (date, days) => new Date(Date.parse(date) + days * 86400000).toISOString().slice(0, 10);
+
 export const spaced = (name) => name.replaceAll("_", " ");
 
 export const titled = (name) => spaced(name).replace(/^./u, (first) => first.toUpperCase());
