@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+from benchmarks.answering import BUTTON, Answering
 from benchmarks.conditions import Lies, plant_under
 from benchmarks.outages import Interrupted
 from benchmarks.real_homes import RealHome, find_homes, load_home
@@ -22,6 +23,7 @@ from hallwatch.evaluation.long_lie import Delay, judge_lies, lie_futures, minute
 from hallwatch.evaluation.replay import Replay, play, rings
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.alert import Alert
+from hallwatch.messages.question import Question
 from hallwatch.model import Model
 from hallwatch.training import train
 
@@ -38,6 +40,8 @@ class Conditions(NamedTuple):
     without: Collection[str] = ()
     seed: int = 0
     rounds: int = 1
+    answers: float | None = None
+    all_or_none: bool = False
 
 
 class LongLie(NamedTuple):
@@ -45,6 +49,12 @@ class LongLie(NamedTuple):
     """All that the untouched days raise, `system` alerts too."""
     weeks: float
     delays: list[Delay]
+    questions: Sequence[Question] = ()
+    """Those asked on the untouched days, second ones too."""
+
+    @property
+    def night_questions(self) -> list[Question]:
+        return [question for question in self.questions if not 6 <= question.time.hour < 23]
 
     @property
     def false_alerts(self) -> list[Alert]:
@@ -60,24 +70,43 @@ def run_long_lie(model: Model, planted: Lies, replay: Replay | None = None) -> L
 
     `replay` runs it under other conditions than those of `detect`.
     """
-    played = play(replay or Replay(model), planted.split, lie_futures(planted.lies))
-    return LongLie(played.alerts, planted.split.weeks, judge_lies(planted.lies, played.futures))
+    replay = replay or Replay(model)
+    played = play(replay, planted.split, lie_futures(planted.lies))
+    asked = [question for question in replay.monitor.questions if question.status == "asked"]
+    return LongLie(played.alerts, planted.split.weeks, judge_lies(planted.lies, played.futures), asked)
 
 
 def try_home(real: RealHome, given: Conditions) -> LongLie:
     seeds = range(given.seed, given.seed + given.rounds)
     planted = plant_under(real.home, real.split, seeds, cat=given.cat, held_pirs=given.held_pirs)
-    model = train_for(real, planted, alerts_per_week=given.alerts_per_week, pets=given.cat, without=given.without)
+    model = train_for(
+        real,
+        planted,
+        alerts_per_week=given.alerts_per_week,
+        pets=given.cat,
+        without=given.without,
+        asks=given.answers is not None,
+    )
+    if given.answers is not None:
+        return run_long_lie(model, planted, Answering(model, real.home, given.answers, given.all_or_none, given.seed))
     return run_long_lie(model, planted, Interrupted(model, planted.split.start) if given.outages else None)
 
 
 def train_for(
-    real: RealHome, planted: Lies, *, alerts_per_week: float = 1.0, pets: bool = False, without: Collection[str] = ()
+    real: RealHome,
+    planted: Lies,
+    *,
+    alerts_per_week: float = 1.0,
+    pets: bool = False,
+    without: Collection[str] = (),
+    asks: bool = False,
 ) -> Model:
-    """With no floorplan, but for `pets: true`, or for the sensors' names if there is no history."""
+    """With no floorplan, but for `pets`, `check_in` and its button, or the sensors' names if there is no history."""
     history = planted.split.history
     names = sorted({event.sensor for event in history} or real.home.plan.sensors)
     plan = Floorplan(sensors=names, pets=pets) if pets or not history else None
+    if asks:
+        plan = Floorplan(sensors=dict.fromkeys(names) | {BUTTON: {"kind": "ok_button"}}, pets=pets, check_in={})
     chosen = {kind.name for kind in DEFAULT}.difference(without)
     return train(
         history, plan, contacts=real.contacts, alerts_per_week=alerts_per_week, detectors=chosen, alerts_only=True
@@ -106,6 +135,13 @@ def report(name: str, homes: Collection[LongLie]) -> None:
     cases = [spread([delay for delay in delays if delay.case == case]) for case in CASES]
     days, typical = 7 * sum(home.weeks for home in homes), f"{typical_minutes(delays):.0f}" if delays else ""
     row(name, f"{days:.0f}", str(len(delays)), f"{fmean(rates):.2f}", f"{max(rates):.2f}", typical, *cases)
+
+
+def report_questions(homes: Collection[LongLie]) -> None:
+    print()
+    for what, field in (("Questions a week", "questions"), ("Between 23:00 and 06:00", "night_questions")):
+        rates = [len(getattr(home, field)) / home.weeks for home in homes]
+        print(f"{what}: {fmean(rates):.2f}; in the worst home {max(rates):.2f}")
 
 
 def by_hour(delays: Sequence[Delay]) -> None:
@@ -140,6 +176,8 @@ def main() -> None:
     parser.add_argument("--cat", action="store_true", help="add a cat, and say `pets: true`")
     parser.add_argument("--held-pirs", action="store_true", help="redraw the motion sensors as ones that hold for 90 s")
     parser.add_argument("--outages", action="store_true", help="Hallwatch is down for 6 minutes of every hour")
+    parser.add_argument("--answers", type=float, help="with check-ins: the chance of an answer, when in and well")
+    parser.add_argument("--all-or-none", action="store_true", help="who misses a question misses the second one too")
     parser.add_argument("--without", nargs="+", choices=list(DETECTORS), default=[], help="detectors to switch off")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rounds", type=int, default=1, help="plant with this many seeds; 3 cover every day")
@@ -160,6 +198,8 @@ def main() -> None:
     if not results:
         sys.exit("no home is long enough")
     report(f"{' '.join(options.homes)} ({len(results)})", results.values())
+    if options.answers is not None:
+        report_questions(results.values())
     if options.by_hour:
         by_hour([delay for result in results.values() for delay in result.delays])
     show(results, options.show)

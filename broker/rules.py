@@ -34,7 +34,7 @@ _READINGS, _ORDERS, _ALERTS = topics.readings(ANY, ANY), topics.orders(ANY, ANY)
 _TABLES, _HANDOVERS = topics.table(ANY, ANY, ANY), topics.handovers(ANY, ANY, ANY)
 _ANSWERS, _HEARTBEATS = topics.answers(ANY, ANY), topics.heartbeat(ANY, ANY)
 _LINKS = topics.link(ANY) + "#"
-_VIEWS = (_ALERTS, *_everywhere(topics.verdicts, topics.situation, topics.activity, topics.summary))
+_VIEWS = (_ALERTS, *_everywhere(topics.verdicts, topics.situation, topics.activity, topics.summary, topics.questions))
 _REQUESTS = _everywhere(topics.replay, topics.rehearse, topics.refresh)
 _HEALTH = (topics.health(ANY), topics.agent_health(ANY, ANY))
 

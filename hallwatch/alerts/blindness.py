@@ -19,7 +19,12 @@ MAX_USUAL_SECONDS = 14 * HOUR
 # For each part: the alert's kind and severity, the seconds it may be away before anyone is told, and the reason.
 # An agent has already been waited for by ingest, and a battery does not recover. Radios and bridges often do.
 PARTS: dict[str, tuple[str, Severity, float, str]] = {
-    "device": ("sensor_unavailable", "medium", 2 * MINUTE, "Sensor {} is unavailable, so movement there goes unseen."),
+    "device": (
+        "sensor_unavailable",
+        "medium",
+        2 * MINUTE,
+        "Sensor {} is unavailable, so what happens there goes unnoticed.",
+    ),
     "battery": ("battery_low", "low", 0.0, "The battery of sensor {} is low."),
     "bridge": ("bridge_down", "high", MINUTE, "The connection to {} is lost, so its sensors are not heard."),
     "agent": ("agent_down", "medium", 0.0, "The agent of {} has stopped. Its place is still watched, but not routes."),

@@ -6,6 +6,7 @@ from hallwatch.alerts.ledger import moment
 from hallwatch.alerts.snapshot import Memory
 from hallwatch.detectors.base import Finding
 from hallwatch.messages.aadp import Route, Verdict
+from hallwatch.messages.alert import DEVICE_KINDS
 from hallwatch.units import MINUTE
 
 ROUTE_SECONDS = 10 * MINUTE
@@ -21,7 +22,7 @@ def gather_evidence(finding: Finding, memory: Memory) -> dict[str, JsonValue]:
     if scene.sensor:
         time = moment(scene.moved).isoformat()
         evidence["last_movement"] = {"time": time, "sensor": scene.sensor, "room": scene.room}
-    if finding.category == "system":
+    if finding.category == "system" or finding.kind in DEVICE_KINDS:
         return evidence
     if verdict is not None and verdict.time < finding.since - ROUTE_SECONDS:
         verdict = None

@@ -40,7 +40,7 @@ from hallwatch.home.state import EMPTY
 from hallwatch.home.whereabouts import Whereabouts, whereabouts
 from hallwatch.messages.aadp import Step, Verdict
 from hallwatch.messages.alert import Alert
-from hallwatch.messages.controls import Availability, ClockStep, Control, Downtime, Drill, Feedback, Late, Mode
+from hallwatch.messages.controls import Answer, Availability, ClockStep, Control, Downtime, Drill, Feedback, Late, Mode
 from hallwatch.messages.question import Question
 from hallwatch.units import DAY, MINUTE
 
@@ -75,9 +75,9 @@ class Monitor:
         limits = for_devices(model.floorplan) | model.detectors.limits
         detectors = [self._start(name, learned, layout) for name, learned in limits.items()]
         self._runner = DetectorRunner(layout, self._scene, detectors)
-        for detector in detectors:
-            if isinstance(detector, CheckIn):
-                detector.questions = self.questions
+        self._check_in = next((detector for detector in detectors if isinstance(detector, CheckIn)), None)
+        if self._check_in:
+            self._check_in.site, self._check_in.questions = self._site, self.questions
         self._horizon = min([HORIZON_SECONDS, *layout.hard_limits()])
 
     def _start(self, name: str, learned: Learned, layout: Layout) -> AnyDetector:
@@ -207,9 +207,10 @@ class Monitor:
                 self._ledger.report(detector, finding, scene.now, gather_evidence(finding, memory))
         found.clear()
         for case in list(memory.cases.running):
-            if case.remind is not None and case.remind <= scene.now and not scene.is_paused():
+            may_remind = case.finding.unmutable or not scene.is_paused()
+            if may_remind and case.remind is not None and case.remind <= scene.now:
                 self._ledger.remind(case, scene.now)
-            memory.wake = min(memory.wake or inf, case.ends, inf if scene.is_paused() else case.remind or inf)
+            memory.wake = min(memory.wake or inf, case.ends, (case.remind or inf) if may_remind else inf)
 
     def _is_over(self, case: Case) -> bool:
         if case.finding.needs_person:
@@ -242,6 +243,12 @@ class Monitor:
                 self._runner.found.append(("", clock_finding(control, scene.now)))
             case Drill():
                 self._runner.found.append(("", drill_finding(control, scene.now)))
+                if self._check_in:
+                    self._check_in.drill()
+            case Answer():
+                self._runner.belief.answer(scene.now)
+                if self._check_in:
+                    self._check_in.answer()
 
     def whereabouts(self) -> Whereabouts:
         """As of the last step or clock tick, unrounded, and with every room."""

@@ -31,6 +31,9 @@ ALARMS: dict[SensorKind | None, Alarm] = {
     "leak": Alarm("high", "Water is leaking {}.", 6 * HOUR),  # A drying floor turns a sensor on and off for hours.
 }
 
+REMINDER_SECONDS = 30 * MINUTE
+"""Whoever acknowledged has about this long to get there and resolve it, before it rings again."""
+
 
 @dataclass(slots=True)
 class Raised:
@@ -54,4 +57,4 @@ class DeviceAlarm(Detector[Learned, Raised]):
             raised[sensor] = now
         reason = reason.format(sensor_place(sensor, self.layout.floorplan))
         finding = Finding(str(kind), "care", severity, sensor, now, reason, context=f"{raised[sensor]:.3f}")
-        return finding._replace(unmutable=True, needs_person=True)
+        return finding._replace(unmutable=True, needs_person=True, reminder=max(again, REMINDER_SECONDS))

@@ -1,164 +1,257 @@
 """Ask before ringing. With `check_in` in the floorplan, this takes the place of `no_movement`.
 
-A question is the same limit at a lower price: that at which ordinary days pass it `per_day` times. The resident answers
-with a button, or by getting up. After two questions with no answer, an ordinary silence is as much rarer as they are
-reliable, so the alert comes at the price that this buys: at once for somebody who always answers, and no sooner than
-without questions for somebody who never does. It never comes later.
+A question is the same limit at a lower price: that at which ordinary days pass it about `per_day` times. The resident
+answers with a button, or by getting up. After two questions with no answer, an ordinary silence is as much rarer as
+they are reliable, so the alert comes at the price that this buys: at once for somebody who always answers, and no
+sooner than without questions for somebody who never does. It never comes later, since the usual timers go on running.
+
+Weakness: it can't know whether a question was heard, so a broken chime looks like somebody who has stopped answering.
 """
 
+from datetime import UTC, datetime
+from hashlib import sha256
 from math import inf
 
 from hallwatch.detectors.base import Finding
-from hallwatch.detectors.hazard.model import price_for
+from hallwatch.detectors.hazard.model import Curves, price_for
 from hallwatch.detectors.no_movement import NoMovement, Timer
-from hallwatch.home.rhythm import night_share
-from hallwatch.home.whereabouts import LIKELY, last_place, whereabouts
-from hallwatch.messages.question import Outcome, Question
+from hallwatch.events import ON
+from hallwatch.home.rhythm import night_share, ramp
+from hallwatch.home.state import LONG_AGO
+from hallwatch.home.whereabouts import LIKELY, chance_out, last_place, whereabouts
+from hallwatch.messages.question import ANSWER_SECONDS, Outcome, Question
 from hallwatch.units import DAY, MINUTE
 
-ANSWER_SECONDS = 3 * MINUTE
-"""The resident has this long to answer each question."""
+CHECK_IN_SECONDS = 2 * ANSWER_SECONDS
 
-LAST_CALL_SECONDS = 30 * MINUTE
-"""Before a longer wait ends in an alert, the resident is asked in any case, even in bed."""
+AIM = 0.9
+"""Questions are earned at this share of the ceiling, so that a busy month stays under it too."""
 
-SAVED_DAYS = 3.0
-"""Questions that were not needed are saved up for this long. Beyond what is saved, none is asked."""
+SAVED_DAYS = 4.0
+THRIFT = 2.7
+"""This many days' questions may be saved up, or borrowed. With all saved they come this many times as
+readily, and with all borrowed as many times less."""
 
-AIM = 0.75
-"""Of the ceiling. Second questions take some of the rest."""
+RESERVE = 1.0
+"""Questions that are kept back for when the carer would otherwise be rung."""
 
-NIGHT_SHARE = 0.2
-"""At night, questions come at this share of the rate by day."""
+ASKABLE = 0.55
+"""Of the spells that pass a limit, about this share are asked about. The rest are outings, nights or the same stay."""
 
-ASKED_SHARE = 0.6
-"""Of the false alerts, those that unanswered questions may raise. Outings and last calls need the rest."""
+SOONER = 0.5
+GRAVE_LATER = 3.0
+"""A question troubles nobody much, so it may come after this share of the shortest wait for an alert. Alerts bound the
+longest waits, so questions are spent as if those became grave this many times later."""
 
-USUALLY_MISSED = 0.08
-PRIOR_CHECK_INS = 5.0
+NIGHT_HOURS = ((22.0, 23.5), (5.5, 7.0))
+"""The hours over which a question comes to cost somebody's sleep, and ceases to."""
+
+SLEEPING_HOURS = ((19.5, 22.0), (5.0, 7.0))
+"""The same for somebody who is in bed, by the household's own hours."""
+
+RESTED_SECONDS = 10 * DAY
+"""At night only somebody who seems to be out of bed is asked early, and less readily for this long afterwards."""
+
+LOOK_AGAIN_SECONDS = 10 * MINUTE
+"""A question that is held back for the night is weighed again this often, as the morning comes."""
+
+USUALLY_MISSED = 0.06
+PRIOR_CHECK_INS = 2.0
 MEMORY = 0.97
 """The share of check-ins that somebody who is well leaves unanswered, what that guess is worth, and how much of what
 was learned is kept at each check-in."""
+
+GIVES_UP_AFTER = 2
+"""After this many missed in a row, as when the chime is broken, no answer means nothing until one comes."""
+
+
+def _for_questions(curves: Curves) -> Curves:
+    return curves.model_copy(update={"soonest": curves.soonest * SOONER, "grave": curves.grave * GRAVE_LATER})
 
 
 class CheckIn(NoMovement):
     def prepare(self) -> None:
         super().prepare()
-        check_in = self.layout.floorplan.check_in
-        self._per_day = check_in.per_day if check_in else 0.0
-        self._soonest = min(self._soonest, self.learned.silence.soonest)
-        self.questions: list[Question] = []
+        assert self.layout.floorplan.check_in
+        self._per_day = AIM * self.layout.floorplan.check_in.per_day
+        self._most_saved = max(2.0, SAVED_DAYS * self._per_day)
+        eager = {name: _for_questions(getattr(self.learned, name)) for name in ("silence", "stay")}
+        self._eager = NoMovement(self.layout, self.scene, self.learned.model_copy(update=eager))
+        self._soonest_question = self._soonest * SOONER
+        self.site, self.questions = self.layout.floorplan.site, list[Question]()
+        """The monitor puts its own in their place."""
 
-    def _missed(self) -> float:
-        asking = self.state.asking
-        return (asking.missed + PRIOR_CHECK_INS * USUALLY_MISSED) / (asking.check_ins + PRIOR_CHECK_INS)
+    def drill(self) -> None:
+        """A test is asked like any other, but costs nothing, teaches nothing and raises no alert."""
+        if not self.state.asking.level:
+            self.state.asking.is_test = True
+            self._ask()
 
-    def _saved(self) -> float:
-        asking = self.state.asking
-        return max(2.0, SAVED_DAYS * self._per_day) - max(
-            0.0, asking.spent - (self.scene.now - asking.last) / DAY * self._per_day
-        )
+    def answer(self) -> None:
+        if self.state.asking.level:
+            self._conclude("answered")
 
-    def _is_answered(self) -> bool:
-        return bool(self.state.asking.level) and self.scene.resident.settled > self.state.asking.began
+    def on_reading(self, sensor: str, state: str) -> None:
+        """Deadlines are looked at only every few minutes, and a chime should stop at once."""
+        if sensor in self.layout.answers and state == ON:
+            self.answer()
+
+    def on_movement(self) -> None:
+        if self.state.asking.level and self._is_overtaken():
+            self._conclude()
 
     def deadline(self) -> float:
-        asking = self.state.asking
-        if self._is_answered() or (asking.level and self.scene.is_paused()):
-            return self.scene.now
-        if 0 < asking.level < 3:
-            return min(asking.last + ANSWER_SECONDS, super().deadline())
-        due = super().deadline()
-        if asking.level or due == inf or self.scene.now < self.scene.resident.settled + self._soonest:
-            return due
-        return min(due, self._ask_at())
-
-    def _ask_at(self) -> float:
-        """When to ask, if that would be before the alert."""
-        scene, alert = self.scene, super()._next()
-        if scene.mode != "home" or self._saved() < 1 or scene.resident.settled <= self.state.asking.began:
-            return inf
-        believed = whereabouts(scene, self.layout, self.clock.hour(scene.now))
-        if believed.out > LIKELY:
-            return inf
-        last_call = (
-            alert.due - 2 * ANSWER_SECONDS if alert.limit and alert.due - alert.since > LAST_CALL_SECONDS else inf
-        )
-        rate = AIM * 7 * self._per_day * (1 - self._missed() / 2)
-        due = self._first(rate).due
-        night = night_share(self.describer.hour(due if due < inf else scene.now))
-        due = max(due, self._first(rate * (1 - night * (1 - NIGHT_SHARE))).due) if night else due
-        if due <= scene.now and believed.in_bed > LIKELY and night > LIKELY:
-            due = inf
-        due = min(due, last_call)
-        return due if due + ANSWER_SECONDS < alert.due else inf
-
-    def _first(self, rate: float) -> Timer:
-        return min(self.learned_timers(price_for(rate, self.learned.ladder)), key=lambda timer: timer.due)
-
-    def _next(self) -> Timer:
-        timer, asking = super()._next(), self.state.asking
-        if asking.level < 3 or asking.rings is None or asking.rings >= timer.due:
-            return timer
-        return (
-            Timer(asking.rings, "stay", self.scene.resident.settled)
-            if self._has_stirred()
-            else Timer(asking.rings, "silence", self.scene.resident.seen)
-        )
-
-    def _has_stirred(self) -> bool:
-        return self.scene.resident.seen > self.state.asking.began or self.state.asking.about_stay
+        scene, asking, alert = self.scene, self.state.asking, super().deadline()
+        if asking.level and self._is_overtaken():
+            return scene.now
+        if asking.level:
+            return min(alert, asking.waits_until or self._next().due)
+        if scene.is_paused():
+            return alert
+        soonest = scene.resident.settled + self._soonest_question
+        return min(alert, soonest if scene.now < soonest else self._first_question())
 
     def on_deadline(self) -> Finding | None:
-        scene, asking = self.scene, self.state.asking
-        if asking.level and (self._is_answered() or scene.is_paused()):
+        asking = self.state.asking
+        if asking.level and self._is_overtaken():
             self._conclude()
-        elif self._next().due <= scene.now:
+        elif not self.scene.is_paused() and self._next().due <= self.scene.now:
             return self._ring()
         elif asking.level < 2:
             self._ask()
+        elif asking.is_test:
+            self._conclude("unanswered")
         else:
-            asking.level = 3
-            self._tell("unanswered")
+            self._close("unanswered")
         return None
+
+    def _is_overtaken(self) -> bool:
+        """The resident has left the spot, or an answer may not have been heard. Stirring changes nothing."""
+        scene, asking = self.scene, self.state.asking
+        if asking.is_test:
+            return False
+        return scene.is_paused() or max(scene.resident.settled, scene.resumed) > asking.began
+
+    def _has_rung(self) -> bool:
+        return max(self.state.silence, self.state.stay) >= self.scene.resident.settled
+
+    def _first_question(self) -> float:
+        """Each stay in one spot is asked about once: when it has become unusual, or at the latest before it rings."""
+        scene, in_hand = self.scene, self._saved(self.scene.now) + self._most_saved
+        if self._has_rung() or chance_out(scene, self.layout) > LIKELY or in_hand < 1:
+            return inf
+        rings = self._rings_at()
+        due = min(rings - CHECK_IN_SECONDS, self._is_unusual_at() if in_hand >= 1 + RESERVE else inf)
+        return due if max(due, scene.now) + ANSWER_SECONDS / 2 < rings else inf
+
+    def _rings_at(self) -> float:
+        """`no_movement` works out a silence's limit only when it could ring. A question needs notice."""
+        timer = self._next()
+        if timer.name == "silence" and not timer.limit and self.scene.now >= timer.due - CHECK_IN_SECONDS:
+            limit = self._silence_limit(self.describer.silence(), self._price)
+            return max(timer.due, self._due(timer.since, limit, self._price))
+        return timer.due
+
+    def _is_unusual_at(self) -> float:
+        scene = self.scene
+        rate = 7 * self._per_day / ASKABLE * THRIFT ** (self._saved(scene.resident.seen) / self._most_saved)
+        if (due := self._passes(rate)) > scene.now or (share := self._share_at_night()) == 1:
+            return due
+        due = self._passes(rate * share) if rate * share > self.learned.budget else inf
+        return min(due, scene.now + LOOK_AGAIN_SECONDS)
+
+    def _share_at_night(self) -> float:
+        """Of the rate by day. It is nothing for somebody who was seen going to bed."""
+        hour = self.clock.hour(self.scene.now)
+        in_bed = whereabouts(self.scene, self.layout, hour).in_bed
+        asleep = ramp(in_bed * night_share(self.layout.body_hour(hour), *SLEEPING_HOURS), 0.0, LIKELY)
+        asleep *= (sensor := last_place(self.scene, self.layout)) != "" and self.layout.kind_at(sensor) == "bedroom"
+        rested = ramp(self.scene.now - self.state.asking.woken, 0.0, RESTED_SECONDS)
+        return (1 - asleep) * (1 - self._night() * (1 - rested * (1 - in_bed)))
+
+    def _night(self) -> float:
+        """By the clock or by the household's own hours, whichever says so."""
+        hour = self.clock.hour(self.scene.now)
+        return max(night_share(at, *NIGHT_HOURS) for at in (hour, self.layout.body_hour(hour)))
+
+    def _passes(self, rate: float) -> float:
+        """When this spell passes the limit that ordinary ones pass so many times a week."""
+        return min(timer.due for timer in self._eager.learned_timers(price_for(rate, self.learned.ladder)))
+
+    def _saved(self, time: float) -> float:
+        asking = self.state.asking
+        earned = 0.0 if asking.paid == LONG_AGO else max(0.0, time - asking.paid) / DAY * self._per_day
+        return min(self._most_saved, asking.saved + earned)
+
+    def _unanswered_rate(self) -> float:
+        """Check-ins may be this many a week, for those that go unanswered to keep within the false alerts."""
+        asking, budget = self.state.asking, self.learned.budget
+        missed = (asking.missed + PRIOR_CHECK_INS * USUALLY_MISSED) / (asking.check_ins + PRIOR_CHECK_INS)
+        return budget if asking.missed_running >= GIVES_UP_AFTER else budget / missed
+
+    def _alert_at(self, rate: float) -> Timer:
+        return min(self.learned_timers(price_for(rate, self.learned.ladder)), key=lambda timer: timer.due)
+
+    def _next(self) -> Timer:
+        resident, asking, usual = self.scene.resident, self.state.asking, super()._next()
+        if not asking.level or asking.waits_until is not None or self._has_rung():
+            return usual
+        first = self._alert_at(self._unanswered_rate())
+        if asking.is_decisive and first.due > (
+            now := self.scene.now
+        ):  # A stir at the sound of the chime puts nothing off.
+            has_stirred = resident.stirred is not None
+            first = Timer(now, "stay", resident.settled) if has_stirred else Timer(now, "silence", resident.seen)
+        return min(usual, first, key=lambda timer: timer.due)
 
     def _ask(self) -> None:
         now, asking = self.scene.now, self.state.asking
         if not asking.level:
-            timer = self._first(max(self.learned.budget, ASKED_SHARE * self.learned.budget / self._missed()))
-            asking.began, asking.rings, asking.about_stay = (
-                now,
-                max(timer.due, now + 2 * ANSWER_SECONDS),
-                timer.name == "stay",
+            asking.began = now
+        if not asking.is_test:
+            asking.saved, asking.paid = self._saved(now) - 1, now
+            asking.woken = now if self._night() > LIKELY else asking.woken
+            rate = self._unanswered_rate()
+            asking.is_decisive |= (
+                rate >= max(7 * self._per_day, 2 * self.learned.budget)
+                or self._alert_at(rate).due <= asking.began + CHECK_IN_SECONDS
             )
-        asking.spent = max(0.0, asking.spent - (now - asking.last) / DAY * self._per_day) + 1
-        asking.level, asking.last = asking.level + 1, now
+        asking.level, asking.waits_until = asking.level + 1, now + ANSWER_SECONDS
         self._tell("asked")
 
     def _ring(self) -> Finding | None:
         asking, finding = self.state.asking, super().on_deadline()
-        asking.rings = None
-        if finding is None or not asking.level:
+        if finding is None or not asking.level or asking.is_test:
             return finding
-        if asking.level < 3:
-            self._tell("unanswered")
-        asked, asking.level = min(2, asking.level), 3
-        said = f"{'Two questions' if asked == 2 else 'A question'} went unanswered."
-        return finding._replace(reason=f"{finding.reason} {said}", evidence={**finding.evidence, "unanswered": asked})
+        self._close("unanswered")
+        reason = f"{finding.reason} {'A question' if asking.level == 1 else 'Two questions'} went unanswered."
+        return finding._replace(reason=reason, evidence={**finding.evidence, "unanswered": asking.level})
 
-    def _conclude(self) -> None:
-        """The resident is up, so a check-in that went unanswered was missed by somebody who was well."""
-        asking = self.state.asking
-        if asking.level < 3:
-            self._tell("answered" if self._is_answered() else "withdrawn")
-        if self._is_answered():
-            asking.check_ins = MEMORY * asking.check_ins + 1
-            asking.missed = MEMORY * asking.missed + (asking.level == 3)
-        asking.level = 0
+    def _conclude(self, outcome: Outcome | None = None) -> None:
+        """If the resident is about again, a check-in that went unanswered was missed by somebody who was well."""
+        asking, resident = self.state.asking, self.scene.resident
+        was_missed, is_about = asking.waits_until is None, outcome == "answered" or resident.settled > asking.began
+        self._close(outcome or ("answered" if resident.on_feet > asking.began else "withdrawn"))
+        if asking.level and is_about and not asking.is_test:
+            asking.check_ins, asking.missed = MEMORY * asking.check_ins + 1, MEMORY * asking.missed + was_missed
+            asking.missed_running = asking.missed_running + 1 if was_missed else 0
+        asking.level, asking.is_decisive, asking.is_test = 0, False, False
+
+    def _close(self, outcome: Outcome) -> None:
+        if self.state.asking.waits_until is not None:
+            self.state.asking.waits_until = None
+            self._tell(outcome)
 
     def _tell(self, outcome: Outcome) -> None:
         scene, asking = self.scene, self.state.asking
-        room = self.layout.room_of.get(last_place(scene, self.layout))
         self.questions.append(
-            Question.of(self.layout.floorplan.site, scene.now, asking.began, min(2, asking.level), outcome, room)
+            Question(
+                id=sha256(f"question/{asking.began:.3f}".encode()).hexdigest()[:16],
+                site=self.site,
+                time=datetime.fromtimestamp(scene.now, UTC),
+                level=asking.level,
+                status=outcome,
+                room=self.layout.room_of.get(last_place(scene, self.layout)),
+                test=asking.is_test,
+            )
         )

@@ -67,16 +67,22 @@ class Asking:
     """What `check_in.py` remembers."""
 
     level: int = 0
-    """The questions of this check-in so far; 3 once both have gone unanswered."""
+    """The questions of this check-in so far. It lasts until the resident is about again."""
     began: float = LONG_AGO
-    last: float = LONG_AGO
-    about_stay: bool = False
-    rings: float | None = None
-    """When the alert is due if no answer comes."""
-    spent: float = 0.0
-    """Questions that the budget had not yet paid for, as of the `last`."""
+    waits_until: float | None = None
+    """While a question is open: when the time to answer it ends."""
+    is_decisive: bool = False
+    """If no answer comes, that is enough for an alert."""
+    is_test: bool = False
+    saved: float = 0.0
+    paid: float = LONG_AGO
+    """Questions in hand, or owed, and when the last was paid for."""
+    woken: float = LONG_AGO
+    """The last question at night."""
     check_ins: float = 0.0
     missed: float = 0.0
+    """Of those after which the resident turned out to be well, with the older ones counting for less."""
+    missed_running: int = 0
 
 
 @dataclass(slots=True)

@@ -9,7 +9,7 @@ from hallwatch.alerts.monitor import Monitor
 from hallwatch.evaluation.split import Split, through
 from hallwatch.events import Event
 from hallwatch.messages.aadp import Step, Verdict
-from hallwatch.messages.alert import Alert
+from hallwatch.messages.alert import DEVICE_KINDS, Alert
 from hallwatch.messages.controls import Clock, Control
 from hallwatch.model import Model
 from hallwatch.trajectory.walk import Walk
@@ -78,5 +78,5 @@ def play(replay: Replay, split: Split, futures: Sequence[Future]) -> Played:
 
 
 def rings(alert: Alert) -> bool:
-    """Whether it is about the resident or an intruder, and not about the sensors."""
-    return alert.category != "system"
+    """Whether it is about the resident or an intruder, and neither about the sensors nor a device's own alarm."""
+    return alert.category != "system" and alert.kind not in DEVICE_KINDS

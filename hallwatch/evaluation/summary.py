@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from hallwatch.evaluation.backtest import Backtest
 from hallwatch.evaluation.scoring import Score
 from hallwatch.evaluation.waits import Waits, wait_words
+from hallwatch.messages.alert import DEVICE_KINDS
 
 WIDTH = 100
 
@@ -23,6 +24,7 @@ def summarise(result: Backtest) -> str:
         for alert in result.alerts
     ]
     told = f"Care and security alerts, all counted as false: {score.false_alerts}, or {score.false_per_week:.1f} a week"
+    told += " (leaving out devices' own alarms)" * any(alert.kind in DEVICE_KINDS for alert in result.alerts)
     parts = [
         *(_waits(result.long_lie) if result.long_lie else ()),
         head,

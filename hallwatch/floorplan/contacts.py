@@ -151,9 +151,9 @@ class Contact(Target):
 
 
 class Response(Target):
-    """A command or a webhook for when an alert opens or ends."""
+    """A command or a webhook for when an alert opens or ends, or for a step of a check-in."""
 
-    when: Literal["opens", "ends"] = "opens"
+    when: Literal["opens", "ends", "asks", "asks_again", "stops_asking"] = "opens"
     topic: Topic | None = Field(None, description="Publish here, on your own broker.")
     broker: BrokerUrl | None = Field(None, repr=False, description="For `topic`. Left out, the first source's.")
     command: Topic | None = Field(None, description="Publish on hallwatch/SITE/commands/COMMAND, on the mesh's broker.")
@@ -167,10 +167,23 @@ class Response(Target):
             raise ValueError("`broker` goes with `topic`")
         if self.webhook and self.payload is not None:
             raise ValueError("`payload` goes with `topic` or `command`")
+        if self.is_for_questions and (self.severity or self.categories or self.kinds):
+            raise ValueError("`severity`, `categories` and `kinds` choose among alerts; a question has none")
         return self
+
+    @property
+    def is_for_questions(self) -> bool:
+        return self.when not in ("opens", "ends")
+
+    @property
+    def device(self) -> tuple[str | None, ...]:
+        """The same for all the rules that work one thing."""
+        return self.topic, self.command, self.webhook and urlsplit(self.webhook).netloc
 
     def wants(self, alert: Alert) -> bool:
         """A drill sounds no siren, unless the rule asks for it by name."""
+        if self.is_for_questions:
+            return False
         return "drill" in self.kinds if alert.kind == "drill" else super().wants(alert)
 
 

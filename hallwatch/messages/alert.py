@@ -7,10 +7,14 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, fie
 Category = Literal["care", "security", "system"]
 Severity = Literal["info", "low", "medium", "high", "critical"]
 Status = Literal["open", "acknowledged", "resolved"]
+DeviceKind = Literal[
+    "sos", "fall", "smoke", "carbon_monoxide", "gas", "leak", "too_cold", "too_hot", "cooker_left_on", "tap_left_on",
+]  # fmt: skip
+"""A device itself says these. Nothing is learned for them, and they are outside the dial."""
 Kind = Literal[
     "no_movement", "not_up", "long_absence", "out_at_night", "overstay", "no_sign_of_person", "night_activity",
     "pacing", "wandering", "abnormal_route", "expectation_missed", "up", "gone_out", "back",
-    "sos", "fall", "smoke", "carbon_monoxide", "gas", "leak", "too_cold", "too_hot", "cooker_left_on", "tap_left_on",
+    DeviceKind,
     "search", "entry_search", "unusual_door", "erratic_movement", "outlier", "door_left_open", "intrusion",
     "sensor_silent", "sensor_stuck", "sensor_chattering", "sensor_unavailable", "battery_low", "bridge_down",
     "agent_down", "downtime", "clock_stepped", "drill", "detector_failed", "back_home",
@@ -21,6 +25,7 @@ News = Literal["up", "gone_out", "back"]
 NEWS: tuple[News, ...] = get_args(News)
 """Kinds that say nothing is wrong. Each ends as it opens, and is told quietly."""
 
+DEVICE_KINDS = frozenset(get_args(DeviceKind))
 SEVERITIES: tuple[Severity, ...] = ("info", "low", "medium", "high", "critical")
 
 

@@ -76,6 +76,13 @@ class Drill(_Control):
     by: str = ""
 
 
+class Answer(_Control):
+    """The resident's "I'm all right", given by another way than an `ok_button`."""
+
+    type: Literal["answer"] = "answer"
+    by: str = ""
+
+
 class Clock(_Control):
     """A replay ran on, without readings, to this entry's time."""
 
@@ -83,6 +90,6 @@ class Clock(_Control):
 
 
 Control = Annotated[
-    Mode | Feedback | Availability | Downtime | ClockStep | Late | ModelChange | Drill | Clock,
+    Mode | Feedback | Availability | Downtime | ClockStep | Late | ModelChange | Drill | Answer | Clock,
     Field(discriminator="type"),
 ]

@@ -1,12 +1,16 @@
 """A check-in, as responses, the API and `detect --questions` show it."""
 
-from datetime import UTC, datetime
-from hashlib import sha256
-from typing import Literal, Self
+from typing import Literal, get_args
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_serializer
 
+from hallwatch.units import MINUTE
+
+ANSWER_SECONDS = 3 * MINUTE
+"""The resident has this long to answer each question."""
+
 Outcome = Literal["asked", "answered", "unanswered", "withdrawn"]
+STEPS = (*get_args(Outcome), "asked_again")
 
 
 class Question(BaseModel):
@@ -20,11 +24,16 @@ class Question(BaseModel):
     level: int = Field(description="1, or 2 for the firmer question that follows no answer.")
     status: Outcome
     room: str | None = Field(description="Where the resident was last seen.")
+    test: bool = Field(False, description="A drill asked it.")
 
-    @classmethod
-    def of(cls, site: str, now: float, began: float, level: int, status: Outcome, room: str | None) -> Self:
-        name = sha256(f"question/{began:.3f}".encode()).hexdigest()[:16]
-        return cls(id=name, site=site, time=datetime.fromtimestamp(now, UTC), level=level, status=status, room=room)
+    @property
+    def step(self) -> str:
+        """`asked`, `asked_again`, or the outcome."""
+        return "asked_again" if self.status == "asked" and self.level > 1 else self.status
+
+    def is_stale(self, now: float) -> bool:
+        """Too late to be played: little of the time to answer it is left."""
+        return self.status == "asked" and now - self.time.timestamp() > ANSWER_SECONDS * 2 / 3
 
     @field_serializer("time", when_used="json")
     def _with_offset(self, moment: AwareDatetime) -> str:

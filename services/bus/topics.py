@@ -81,6 +81,8 @@ progress = _topic("{site}/progress")
 """The monitor to ingest and to a replay: `Progress`."""
 alerts = _topic("{site}/alerts/{kind}")
 """From the monitor, at QoS 1: `Alert`."""
+questions = _topic("{site}/questions")
+"""From the monitor, at QoS 1: `Question`, each step of a check-in."""
 verdicts = _topic("{site}/verdicts")
 """From the monitor: `ActivityVerdict`, one per activity."""
 situation = _topic("{site}/situation")

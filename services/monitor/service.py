@@ -11,7 +11,7 @@ from services.monitor.site_monitor import SiteMonitor
 from services.runtime.clock import Clock, Schedule, Timer
 from services.runtime.loop import Service
 from services.runtime.share import EVERY_SITE, Share
-from services.store import alerts, checkpoints, observations, sites
+from services.store import alerts, checkpoints, observations, questions, sites
 from services.store.database import Store
 from services.store.directory import Directory
 from services.store.sites import Site
@@ -119,20 +119,23 @@ class MonitorService(Service):
                 if monitor.sequencer.should_ask(self.clock.elapsed()):
                     stalled = Progress(run=monitor.run, seq=monitor.sequencer.seq, stalled=True)
                     self.bus.publish(topics.progress(monitor.id), stalled)
-        urgent = [monitor for monitor in monitors if monitor.alerts or not (monitor.live or monitor.sequencer.behind)]
+        urgent = [
+            monitor for monitor in monitors if monitor.is_urgent or not (monitor.live or monitor.sequencer.behind)
+        ]
         if self._recovered and urgent:
             self._store_results(urgent)
 
     def _store_results(self, monitors: list[SiteMonitor], *, closing: bool = False) -> None:
         snapshots = [monitor for monitor in monitors if monitor.snapshot_is_due(closing=closing)]
         snapshots = snapshots if closing else snapshots[:SNAPSHOTS_AT_ONCE]
-        writing = [monitor for monitor in monitors if monitor.alerts or monitor.verdicts or monitor.activities]
+        writing = [monitor for monitor in monitors if monitor.is_urgent or monitor.verdicts or monitor.activities]
         confirmed = self._publisher.confirmed()
         if snapshots or writing or confirmed:
             with self._store.writing(derived=True) as connection:
                 there = sites.still_there(connection, ((monitor.id, monitor.run) for monitor in (*snapshots, *writing)))
                 writing = [monitor for monitor in writing if monitor.id in there]
                 fresh = alerts.record(connection, (alert for monitor in writing for alert in monitor.alerts))
+                asked = questions.record(connection, (step for monitor in writing for step in monitor.questions))
                 observations.add_verdicts(connection, [row for monitor in writing for row in monitor.verdicts])
                 observations.add_activities(connection, [row for monitor in writing for row in monitor.activities])
                 checkpoints.save(connection, [monitor.checkpoint() for monitor in snapshots if monitor.id in there])
@@ -140,6 +143,9 @@ class MonitorService(Service):
             confirmed.clear()
             if not closing:
                 self._send(fresh)
+            for step in asked:
+                if not (self._sites.held[step.site].live and step.is_stale(self.clock.wall())):
+                    self.bus.publish(topics.questions(step.site), step, qos=1)
         for monitor in snapshots:
             monitor.snapshot_stored()
         for monitor in monitors:
@@ -153,6 +159,7 @@ class MonitorService(Service):
     def _publish_results(self, monitor: SiteMonitor) -> None:
         verdicts, changed = monitor.verdicts, bool(monitor.activities)
         monitor.alerts, monitor.verdicts, monitor.activities = [], [], []
+        monitor.questions.clear()
         for *_, body in verdicts:
             self.bus.publish(topics.verdicts(monitor.id), body)
         if changed:

@@ -15,6 +15,7 @@ from hallwatch.messages.aadp import Step, Verdict
 from hallwatch.messages.activity_verdict import present
 from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import ClockStep, Late, ModelChange
+from hallwatch.messages.question import Question
 from hallwatch.model import Model
 from services.bus.payloads import CurrentActivity
 from services.monitor.daily_summaries import DailySummaries
@@ -154,6 +155,15 @@ class SiteMonitor:
             with self._store.reading() as connection:
                 recent = journal.latest_events(connection, self.id, WARM_UP_EVENTS, until=self.sequencer.seq)
             self._recogniser.warm_up(recent)
+
+    @property
+    def questions(self) -> list[Question]:
+        """The engine's own list: empty it once they are stored."""
+        return self.engine.questions if self.engine else []
+
+    @property
+    def is_urgent(self) -> bool:
+        return bool(self.alerts or self.questions)
 
     def activity(self) -> CurrentActivity | None:
         if self._activity is None:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from hallwatch.floorplan.contacts import Response
+from hallwatch.floorplan.contacts import HOME_ASSISTANT, Response
 from hallwatch.messages.alert import NEWS, Alert
+from hallwatch.messages.question import Question
 from hallwatch.routines.summary import DailySummary
 from hallwatch.units import DAY, HOUR
 from services.bus.wire import Bus
-from services.notifier import home_assistant, notice, targets, transports
+from services.notifier import asking, home_assistant, notice, targets, transports
 from services.notifier.delivery_pool import DeliveryPool, Job, cause_of, retry_wait
 from services.runtime.clock import Clock, Timer
 from services.runtime.health import MeshHealth
@@ -32,6 +33,8 @@ ENDS_BY_THE_CLOCK = ("drill", "downtime", "clock_stepped")
 """That these have ended is no news."""
 ANSWER_SECONDS = 2.0
 """A server that is well has answered by then."""
+RULED = ("response", "question")
+"""The purposes whose targets are responses."""
 GONE = "the floorplan no longer has this target"
 
 
@@ -103,7 +106,7 @@ class Dispatcher:
     def _send(self, connection: Connection, site: Site | None, row: Delivery) -> None:
         if (lane := _lane(site, row)) in self._pool.lanes:
             return
-        contact = targets.contacts(site.floorplan).get(row.target) if site and row.purpose != "response" else None
+        contact = targets.contacts(site.floorplan).get(row.target) if site and row.purpose not in RULED else None
         if contact and not self._pool.has_room(server := transports.server_of(contact.address)):
             self._queued[row.number] = server
             return
@@ -136,6 +139,8 @@ class Dispatcher:
     def _prepare(self, connection: Connection, site: Site | None, row: Delivery) -> tuple[_Attempt, Job]:
         if site is None or not site.notify:
             raise _NotNeededError("the site notifies nobody")
+        if row.purpose == "question":
+            return _Attempt(row, needed=False), self._play(connection, site, row)
         self.replaying |= not site.live
         contact = targets.contacts(site.floorplan).get(row.target)
         if row.purpose == "summary" and contact:
@@ -162,11 +167,23 @@ class Dispatcher:
             raise _NotNeededError(GONE)
         return attempt, transports.tell(contact, words)
 
+    def _play(self, connection: Connection, site: Site, row: Delivery) -> Job:
+        question = Question.model_validate_json(row.body)
+        if asking.is_too_late(connection, question, self._store.clock.wall()):
+            raise _NotNeededError("the time to answer had passed")
+        words = notice.about_question(site, row.key, question)
+        if rule := asking.rules_for(site, question).get(row.target):
+            return transports.respond(rule, site.floorplan, words, self._mesh)
+        if row.target != HOME_ASSISTANT or not (section := targets.home_assistant(site)):
+            raise _NotNeededError(GONE)
+        address = targets.own_broker(site.floorplan, section.broker)
+        return transports.publish(address, home_assistant.topic(site.id, "question"), home_assistant.event(words))
+
 
 def _lane(site: Site | None, row: Delivery) -> tuple[str | None, ...]:
     """The rules for one device share a lane, so that its "off" never overtakes its "on"."""
-    if site and row.purpose == "response" and (rule := targets.responses(site.floorplan).get(row.target)):
-        return row.site, rule.topic, rule.command, rule.webhook and transports.server_of(rule.webhook)
+    if site and row.purpose in RULED and (rule := targets.responses(site.floorplan).get(row.target)):
+        return row.site, *rule.device
     return row.site, row.target
 
 

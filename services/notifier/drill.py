@@ -10,10 +10,11 @@ from hallwatch.errors import InputError
 from hallwatch.messages.aadp import Step
 from hallwatch.messages.alert import Alert
 from hallwatch.messages.controls import Drill
+from hallwatch.messages.question import STEPS, Question
 from hallwatch.wording import duration
 from services.notifier import targets, transports
 from services.runtime.clock import Timer
-from services.store import alerts, audit, commands, database, journal, outbox
+from services.store import alerts, audit, commands, database, journal, outbox, questions
 from services.store.accounts import OWNER
 from services.store.database import Store
 from services.store.outbox import Delivery
@@ -65,6 +66,24 @@ def run_drill(store: Store, site: Site, patience: float, *, everyone: bool) -> I
     yield from (Leg("FAILED", label, cause) for label, cause in faults.items())
     if not (targets.contacts(site.floorplan) or targets.home_assistant(site)):
         yield Leg("FAILED", "contacts", "nobody is told: the floorplan has no contact under `notify`")
+    if site.floorplan.check_in:
+        yield from _question_legs(store, site, step, patience)
+
+
+def _question_legs(store: Store, site: Site, step: Step, patience: float) -> Iterator[Leg]:
+    """The question is stored and fanned out with the test alert, so its deliveries are there by now."""
+    with store.reading() as connection:
+        recent = questions.latest(connection, site.id, len(STEPS))
+    question = next((one for one in recent if one.test and one.time.timestamp() > step.time - 0.001), None)
+    if question is None:
+        yield Leg("waiting", "question", "none was asked, since a check-in is under way")
+        return
+    _wait(store, patience, partial(_settled, question))
+    with store.reading() as connection:
+        rows = outbox.about(connection, site.id, question.id)
+    yield from (_leg(row._replace(target=f"question, by {row.target}"), "", store.clock.wall()) for row in rows)
+    if not rows:
+        yield Leg("FAILED", "question", "nothing plays it: the floorplan has no response with `when: asks`")
 
 
 def _wait(store: Store, patience: float, look: Callable[[Connection], Found]) -> Found:
@@ -101,8 +120,8 @@ def _is_for_later(row: Delivery, now: float) -> bool:
     return row.state == "pending" and not row.attempts and row.due > max(row.created, now)
 
 
-def _settled(alert: Alert, connection: Connection) -> bool:
-    pending = (row for row in outbox.about(connection, alert.site, alert.id) if row.state == "pending")
+def _settled(subject: Alert | Question, connection: Connection) -> bool:
+    pending = (row for row in outbox.about(connection, subject.site, subject.id) if row.state == "pending")
     return all(row.attempts >= ATTEMPTS or _is_for_later(row, database.now(connection)) for row in pending)
 
 

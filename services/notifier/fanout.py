@@ -1,4 +1,4 @@
-"""Turns each stored change to an alert, and each daily summary, into deliveries."""
+"""Turns each stored change to an alert, step of a check-in and daily summary into deliveries."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -9,8 +9,9 @@ from sqlalchemy import Connection
 
 from hallwatch.floorplan.contacts import HOME_ASSISTANT, Target
 from hallwatch.messages.alert import NEWS, SEVERITIES, Alert
-from services.notifier import rota, targets
-from services.store import alerts, database, outbox, sites
+from hallwatch.messages.question import Question
+from services.notifier import asking, rota, targets
+from services.store import alerts, database, outbox, questions, sites
 from services.store.database import Store
 from services.store.outbox import Purpose
 from services.store.sites import Site
@@ -30,7 +31,7 @@ def fan_out(store: Store, owns: Callable[[str], bool], now: float) -> bool:
         if not any(_news(connection, owns)):
             return False
     with store.writing() as connection:
-        changes, days = _news(connection, owns)
+        changes, steps, days = _news(connection, owns)
         find = cache(partial(sites.find, connection))
         for _, alert in changes:
             if (site := find(alert.site)) and site.notify:
@@ -38,6 +39,11 @@ def fan_out(store: Store, owns: Callable[[str], bool], now: float) -> bool:
                     outbox.add(connection, site.id, alert.id, purpose, target, alert.model_dump_json(), now, wait)
                 if alert.status != "open":
                     outbox.call_off_escalation(connection, site.id, alert.id, f"the alert was {alert.status}")
+        for _, step in steps:
+            for label in (
+                asking.players(connection, site, step, store.clock.wall()) if (site := find(step.site)) else ()
+            ):
+                outbox.add(connection, step.site, step.id, "question", label, step.model_dump_json(), now, 0)
         today = datetime.fromtimestamp(store.clock.wall(), UTC).date()
         for name, day, body in days:
             if (today - date.fromisoformat(day)).days <= SUMMARY_DAYS and (site := find(name)) and site.notify:
@@ -45,15 +51,17 @@ def fan_out(store: Store, owns: Callable[[str], bool], now: float) -> bool:
                     if contact.summary or (contact.wants_news and json.loads(body).get("changes")):
                         outbox.add(connection, name, day, "summary", label, body, now, 0)
         alerts.mark(connection, "notified", [change.number for change in changes])
+        questions.mark_notified(connection, (number for number, _ in steps))
         outbox.mark_summaries(connection, days)
     return True
 
 
 def _news(
     connection: Connection, owns: Callable[[str], bool]
-) -> tuple[list[alerts.Change], list[tuple[str, str, str]]]:
+) -> tuple[list[alerts.Change], list[tuple[int, Question]], list[tuple[str, str, str]]]:
     changes = [change for change in alerts.not_yet(connection, "notified") if owns(change.alert.site)]
-    return changes[:BATCH], [day for day in outbox.new_summaries(connection) if owns(day[0])][:BATCH]
+    steps = [(number, step) for number, step in questions.not_notified(connection) if owns(step.site)]
+    return changes[:BATCH], steps[:BATCH], [day for day in outbox.new_summaries(connection) if owns(day[0])][:BATCH]
 
 
 def _plan(connection: Connection, site: Site, alert: Alert, now: float) -> Iterator[Planned]:

@@ -11,7 +11,8 @@ from hallwatch.alerts.situation import Situation
 from hallwatch.floorplan.contacts import HOME_ASSISTANT, HomeAssistant
 from hallwatch.home.state import ModeName
 from hallwatch.messages.alert import SEVERITIES, Alert, Category
-from hallwatch.messages.controls import Mode
+from hallwatch.messages.controls import Answer, Mode
+from hallwatch.messages.question import STEPS
 from hallwatch.units import HOUR
 from services.bus import topics
 from services.bus.mqtt import MqttBus
@@ -58,9 +59,13 @@ def config(site: Site) -> str:
         "mode": shows("mode", platform="select", command_topic=topic(site.id, "mode/set"), options=get_args(ModeName)),
         "acknowledge": {"platform": "button", "command_topic": topic(site.id, "acknowledge"), "payload_press": PRESS},
     }
+    if site.floorplan.check_in:
+        components["question"] = {"platform": "event", "state_topic": topic(site.id, "question"), "event_types": STEPS}
+        button = {"platform": "button", "command_topic": topic(site.id, "all_right"), "payload_press": PRESS}
+        components["all_right"] = {**button, "name": "I'm all right"}
     device = f"hallwatch_{site.id}"
     for name, component in components.items():
-        component["name"] = name.replace("_", " ").capitalize()
+        component.setdefault("name", name.replace("_", " ").capitalize())
         component["unique_id"] = f"{device}_{name}"
         component["default_entity_id"] = f"{component['platform']}.{device.replace('-', '_')}_{name}"
     return json.dumps(
@@ -92,7 +97,10 @@ def _state(standing: Sequence[Alert], situation: Situation | None, activity: str
 
 
 def event(notice: Notice) -> str:
-    """The type is the category, a closed list: Home Assistant drops a type that it was not told of."""
+    """The type is an alert's category or a check-in's step: Home Assistant drops a type that it was not told of."""
+    if notice.question:
+        fields = notice.question.model_dump(mode="json", include={"id", "time", "room", "test"})
+        return json.dumps({"event_type": notice.question.step, **fields, "text": notice.text})
     assert notice.alert
     fields = notice.alert.model_dump(mode="json", include={"id", "kind", "severity", "time", "sensor", "reason"})
     return json.dumps({"event_type": notice.alert.category, **fields, "title": notice.title, "text": notice.text})
@@ -132,6 +140,7 @@ class Device:
             self._availability: self._contradict,
             topic(site.id, "mode/set"): self._set_mode,
             topic(site.id, "acknowledge"): self._acknowledge,
+            topic(site.id, "all_right"): self._answer,
         }
         self._config = config_topic(section.discovery_prefix, site.id), config(site)
         self._settling = Timer(store.clock, SILENT_SECONDS, started=True)
@@ -232,6 +241,12 @@ class Device:
             detail = f"{mode} for {hours:g} h" if until else mode
             audit.record(connection, HOME_ASSISTANT, "set mode", self._site.id, detail)
         self._mesh.publish(topics.refresh(self._site.id), "")
+
+    def _answer(self, payload: str) -> None:
+        if payload == PRESS:
+            with self._store.writing() as connection:
+                commands.submit(connection, self._site.id, Answer(by=HOME_ASSISTANT))
+            self._mesh.publish(topics.refresh(self._site.id), "")
 
     def _acknowledge(self, payload: str) -> None:
         if payload != PRESS:

@@ -7,14 +7,16 @@ from pydantic import BaseModel, ConfigDict
 
 from hallwatch.alerts.situation import Situation
 from hallwatch.messages.alert import NEWS, Alert, Severity
+from hallwatch.messages.question import Question
 from hallwatch.routines.summary import DailySummary
 from hallwatch.wording import place
 from services.store.outbox import Purpose
 from services.store.sites import Site
 
 Event = Literal[
-    "opened", "graver", "reminder", "escalated", "acknowledged", "resolved", "summary", "news", "blind", "watching"
-]
+    "opened", "graver", "reminder", "escalated", "acknowledged", "resolved", "summary", "news", "blind", "watching",
+    "question",
+]  # fmt: skip
 
 RINGS: dict[Purpose, Event] = {"graver": "graver", "reminder": "reminder", "escalation": "escalated"}
 HEADINGS: dict[Event, str] = {
@@ -23,6 +25,11 @@ HEADINGS: dict[Event, str] = {
     "escalated": "Nobody has answered: ",
     "acknowledged": "Acknowledged: ",
     "resolved": "Over: ",
+}
+SPOKEN = {
+    "asked": "Is everything all right? Please press your button.",
+    "asked_again": "Please press your button now, if you can. Otherwise somebody may be asked to check on you.",
+    "answered": "Thank you.",
 }
 
 
@@ -45,6 +52,7 @@ class Notice(BaseModel):
     """The number to ring, while somebody is needed."""
     alert: Alert | None = None
     summary: DailySummary | None = None
+    question: Question | None = None
 
 
 def about_alert(site: Site, key: str, purpose: Purpose, alert: Alert, situation: Situation | None) -> Notice:
@@ -95,6 +103,12 @@ def about_day(site: Site, key: str, summary: DailySummary) -> Notice:
         replay=not site.live,
         summary=summary,
     )
+
+
+def about_question(site: Site, key: str, question: Question) -> Notice:
+    """Its text is for a speaker to say to the resident."""
+    text = "This is a test. " * (question.test and question.status == "asked") + SPOKEN.get(question.step, "")
+    return Notice(key=key, event="question", site=site.id, title=title(site, "check-in"), text=text, question=question)
 
 
 def title(site: Site, heading: str) -> str:

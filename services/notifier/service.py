@@ -72,7 +72,7 @@ class NotifierService(Service):
 
     def _filters(self, site: str) -> tuple[str, ...]:
         """One of several workers names its sites, so that the others' reports cost it nothing."""
-        return topics.alerts(site, ANY), *(report(site) for report in SITE_REPORTS)
+        return topics.alerts(site, ANY), topics.questions(site), *(report(site) for report in SITE_REPORTS)
 
     def run(self, stop: threading.Event) -> None:
         threading.Thread(target=self._run_watchdog, args=(stop,), name="watchdog", daemon=True).start()
@@ -82,7 +82,7 @@ class NotifierService(Service):
         site, channel, _ = topics.split(message.topic)
         if channel == "refresh":
             self._sites.hint(site)
-        elif channel == "alerts":
+        elif channel in ("alerts", "questions"):
             self._looking.start(0)
         else:
             self._health.hear(message)

@@ -11,6 +11,8 @@ from hallwatch.errors import InputError
 from hallwatch.events import Event
 from hallwatch.floorplan.amending import SECRET_SECTIONS, without_secrets
 from hallwatch.floorplan.contacts import Notify
+from hallwatch.floorplan.inference import infer_floorplan
+from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.model import Model
 from services.bus.topics import REPLAY_SUFFIX, replay_site
@@ -100,6 +102,8 @@ def enrol(
         _take_inputs(connection, site.id, history, dial)
         if fresh:
             _take_model(connection, sites.get(connection, site.id), fresh, say, fit=bool(floorplan))
+        elif live and site.model is None:
+            _hear_alarms_at_once(connection, sites.get(connection, site.id))
         return sites.get(connection, site.id)
 
 
@@ -207,6 +211,16 @@ def _take_inputs(connection: Connection, name: str, history: Sequence[Event] | N
         journal.set_history(connection, name, history)
         sites.change(connection, name, trained=None)
         sites.note_applied(connection, name, history=digest)
+
+
+def _hear_alarms_at_once(connection: Connection, site: Site) -> None:
+    """Nothing is heard without a model, and a press is not said again. So one that knows nothing comes first."""
+    with suppress(InputError):  # Only the history can make sense of this floorplan.
+        if infer_floorplan([], site.floorplan).showing(Evidence.ALARM):
+            from hallwatch.training import train
+
+            sites.install_model(connection, site.id, train([], site.floorplan, alerts_per_week=site.alerts_per_week))
+            sites.change(connection, site.id, trained=None)
 
 
 def _take_model(connection: Connection, site: Site, model: Model, say: Callable[[str], None], *, fit: bool) -> None:

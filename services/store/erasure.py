@@ -9,6 +9,7 @@ from hallwatch.units import DAY
 from services.bus.topics import replay_site
 from services.store import accounts, audit, checkpoints, schema, sites
 from services.store.database import Store
+from services.store.questions import questions
 from services.store.schema import activities, alert_changes, alerts, history, journal, summaries, verdicts
 
 FLUSH_ATTEMPTS = 3
@@ -75,7 +76,7 @@ def prune(store: Store, site: str, *, now: float, days: float) -> None:
         connection.execute(
             delete(journal).where(journal.c.site == site, journal.c.time < before, journal.c.seq < judged)
         )
-        for table in (history, verdicts, activities) if outgrown else (verdicts, activities):
+        for table in (verdicts, activities, questions, *[history] * outgrown):
             connection.execute(delete(table).where(table.c.site == site, table.c.time < before))
         log = audit.audit.c  # The entries that name no site go with any site's.
         theirs = log.site_id.in_((site, replay_site(site))) | log.site_id.is_(None)

@@ -27,7 +27,7 @@ INTERNAL = frozenset({"models", "journal", "history", "checkpoints", "commands",
 """Tables that are written in a form of their own, or that hold only the mesh's working state."""
 SECRET_COLUMNS = {"links": {"token"}, "outbox": {"key", "body"}}
 """What acknowledges an alert without a login, what a response was to send, and the password of a home's link."""
-DOCUMENTS = frozenset({"alerts", "alert_changes", "verdicts", "summaries"})
+DOCUMENTS = frozenset({"alerts", "alert_changes", "verdicts", "summaries", "questions"})
 """Each row of these holds the document that was published, which says all that the other columns do."""
 
 

@@ -25,7 +25,7 @@ from hallwatch.messages.alert import Alert
 from services.store.database import upsert
 from services.store.schema import Serial, alert_changes, alerts, metadata, site_column, summaries
 
-Purpose = Literal["alert", "graver", "reminder", "escalation", "update", "summary", "response", "event"]
+Purpose = Literal["alert", "graver", "reminder", "escalation", "update", "summary", "response", "event", "question"]
 """`update` says that an alert was acknowledged or has ended; `event` is for Home Assistant."""
 State = Literal["pending", "sent", "answered", "dropped", "failed"]
 """`answered` was sent, and its button was pressed. `dropped` was no longer needed; `failed` was given up on."""
@@ -74,11 +74,11 @@ class Delivery(NamedTuple):
     number: int
     site: str
     subject: str
-    """An alert's id, or a summary's day."""
+    """An alert's or a check-in's id, or a summary's day."""
     purpose: Purpose
     target: str
     body: str
-    """The alert or the summary as JSON. Once sent, as it was told."""
+    """The alert, question or summary as JSON. Once sent, as it was told."""
     key: str
     """Unguessable, and the same at every attempt: a webhook's idempotency key, and a button's token."""
     created: float

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
 from hallwatch.detectors.hazard.model import Spell
 from hallwatch.home.layout import RESTING, Layout
 from hallwatch.home.rhythm import LocalClock, night_share, ramp
-from hallwatch.home.state import HomeState
+from hallwatch.home.state import LONG_AGO, HomeState
 from hallwatch.home.whereabouts import LIKELY, chance_out, hiding_places, last_place, on_mat
 from hallwatch.units import HOUR, MINUTE
 
@@ -34,6 +34,12 @@ TRIP_HOURS = ((22.5, 25.5), (3.5, 6.5))
 
 OUT_OF_BED_HOURS = ((20.0, 24.5), (5.0, 9.0))
 WAKING_HOUR = 10.0
+
+LEFT_BED_RISK = 400.0
+UP_LATE = 0.08
+BEEN_TO_BED_SECONDS = (7 * HOUR, 12 * HOUR)
+"""A mat leaves no doubt about a night trip, and those are few, so each can be given this much. It is a trip if the
+mat came on within about this long: somebody who has not been to bed yet gets that share, but not where people sit."""
 
 STIRRING_RISK = 0.5
 TWITCHING_RISK = 0.15
@@ -132,6 +138,7 @@ class Describer:
             TRIP_RISK * max(is_up, self.rhythm.known * place.get("trip", 0.0)),
             BATHROOM_RISK * place.get("bathroom", 0.0),
         )
+        fall += self._left_bed_risk(is_up, "brief" in place)
         risk = (1 - out) * (fall + HOMECOMING_RISK * homecoming) + ramp(out, 0.0, LIKELY) * leaving
         return _spell(traits, as_if, risk)
 
@@ -139,6 +146,13 @@ class Describer:
         """Somebody whom a mat shows out of bed at night is awake, and keeps still no longer than by day."""
         is_up = night_share(hour, *OUT_OF_BED_HOURS) if mat is False else 0.0
         return (WAKING_HOUR if is_up else hour), is_up
+
+    def _left_bed_risk(self, is_up: float, is_passing: bool) -> float:
+        if not is_up:
+            return 0.0
+        lay_down = max(self.scene.fired.get(mat, LONG_AGO) for mat in self.layout.beds)
+        been_to_bed = 1 - ramp(self.scene.resident.seen - lay_down, *BEEN_TO_BED_SECONDS)
+        return LEFT_BED_RISK * is_up * max(been_to_bed, UP_LATE * is_passing)
 
     def _going_out(self, out: float, hour: float) -> Iterator[tuple[str, float]]:
         if out > 0.01:
@@ -185,10 +199,12 @@ class Describer:
         """The resident's own, or one that began at that sensor and time. It stirs `again` and again, or only once."""
         scene, layout = self.scene, self.layout
         hour = self.hour(scene.resident.settled if since is None else since)
-        mat, risk = on_mat(scene, layout) if layout.beds and not sensor else None, self.fall_risk(hour)
+        mat, risk = on_mat(scene, layout) if layout.beds else None, self.fall_risk(hour)
+        mat = None if sensor and mat else mat  # Wherever else they may be unseen, an empty bed is still empty.
         hour, is_up = self._as_if(hour, mat)
         traits = [("any", 1.0), *self.place(sensor or last_place(scene, layout), hour, mat is False)]
         traits += [("in bed", bool(mat)), ("out of bed", is_up)]
+        risk += self._left_bed_risk(is_up, ("brief", 1.0) in traits)
         if again:
             traits += [("again", 1.0), *((f"again {name}", weight) for name, weight in traits[1:3])]
         risk *= STIRRING_RISK if again else TWITCHING_RISK

@@ -1,4 +1,4 @@
-"""What a household tells Hallwatch: its mode, and that it wants a test alert."""
+"""What a household tells Hallwatch: its mode, and that it wants a test alert. And what it has been asked."""
 
 from datetime import UTC, datetime
 
@@ -7,9 +7,11 @@ from pydantic import BaseModel, Field
 
 from hallwatch.home.state import ModeName
 from hallwatch.messages.controls import MAX_MODE_HOURS, Drill, Mode
+from hallwatch.messages.question import Question
 from hallwatch.units import HOUR
-from services.gateway.access import Person, TendedSite
-from services.gateway.deployment import Body, Here
+from services.gateway.access import Person, SeenSite, TendedSite
+from services.gateway.deployment import Body, Here, Limit
+from services.store import questions
 
 router = APIRouter(prefix="/api/sites/{site}", tags=["household"])
 
@@ -41,3 +43,10 @@ def start_drill(here: Here, found: TendedSite, person: Person) -> None:
     """Send a marked test alert down the whole path."""
     here.drills.take(found.id)
     here.submit(found.id, Drill(by=person.name), person.name, "drill")
+
+
+@router.get("/questions")
+def list_questions(here: Here, found: SeenSite, limit: Limit = 50) -> list[Question]:
+    """The latest steps of check-ins, newest first."""
+    with here.store.reading() as connection:
+        return questions.latest(connection, found.id, limit)

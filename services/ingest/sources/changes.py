@@ -32,6 +32,9 @@ Part = tuple[Literal["device", "battery", "bridge", "agent"], str]
 CACHE_SECONDS = 10.0
 """A bridge sends its cache within this long of starting."""
 
+EVER_CHANGING = ("linkquality", "last_seen", "elapsed")
+"""Zigbee2MQTT's own additions to any message."""
+
 
 class Said(NamedTuple):
     """A sensor's latest value, whether or not that is movement."""
@@ -98,6 +101,7 @@ class ChangeFilter:
         self._ranks: dict[SensorTopics, int] = {}
         """For a sensor whose fields come apart, the place in its `paths` of the best that it has sent."""
         self._pressed: dict[SensorTopics, float] = {}
+        self._documents: dict[SensorTopics, JsonValue] = {}
         self._news: list[News] = []
         self._sent = 0.0
         """When the message in hand was sent."""
@@ -155,7 +159,22 @@ class ChangeFilter:
 
     def _state(self, sensor: SensorTopics, document: JsonValue, retained: bool) -> None:
         if found := values.first_of(document, sensor.paths):
-            self._value(sensor, *found, retained, date_of(values.pick(document, "last_seen"), UTC))
+            seen = date_of(values.pick(document, "last_seen"), UTC)
+            if (
+                found == ("sos", "True")
+                and self._is_same_again(sensor, document)
+                and not retained
+                and not self._is_cached(sensor, seen)
+            ):
+                self._tell(sensor.name, ON, self._clock.wall())
+            self._value(sensor, *found, retained, seen)
+
+    def _is_same_again(self, sensor: SensorTopics, document: JsonValue) -> bool:
+        """Some buttons leave `sos` set. A message with no other news, such as of the battery, may be another press."""
+        assert isinstance(document, dict)
+        rest = {field: value for field, value in document.items() if field not in EVER_CHANGING}
+        before, self._documents[sensor] = self._documents.get(sensor, rest), rest
+        return self._said.get(sensor.name) == ON and before == rest
 
     def _one_field(self, sensor: SensorTopics, field: str, document: JsonValue, retained: bool) -> None:
         """Other JSON on such a topic is another device's, whose name happens to end like a field."""

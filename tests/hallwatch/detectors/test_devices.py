@@ -4,6 +4,7 @@ import pytest
 
 from hallwatch import Event, Floorplan, detect, train
 from hallwatch.alerts.monitor import Monitor
+from hallwatch.evaluation.replay import rings
 from hallwatch.messages.controls import Clock, Feedback, Mode
 from hallwatch.refitting import refit
 from hallwatch.trajectory.tracker import Tracker
@@ -175,3 +176,20 @@ def test_a_shower_is_fine_and_a_tap_left_running_is_not(mode, minutes):
     home.hear(TAP, 0, then=2 * MINUTE)
     home.hear(TAP, 2, then=HOUR)
     assert home.rung() == [("tap_left_on", "high", 10 + minutes)]
+
+
+@pytest.mark.parametrize("mode", ["home", "away", "snooze"])
+@pytest.mark.parametrize(("action", "statuses"), [("acknowledge", ["open"]), ("resolve", ["resolved"])])
+def test_an_alarm_that_is_only_acknowledged_rings_again_in_every_mode(mode, action, statuses):
+    home = Home(mode)
+    home.hear("SOS button")
+    home.tell(Feedback(alert=home.changes[0].id, action=action))
+    home.hear("lounge", then=35 * MINUTE)
+    assert [alert.status for alert in home.changes if alert.kind == "sos"][-1:] == statuses
+
+
+def test_a_devices_alert_shows_no_route_and_is_no_false_alert():
+    rooms = [Event(NOON + 20 * n, room, "ON") for n, room in enumerate(["lounge", "kitchen", "bathroom"] * 5)]
+    [alert] = detect([*rooms, Event(NOON + 300, "kitchen smoke", "ON")], Home().model)
+    assert alert.evidence.keys() == {"since", "last_movement"}
+    assert not rings(alert)

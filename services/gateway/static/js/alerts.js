@@ -4,6 +4,7 @@ import { call, get, mayAct } from "./api.js";
 import { button, choice, field, form, toast } from "./controls.js";
 import { deliveryList, isWaiting } from "./deliveries.js";
 import { card, el, fold, pill, quiet, show } from "./dom.js";
+import { questionsCard } from "./questions.js";
 import { length, spaced, titled, when } from "./words.js";
 
 const PAGE = 20;
@@ -199,12 +200,12 @@ export function alertsTab(body, context) {
     context.refresh();
   };
   const options = (...values) => [["", "All"], ...values.map((value) => [value, titled(value)])];
-  const list = el("div.stack");
+  const [list, questions] = [el("div.stack"), questionsCard(context)];
   const filters = [
     choice("Status", { name: "status", onchange }, options("open", "acknowledged", "resolved")),
     choice("About", { name: "category", onchange }, options("care", "security", "system")),
   ];
-  body.append(el("div.row", null, filters), list);
+  body.append(el("div.row", null, filters), list, questions.node);
 
   const turn = (text, before) =>
     button(
@@ -226,6 +227,7 @@ export function alertsTab(body, context) {
     );
     const more = el("div.row", null, filter.before && turn("Newest", null), next && turn("Older", next));
     show(list, items.length ? items.map(withNotes) : none, more);
+    await questions.update();
   }
   return { update };
 }

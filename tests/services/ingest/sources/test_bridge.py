@@ -134,3 +134,14 @@ def test_an_alarm_that_is_on_while_a_new_site_is_trained_rings_once_it_is(workbe
     house.zigbee("Smoke alarm", smoke=True, retain=True)
     enrol(workbench.store, Floorplan.model_validate({"sensors": {**SENSORS, "Smoke alarm": {}}, "sources": [source]}))
     assert [alert.kind for alert in workbench.until(workbench.alerts)] == ["smoke"]
+
+
+def test_a_button_is_heard_before_a_new_site_has_been_trained(workbench, house):
+    workbench.kill("miner")
+    house.zigbee("Hall/motion", occupancy=False, battery=5, retain=True)
+    source = {"broker": house.address.url, "preset": "zigbee2mqtt"}
+    site = enrol(workbench.store, Floorplan.model_validate({"sensors": {**SENSORS, "SOS": {}}, "sources": [source]}))
+    workbench.until(lambda: reports(workbench), "the link")
+    house.zigbee("SOS", action="emergency")
+    workbench.until(lambda: "sos" in [alert.kind for alert in workbench.alerts()])
+    assert site.trained is None

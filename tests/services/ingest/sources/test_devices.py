@@ -212,3 +212,11 @@ def test_an_esphome_node_gives_its_radar_its_meter_and_its_button():
     assert list(home.left_out) == ["den/wifi_signal"]
     assert home.hear("den/event/sos/state", {"event_type": "press"}) == ["ON"]
     assert home.hear("plug/sensor/kettle_power/state", "0.0", "2010.5") == ["2010.5"]
+
+
+def test_a_button_that_leaves_sos_set_is_heard_again_but_not_for_a_battery_report():
+    home, topic = zigbee(device("Pendant", "sos", description="SOS button")), "zigbee2mqtt/Pendant"
+    assert home.hear(topic, {"sos": False, "battery": 90}, {"sos": True, "battery": 90, "linkquality": 80}) == ["ON"]
+    assert home.hear(topic, {"sos": True, "battery": 89, "linkquality": 80}) == []
+    assert home.hear(topic, {"sos": True, "battery": 89}, retained=True) == []
+    assert home.hear(topic, {"sos": True, "battery": 89, "linkquality": 72}) == ["ON"]
