@@ -131,6 +131,7 @@ class MonitorService(Service):
         writing = [monitor for monitor in monitors if monitor.is_urgent or monitor.verdicts or monitor.activities]
         confirmed = self._publisher.confirmed()
         if snapshots or writing or confirmed:
+            taken = {monitor.id: monitor.checkpoint() for monitor in snapshots}  # Too slow for inside a transaction.
             with self._store.writing(derived=True) as connection:
                 there = sites.still_there(connection, ((monitor.id, monitor.run) for monitor in (*snapshots, *writing)))
                 writing = [monitor for monitor in writing if monitor.id in there]
@@ -138,7 +139,7 @@ class MonitorService(Service):
                 asked = questions.record(connection, (step for monitor in writing for step in monitor.questions))
                 observations.add_verdicts(connection, [row for monitor in writing for row in monitor.verdicts])
                 observations.add_activities(connection, [row for monitor in writing for row in monitor.activities])
-                checkpoints.save(connection, [monitor.checkpoint() for monitor in snapshots if monitor.id in there])
+                checkpoints.save(connection, [taken[site] for site in taken.keys() & there])
                 alerts.mark(connection, "published", confirmed)
             confirmed.clear()
             if not closing:

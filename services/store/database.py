@@ -54,8 +54,6 @@ class Store:
 
     def migrate(self) -> "Store":
         """Create the tables, or upgrade those of an earlier release."""
-        from alembic.util import CommandError
-
         from services.store import revisions
 
         if self._sqlite and self.engine.url.database:
@@ -70,10 +68,10 @@ class Store:
             with self.writing() as connection:
                 if not self._sqlite:
                     connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": MIGRATION_LOCK})
-                self.made_anew = revisions.current(connection) is None
+                if (found := revisions.current(connection)) not in (None, *revisions.known()):
+                    raise InputError(f"{self.engine.url} was written by a later release of Hallwatch")
+                self.made_anew = found is None
                 revisions.upgrade(connection)
-        except CommandError:
-            raise InputError(f"{self.engine.url} was written by a later release of Hallwatch") from None
         except DBAPIError as error:
             raise InputError(f"cannot open the database {self.engine.url}: {error.orig}") from None
         return self

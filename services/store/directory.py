@@ -40,7 +40,7 @@ class Directory(Generic[Held]):
         self._store, self._owns, self._open, self._close = store, owns, open_site, close_site
         self._seen: dict[str, tuple[str, int]] = {}
         self._stale: set[str] = set()
-        self._digest: str | None = ""
+        self._digest = ""
         """Of the sites, at the last poll. Loading one clears it, so that a load which failed is tried again."""
         self._polled, self._polling = False, Timer(store.clock, POLL_SECONDS)
 

@@ -21,8 +21,11 @@ from services.store.schema import metadata
 LOOK_SECONDS = 1.0
 TAKEOVER_SECONDS = 4.0
 """A holder answers within a look and a turn of its loop. This is also what a restart after a kill waits."""
-FROZEN_SECONDS = 10
-"""PostgreSQL ends a worker's transaction that is idle this long, since its lock would keep a standby out."""
+FROZEN_SECONDS = 7
+"""PostgreSQL ends a worker's transaction that is idle this long, since its lock would keep a standby out.
+
+The standby's wait comes on top, and together they must leave time to be watching again within 20 s.
+"""
 TAKING_LOCK = 0x4C454153
 """PostgreSQL's advisory lock on taking a lease, whose row may not be there yet to be locked."""
 

@@ -2,12 +2,9 @@
 
 import importlib
 import pkgutil
+from importlib.resources import files
 
-from alembic import command
-from alembic.config import Config
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, MetaData, Table
+from sqlalchemy import Connection, MetaData, Table, inspect, text
 
 import services.store
 from services.store.schema import metadata
@@ -32,22 +29,21 @@ def found_tables(connection: Connection) -> list[Table]:
 
 
 def known() -> list[str]:
-    """Every revision that this release can read, oldest first."""
-    return [script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions()][::-1]
+    """Every revision that this release can read, oldest first. A migration's file is named after its revision."""
+    scripts = files("services.store").joinpath("migrations/versions").iterdir()
+    return sorted(script.name.partition("_")[0] for script in scripts if script.name.endswith(".py"))
 
 
 def current(connection: Connection) -> str | None:
-    return MigrationContext.configure(connection).get_current_revision()
+    is_ours = inspect(connection).has_table(VERSION_TABLE)
+    return connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")) if is_ours else None
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
-    """Inside the connection's transaction."""
-    config = _config()
-    config.attributes["connection"] = connection
-    command.upgrade(config, revision)
+    """Inside the connection's transaction. Only this needs Alembic, which would cost every service 10 MiB."""
+    from alembic import command
+    from alembic.config import Config
 
-
-def _config() -> Config:
-    config = Config()
+    config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "services.store:migrations")
-    return config
+    command.upgrade(config, revision)

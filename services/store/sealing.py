@@ -5,8 +5,6 @@ import hashlib
 import json
 from contextlib import suppress
 
-from cryptography.fernet import Fernet, InvalidToken
-
 from hallwatch.floorplan.amending import SECRET_SECTIONS
 from services.store.credentials import SCRYPT_COST
 
@@ -16,6 +14,8 @@ SEALED_COLUMNS = ("floorplan", "token", "contacts")
 
 class Seal:
     def __init__(self, passphrase: str, salt: str) -> None:
+        from cryptography.fernet import Fernet  # Or every service would hold it, for nothing.
+
         n, r, p = SCRYPT_COST
         key = hashlib.scrypt(passphrase.encode(), salt=salt.encode(), n=n, r=r, p=p, dklen=32)
         self._fernet = Fernet(base64.urlsafe_b64encode(key))
@@ -24,6 +24,8 @@ class Seal:
         return self._fernet.encrypt(text.encode()).decode()
 
     def open(self, sealed: str) -> str:
+        from cryptography.fernet import InvalidToken
+
         try:
             return self._fernet.decrypt(sealed).decode()
         except InvalidToken:

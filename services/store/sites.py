@@ -119,10 +119,10 @@ def revisions(connection: Connection) -> dict[str, tuple[str, int]]:
     return {site: (run, revision) for site, run, revision in connection.execute(_REVISIONS)}
 
 
-def digest(connection: Connection) -> str | None:
+def digest(connection: Connection) -> str:
     """Changes whenever `revisions` does. The database works it out, so thousands of sites cost us one row."""
     every = func.aggregate_strings(sites.c.run + cast(sites.c.revision, Text), " ")
-    return connection.scalar(select(func.md5(every) if connection.dialect.name == "postgresql" else every))
+    return str(connection.scalar(select(func.md5(every) if connection.dialect.name == "postgresql" else every)))
 
 
 def still_there(connection: Connection, runs: Iterable[tuple[str, str]]) -> set[str]:
