@@ -32,12 +32,21 @@ COPY --from=agent-libraries /opt/libraries /opt/libraries
 COPY --from=code /opt/agent /opt/hallwatch
 
 FROM pip AS libraries
+RUN apt-get install --yes --no-install-recommends binutils
 COPY requirements.txt /
+# Symbols, tests and what only a compiler reads are left out. Libraries are kept as bytecode alone, except for those that
+# find their parts by listing source files. What a wheel bundles in `.libs` has been patched, and `strip` would break it.
 RUN pip install --no-cache-dir --no-deps --no-compile --only-binary :all: --target /opt/libraries -r /requirements.txt \
  && cd /opt/libraries \
  && rm -rf bin \
  && find numpy scipy sklearn -name tests -prune -exec rm -rf {} + \
- && python3 -m compileall -q -j 0 /opt/libraries
+ && find . -name '*.so' -not -path '*.libs/*' -exec strip --strip-unneeded {} + \
+ && find . -type f -regextype egrep -regex '.*\.(pyi|pyx|pxd|pxi|tp|h|c|cpp|a|po)' -delete \
+ && python3 -m compileall -q -j 0 alembic apprise \
+ && find . -name '*.py' -not -path './alembic/*' -not -path './apprise/*' >/sources \
+ && xargs -P 2 python3 -m compileall -q -b </sources \
+ && xargs rm </sources \
+ && hardlink --ignore-time --quiet .
 
 FROM python AS hallwatch
 # A new volume takes the owner of the folder that it is mounted on, so each one's folder is here: the broker hands

@@ -4,7 +4,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 export PATH := $(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/sbin
 
-.PHONY: demo test test-browser test-docker test-postgres test-package test-faults test-data faults lint bench mosquitto
+.PHONY: demo test test-browser test-docker test-postgres test-package test-faults test-kubernetes test-data faults lint bench mosquitto
 
 demo: $(READY)
 	$(BIN)/hallwatch demo
@@ -14,6 +14,10 @@ test: $(READY)-dev mosquitto
 
 test-browser test-docker test-postgres test-package test-faults: test-%: $(READY)-dev mosquitto
 	$(BIN)/pytest -q --durations=5 -m $*
+
+test-kubernetes: $(READY)-dev
+	scripts/install-kubernetes
+	$(BIN)/pytest -q -rP -m kubernetes tests/kubernetes
 
 test-data: $(READY)-dev mosquitto
 	HALLWATCH_TEST_DATA="$(DATA)" $(BIN)/pytest -q --durations=5 -m realdata

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from itertools import repeat
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from hallwatch.training import train
 
 LEARNING_DAYS = 10
 """What Home Assistant keeps by default."""
+READINGS_PER_DAY = 450
+"""The real rate of such a home."""
 BLIND_SECONDS = 70
 """Like the TIHM homes' sensors, these report only activations, and at most one in this long."""
 
@@ -27,6 +30,11 @@ PLAN = Floorplan.model_validate(
 
 def name(number: int) -> str:
     return f"home-{number:04}"
+
+
+@cache
+def later_sensors(number: int) -> list[str]:
+    return [event.sensor for event in readings(number, 2, later=True)]
 
 
 def readings(number: int, days: float, *, later: bool = False) -> list[Event]:

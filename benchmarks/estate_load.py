@@ -25,18 +25,27 @@ RETRAINED_PER_SECOND = 6
 
 
 class Load:
-    def __init__(self, mesh: Deployment, homes: Sequence[str], *, flooder: str, seconds: int, random: Random) -> None:
+    """Each home sends a reading `every` so many seconds. The first `pupils` have a history, and are retrained."""
+
+    def __init__(
+        self,
+        mesh: Deployment,
+        homes: Sequence[str],
+        *,
+        flooder: str | None,
+        seconds: int,
+        every: int,
+        pupils: int,
+        random: Random,
+    ) -> None:
         self.sent: dict[str, list[float]] = {site: [] for site in homes}
         """For each home, when each of its readings was due. A reading's id is its place in that list."""
         self.heard: dict[tuple[str, str], float] = {}
         self.span = 0.0, 0.0
         self.floods: dict[str, Window] = {}
         self._mesh, self._homes, self._flooder, self._seconds = mesh, homes, flooder, seconds
-        self._sensors = {
-            site: cycle([event.sensor for event in estate.readings(number, 2, later=True)])
-            for number, site in enumerate(homes)
-        }
-        self._pupils = cycle(homes)
+        self._sensors = {site: cycle(estate.later_sensors(number % pupils)) for number, site in enumerate(homes)}
+        self._pupils, self._every = cycle(homes[:pupils]), every
         self._away: dict[int, list[str]] = {}
         for site in homes:
             self._away.setdefault(random.randrange(1, max(2, seconds - 15)), []).append(site)
@@ -45,17 +54,17 @@ class Load:
         """Yields once a second."""
         start = time.time() + DRAIN_SECONDS
         self.span = start, start + self._seconds
-        self.floods = schedule(start, self._seconds)
+        self.floods = schedule(start, self._seconds) if self._flooder else {}
         with (
             closing(self._mesh.bus("gateway")) as devices,
             closing(self._mesh.bus()) as phone,
-            flooding(self._mesh.broker.service, self._flooder, self.floods),
+            flooding(self._mesh.broker.service, self._flooder or "", self.floods),
         ):
             phone.subscribe(topics.alerts(topics.ANY, topics.ANY), qos=1)
             self._listen(phone, start)
             for second in range(self._seconds):
                 self._plant(second)
-                self._one_second(devices, phone, start + second)
+                self._one_second(devices, phone, start + second, self._senders(second))
                 yield
             end = time.time() + DRAIN_SECONDS
             while time.time() < end or devices.unconfirmed:
@@ -71,10 +80,14 @@ class Load:
         for site in self._away.get(second - INTRUDER_SECONDS, ()):
             self._sensors[site] = chain(INTRUDER, self._sensors[site])
 
-    def _one_second(self, devices: Bus, phone: Bus, start: float) -> None:
-        gap = 1 / len(self._homes)
-        for index, site in enumerate(self._homes):
-            due, sent = start + index * gap, self.sent[site]
+    def _senders(self, second: int) -> list[str]:
+        """However slow a home is, an intruder sets off a sensor every second."""
+        entered = (self._away.get(second - INTRUDER_SECONDS - step, ()) for step in range(len(INTRUDER)))
+        return list(dict.fromkeys(chain(self._homes[second % self._every :: self._every], *entered)))
+
+    def _one_second(self, devices: Bus, phone: Bus, start: float, homes: Sequence[str]) -> None:
+        for index, site in enumerate(homes):
+            due, sent = start + index / len(homes), self.sent[site]
             if due > time.time() or index % 20 == 0:
                 devices.receive(0)
                 self._listen(phone, due)

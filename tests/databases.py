@@ -12,8 +12,8 @@ import pytest
 
 
 @contextmanager
-def postgres_server():
-    """Yields the URL of an empty database on loopback."""
+def postgres_server(host="127.0.0.1", clients="127.0.0.1/32"):
+    """Yields the URL of an empty database, which lets `clients` in with no password."""
     found = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), *filter(None, [shutil.which("initdb")])]
     if not found:
         pytest.fail("This test needs PostgreSQL's server programs: `apt-get install postgresql`.")
@@ -29,8 +29,10 @@ def postgres_server():
             subprocess.run([programs / program, "-D", f"{folder}/data", *arguments], user=user, cwd=folder, check=True)
 
         run("initdb", "--username=hallwatch", "--auth=trust", "--encoding=UTF8", "--no-sync")
-        run("pg_ctl", "start", "-w", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
+        with Path(folder, "data/pg_hba.conf").open("a") as access:
+            print("host all all", clients, "trust", file=access)
+        run("pg_ctl", "start", "-w", "-l", f"{folder}/log", "-o", f"-h {host} -p {port} -k {folder} -N 200")
         try:
-            yield f"postgresql://hallwatch@127.0.0.1:{port}/postgres"
+            yield f"postgresql://hallwatch@{host}:{port}/postgres"
         finally:
             run("pg_ctl", "stop", "-m", "immediate")

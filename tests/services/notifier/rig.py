@@ -36,7 +36,7 @@ class Request(NamedTuple):
 class Receiver:
     """Answers 200, or the statuses in `script` for a path. A path in `stuck` hangs until the server is closed."""
 
-    def __init__(self):
+    def __init__(self, host="127.0.0.1"):
         self.requests, self.script, self.stuck = [], defaultdict(list), set()
         self._closing = threading.Event()
         receiver = self
@@ -62,8 +62,8 @@ class Receiver:
             def log_message(self, *_):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.host = f"127.0.0.1:{self._server.server_port}"
+        self._server = ThreadingHTTPServer((host, 0), Handler)
+        self.host = f"{host}:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     def page(self, path):
