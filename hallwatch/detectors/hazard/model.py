@@ -102,9 +102,12 @@ class Limit(NamedTuple):
     """What such a spell usually stays under."""
 
 
+_same = lru_cache(maxsize=4096)(float)
+
+
 @lru_cache(maxsize=16)
 def _shared(priors: tuple[tuple[str, Curve], ...]) -> dict[str, Curve]:
-    """Models of one release all hold the same priors, which would be a third of a monitor's memory."""
+    """Models of one release all hold the same priors, which would be a sixth of a monitor's memory."""
     return dict(priors)
 
 
@@ -123,6 +126,12 @@ class Curves(BaseModel):
     @classmethod
     def _held_once(cls, priors: dict[str, Curve]) -> dict[str, Curve]:
         return _shared(tuple(priors.items()))
+
+    @field_validator("own")
+    @classmethod
+    def _each_value_once(cls, own: dict[str, Curve]) -> dict[str, Curve]:
+        """Points are hundredths, so a few hundred floats can stand for thousands. 0.0 would be taken for −0.0."""
+        return {trait: tuple(point and _same(point) for point in curve) for trait, curve in own.items()}
 
     def chances(self, spell: Spell) -> list[float]:
         """S at each edge after the first."""
