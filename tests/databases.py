@@ -26,7 +26,8 @@ def postgres_server(host="127.0.0.1", clients="127.0.0.1/32"):
             shutil.chown(folder, user)
 
         def run(program, *arguments):
-            subprocess.run([programs / program, "-D", f"{folder}/data", *arguments], user=user, cwd=folder, check=True)
+            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, user=user, cwd=folder, stdout=subprocess.DEVNULL, check=True)
 
         run("initdb", "--username=hallwatch", "--auth=trust", "--encoding=UTF8", "--no-sync")
         with Path(folder, "data/pg_hba.conf").open("a") as access:
