@@ -59,6 +59,8 @@ gateway:
 
 broker:
   resources: {requests: {cpu: 500m, memory: 256Mi}, limits: {memory: 2Gi}}
+  # It serves this long after it is told to stop. So in an upgrade it goes last, with the image pulled and the nodes calm.
+  lingerSeconds: 45
   # Keeps queued readings across a restart.
   storage: {size: 2Gi, className: null}
   # For devices and homes' links. A type other than ClusterIP needs TLS.

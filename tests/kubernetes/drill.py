@@ -105,7 +105,7 @@ def others_cpu():
 class Drill:
     def __init__(self, residents, phone):
         self.residents, self.phone, self.faults = residents, phone, []
-        self._upright = iter(HOMES[::-1][1:])
+        self._upright = iter(HOMES)
 
     def _parts(self):
         return [*(home for home in HOMES if home not in self.residents.fallen), *SHARES]
@@ -187,6 +187,12 @@ def journalled(store):
         return {home: [it.rpartition("|")[2] for it in journal.receipts(connection, home, after=0)] for home in HOMES}
 
 
+def told_alerts(store, phone):
+    with store.reading() as connection:
+        opened = [alert for home in HOMES for alert in alerts.openings(connection, home)]
+    return opened, [(body["site"], body["event"], (body["alert"] or {}).get("id")) for body in phone.got("/")]
+
+
 def observe(store, phone):
     login = Address.parse(b64decode(get("secret", "care-logins")["data"]["gateway"]).decode())
     residents = Residents(replace(login, host=get("service", "broker")["spec"]["clusterIP"]))
@@ -197,11 +203,10 @@ def observe(store, phone):
     drill.until_watched()
     drill.run()
     metrics = metrics_of_each_gateway()
-    residents.walking.clear()
+    residents.walking.clear()  # From here on every home is still, so alerts are counted before the readings are.
+    opened, delivered = told_alerts(store, phone)
     with suppress(AssertionError):  # The test says which are missing.
         until(lambda: all(residents.sent[home][-1] in got for home, got in journalled(store).items()), "the readings")
-    with store.reading() as connection:
-        opened = [alert for home in HOMES for alert in alerts.openings(connection, home)]
     return {
         "nodes": sorted({pod["spec"]["nodeName"] for pod in pods()}),
         "faults": drill.faults,
@@ -209,7 +214,7 @@ def observe(store, phone):
         "journalled": journalled(store),
         "due": {home: at + STILL_SECONDS for home, at in residents.fallen.items()},
         "opened": [(alert.site, alert.id, alert.kind, alert.time.timestamp()) for alert in opened],
-        "delivered": [(body["site"], body["event"], (body["alert"] or {}).get("id")) for body in phone.got("/")],
+        "delivered": delivered,
         "gateways": [sum(it.value for it in samples if it.name == "hallwatch_site_watched") for samples in metrics],
         "metrics": sorted({sample.name for sample in metrics[0]}),
     }

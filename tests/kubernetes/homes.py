@@ -16,6 +16,8 @@ from services.sites.changes import enrol
 
 HOMES = [f"home-{number}" for number in range(50)]
 SENSORS = ["hall", "kitchen/east", "living room"]
+FALLS = ["no_movement", "not_up", "overstay"]
+"""What the contact takes: the endless walk is also called pacing."""
 STEP_SECONDS = 2
 STILL_SECONDS = 30
 """Each home's limit on stillness, so that a fall takes seconds to be due."""
@@ -24,7 +26,7 @@ STILL_SECONDS = 30
 def enrol_homes(store, webhook):
     limits = dict.fromkeys(("max_still_minutes", "max_still_minutes_at_night"), STILL_SECONDS / 60)
     for home in HOMES:
-        plan = Floorplan(site=home, sensors=SENSORS, limits=limits, notify=[{"webhook": webhook}])
+        plan = Floorplan(site=home, sensors=SENSORS, limits=limits, notify=[{"webhook": webhook, "kinds": FALLS}])
         enrol(store, plan, train([], plan))
 
 

@@ -16,13 +16,12 @@ import yaml
 
 from tests.docker.engine import CHECKOUT, make_base, run
 from tests.kubernetes.drill import IMAGES
-from tests.kubernetes.homes import HOMES
+from tests.kubernetes.homes import FALLS, HOMES, STILL_SECONDS
 
 pytestmark = [pytest.mark.kubernetes, pytest.mark.timeout(2400)]
 
 TOOLS = CHECKOUT / ".tools/kubernetes/bin"
 WATCHED_AGAIN_SECONDS = 20
-FALLS = "no_movement", "not_up", "overstay"
 
 
 def save_images(folder):
@@ -76,12 +75,17 @@ def test_no_reading_is_lost_or_doubled(report):
     }
 
 
-def test_each_fall_raises_one_alert_and_every_alert_is_delivered_once(report):
+def test_each_fall_raises_one_alert_when_it_was_due_and_nothing_is_delivered_twice(report):
+    """An outage longer than the limit raises alerts too. One of those that ends at once may be told only as ended."""
+    delivered = Counter(map(tuple, report["delivered"]))
+    stills = [(site, alert, at) for site, alert, kind, at in report["opened"] if kind in FALLS]
+    assert report["due"]
     for home, due in report["due"].items():
-        assert len([at for site, _, kind, at in report["opened"] if site == home and kind in FALLS]) == 1, (home, due)
-    delivered = Counter((site, alert) for site, event, alert in report["delivered"] if event == "opened")
-    assert delivered == Counter((site, alert) for site, alert, *_ in report["opened"])
-    assert len(report["delivered"]) == len(set(map(tuple, report["delivered"])))
+        ((alert, at),) = [(alert, at) for site, alert, at in stills if site == home and at > due - STILL_SECONDS / 2]
+        assert abs(at - due) < WATCHED_AGAIN_SECONDS
+        assert delivered[home, "opened", alert] == 1
+    assert {(site, alert) for site, _, alert in delivered} == {(site, alert) for site, alert, _ in stills}
+    assert set(delivered.values()) == {1}
 
 
 def test_every_home_and_share_is_watched_again_within_20_seconds(report):

@@ -18,6 +18,7 @@ spec:
       {{- include "hallwatch.pod" . | nindent 6 }}
       # Commands are run in this pod.
       hostAliases: [{ip: 127.0.0.1, hostnames: [broker]}]
+      terminationGracePeriodSeconds: {{ add $broker.lingerSeconds 30 }}
       containers:
         - name: broker
           {{- include "hallwatch.container" (list . .Values.image.repository) | nindent 10 }}
@@ -37,6 +38,7 @@ spec:
             {{- include "hallwatch.flowing" 30 | nindent 12 }}
             initialDelaySeconds: 60
             periodSeconds: 15
+          lifecycle: {preStop: {exec: {command: [sleep, "{{ $broker.lingerSeconds }}"]}}}
           resources: {{ toJson $broker.resources }}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
