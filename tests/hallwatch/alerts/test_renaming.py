@@ -103,3 +103,11 @@ def test_a_sensor_that_is_renamed_behind_a_lost_bridge_is_still_out_of_reach():
     feed(monitor, (today(9), Availability(part="bridge", name="porch", ok=False, sensors=(DOOR,))))
     monitor.adopt(refit(SLOW.model(), rename_sensors(SLOW.floorplan(), {DOOR: "zb 1"})))
     assert monitor.situation().faulty == {"zb 1": "unavailable"}
+
+
+def test_renaming_one_sensor_leaves_an_alert_about_another_as_it_is():
+    monitor = SLOW.monitor()
+    (alert,) = feed(monitor, SLOW.readings(falls(today(9), "bathroom")), until=today(14))
+    monitor.adopt(refit(SLOW.model(), rename_sensors(SLOW.floorplan(), {DOOR: "zb 1"})))
+    (ended,) = feed(monitor, SLOW.readings(gets_up(today(14), "bathroom")))
+    assert (ended.id, ended.status, ended.sensor) == (alert.id, "resolved", "bathroom")

@@ -74,3 +74,7 @@ def test_each_simulated_incident_is_caught_and_nothing_else_rings(activations_on
     counts = [sum(incident.start < time <= incident.end for time in times) for incident in incidents]
     assert all(1 <= count <= 2 for count in counts)
     assert sum(counts) == len(times)
+
+
+def test_a_few_minutes_of_fetching_and_carrying_are_not_pacing():
+    assert not opened(trained(), walk(NOON, *["hall", "living_room"] * 50, every=4))

@@ -1,7 +1,11 @@
 """A sensor that breaks is named, and costs few care alerts first."""
 
+from itertools import groupby
+
 import pytest
 
+from hallwatch.alerts.snapshot import load_memory
+from hallwatch.events import ON, Event
 from hallwatch.messages.controls import Availability, Feedback
 from tests.hallwatch.detectors.cottage import (
     DOOR,
@@ -13,10 +17,11 @@ from tests.hallwatch.detectors.cottage import (
     fitted,
     gets_up,
     ordinary_days,
+    stirs,
     today,
     wait,
 )
-from tests.hallwatch.detectors.homes import DAY, HOUR, MINUTE, feed, kinds
+from tests.hallwatch.detectors.homes import DAY, HOUR, MINUTE, feed, kinds, minutes_after
 
 
 def without(home, sensor, days, seed):
@@ -79,3 +84,28 @@ def test_a_dropout_that_was_called_normal_at_once_does_not_ring_when_it_comes_ag
     up = (today(1) + 140, down.model_copy(update={"ok": True}))
     feed(monitor, (today(1) + 135, Feedback(alert=first.id, action="normal")), up)
     assert not feed(monitor, (today(1.1), down), until=today(1.1) + 150)
+
+
+@pytest.mark.parametrize(("every", "minutes"), [(2, 5), (12, 10), (100, 120)])
+def test_a_sensor_chatters_after_so_many_triggers_or_so_long_without_a_pause(every, minutes):
+    changes = feed(SLOW.monitor(), [Event(today(14) + every * n, "lounge", ON) for n in range(250)])
+    (fault,) = (alert for alert in changes if alert.category == "system")
+    assert fault.kind == "sensor_chattering"
+    assert minutes - 0.1 <= minutes_after(today(14), fault) <= minutes + 2
+
+
+def test_one_broken_sensor_takes_nothing_from_what_the_others_show():
+    chatter = [Event(today(13) + 5 * n, "bedroom", ON) for n in range(1500)]
+    cooking = HOLDING.readings(falls(today(14), "kitchen"), stirs(today(14), "kitchen", 20, 20 * MINUTE))
+    changes = feed(HOLDING.monitor(limits={"max_still_minutes": 10}), cooking, chatter)
+    assert minutes_after(today(14), changes[-1]) == pytest.approx(30, abs=0.5)
+
+
+def test_a_sensor_is_doubted_only_after_a_good_part_of_the_silence_that_shows_it_dead():
+    monitor, stages = SLOW.monitor(), []
+    for number, event in enumerate(without(SLOW, "kitchen", 4, 3)):
+        feed(monitor, [event])
+        if number % 40 == 0:
+            scene = load_memory(monitor.snapshot()).scene
+            stages.append((scene.doubted, list(scene.faulty)))
+    assert [stage for stage, _ in groupby(stages)] == [([], []), (["kitchen"], []), (["kitchen"], ["kitchen"])]
