@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from math import inf
 from pathlib import Path
 
-from sqlalchemy import make_url
+from sqlalchemy import inspect, make_url
 from sqlalchemy.exc import SQLAlchemyError
 
 from hallwatch.errors import InputError
@@ -18,7 +18,7 @@ from services.deploy.settings import Settings
 from services.runtime.clock import SYSTEM_CLOCK
 from services.runtime.health import MeshHealth
 from services.runtime.share import EVERY_SITE, Share
-from services.store import outbox, sites
+from services.store import groups, outbox, sites
 from services.store.database import Store
 from services.store.sites import Site
 
@@ -75,5 +75,8 @@ def _stored_sites(settings: Settings) -> list[Site]:
     )
     for url in (where, unchanging.render_as_string()):
         with suppress(SQLAlchemyError, InputError), closing(Store(url)) as store, store.reading() as connection:
-            return [sites.get(connection, name) for name in sites.live_ids(connection)]
+            grouped = inspect(connection).has_table(groups.members.name)  # There may be no room to migrate.
+            return [
+                site for name in sites.live_ids(connection) if (site := sites.find(connection, name, grouped=grouped))
+            ]
     return []

@@ -97,7 +97,8 @@ def add(
     return get(connection, site)
 
 
-def find(connection: Connection, site: str) -> Site | None:
+def find(connection: Connection, site: str, *, grouped: bool = True) -> Site | None:
+    """A database that is yet to be migrated may have no groups to look in."""
     row = connection.execute(select(sites).where(sites.c.id == site)).mappings().first()
     if row is None:
         return None
@@ -105,7 +106,8 @@ def find(connection: Connection, site: str) -> Site | None:
         own, salvaged = Floorplan.model_validate_json(row["floorplan"]), False
     except ValidationError:
         own, salvaged = applied(connection, site).floorplan, True
-    return Site(**{**row, "floorplan": groups.with_contacts(connection, site, own)}, salvaged=salvaged, stored=own)
+    plan = groups.with_contacts(connection, site, own) if grouped else own
+    return Site(**{**row, "floorplan": plan}, salvaged=salvaged, stored=own)
 
 
 def get(connection: Connection, site: str) -> Site:

@@ -71,5 +71,5 @@ def finish(
     if account:
         open_session(here, account, response, SESSION_SECONDS, **terms)
     else:
-        here.record("hallwatch", "refuse a stranger", detail=f"{subject!r}, {email or 'no verified email'!r}"[:300])
+        here.record("(unknown)", "refuse a stranger", detail=f"{subject!r}, {email or 'no verified email'!r}"[:300])
     return response

@@ -12,6 +12,7 @@ from broker.logins import SECRET_FILE, Keyring
 from hallwatch import engine
 from hallwatch.errors import InputError
 from hallwatch.floorplan.schema import Floorplan
+from services.deploy import full_disk
 from services.deploy.data_folder import restore
 from services.deploy.local_mesh import Mesh
 from services.deploy.settings import Settings
@@ -157,7 +158,7 @@ def test_a_backup_of_the_first_revision_restores_through_the_migrations(tmp_path
             text("INSERT INTO sites VALUES ('home', 'r', 1, 1, :plan, 1, NULL, NULL, NULL, 0)"),
             {"plan": '{"sensors": {"hall": {}}}'},
         )
-        site = sites.get(connection, "home")
+    (site,) = full_disk._stored_sites(old)  # As when a release first starts on a full disk, and contacts must be told.
     bring_back(data := backup_of(old), new)
     assert archive.Backup(io.BytesIO(data), "").header.revision == "0004"
     with closing(Store(new.store_location)) as store, store.reading() as connection:
