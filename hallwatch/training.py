@@ -48,7 +48,7 @@ def train(
     `alerts_only` leaves out activity names and routines, which raise no alerts.
     """
     given = given_log(events, (floorplan and floorplan.timezone) or timezone, contacts)
-    model_for = study(given.events, floorplan, timezone, given.contacts, settings, detectors, excluded, alerts_only)
+    _, model_for = study(given.events, floorplan, timezone, given.contacts, settings, detectors, excluded, alerts_only)
     return model_for(alerts_per_week)
 
 
@@ -61,8 +61,8 @@ def study(
     detectors: Choice = None,
     excluded: Sequence[Span] = (),
     alerts_only: bool = False,
-) -> Callable[[float], Model]:
-    """All of `train` that the dial has no say in. The result gives the model for any number of alerts a week."""
+) -> tuple[Floorplan, Callable[[float], Model]]:
+    """All of `train` that the dial has no say in. Gives the learned floorplan, and the model for any setting."""
     kept: Sequence[Event]
     kept = [event for event in events if not any(a <= event.time < b for a, b in excluded)] if excluded else events
     floorplan = floorplan and without_secrets(floorplan)
@@ -87,7 +87,7 @@ def study(
         chosen_detectors=chosen_names(detectors),
         stated=None if kept else floorplan,
     )
-    return lambda alerts_per_week: model(detectors=dial.turn_to(alerts_per_week))
+    return plan, lambda alerts_per_week: model(detectors=dial.turn_to(alerts_per_week))
 
 
 def _infer_renamed(

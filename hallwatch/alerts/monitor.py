@@ -1,6 +1,7 @@
 """The state machine that turns a site's steps and verdicts into alerts."""
 
 import logging
+from copy import copy
 from dataclasses import replace
 from math import inf
 from typing import TYPE_CHECKING
@@ -74,11 +75,25 @@ class Monitor:
         layout = Layout(model.floorplan, model.detectors.habits)
         limits = for_devices(model.floorplan) | model.detectors.limits
         detectors = [self._start(name, learned, layout) for name, learned in limits.items()]
+        self._run(layout, detectors)
+        self._horizon = min([HORIZON_SECONDS, *layout.hard_limits()])
+
+    def _run(self, layout: Layout, detectors: list[AnyDetector]) -> None:
         self._runner = DetectorRunner(layout, self._scene, detectors)
         self._check_in = next((detector for detector in detectors if isinstance(detector, CheckIn)), None)
         if self._check_in:
             self._check_in.site, self._check_in.questions = self._site, self.questions
-        self._horizon = min([HORIZON_SECONDS, *layout.hard_limits()])
+
+    def fork(self) -> "Monitor":
+        """Another that carries on from here, as one made from a snapshot would, with the tables that are built."""
+        detectors = self._runner.detectors
+        if any(type(one) is not DETECTORS.get(name) for name, one in detectors.items()):  # Own ones, and stand-ins.
+            return Monitor(self._model, self._site, self.snapshot())
+        other, memory = copy(self), load_memory(self.snapshot())
+        other.questions, other._memory, other._scene = [], memory, memory.scene
+        other._ledger = Ledger(self._site, memory.cases)
+        other._run(self._runner.layout, [one.fork(memory.scene, memory.states[one.name]) for one in detectors.values()])
+        return other
 
     def _start(self, name: str, learned: Learned, layout: Layout) -> AnyDetector:
         given = layout, self._scene, learned, self._memory.states.get(name)

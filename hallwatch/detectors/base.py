@@ -12,9 +12,10 @@ Training plays the history through every detector once, with the built-in limits
 """
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
 from math import inf
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
@@ -101,6 +102,8 @@ class Detector(Generic[L, S]):
     """Its share of the site's false-alert budget. Only a detector that has one is played the history."""
     needs: ClassVar[Evidence] = Evidence.NOTHING
     """If set, it runs wherever a sensor gives this evidence, whatever the model was trained with."""
+    shares_tables: ClassVar[bool] = False
+    """Nothing that `prepare` builds refers to `scene` or `state`, so a trial's many copies can use the same."""
     learned_type: ClassVar[type[Learned]] = Learned
     state_type: ClassVar[type[Any]] = Stateless
 
@@ -123,6 +126,14 @@ class Detector(Generic[L, S]):
     def relearn(cls, earlier: Learned, history: "History", budget: float) -> Learned:
         """What `learn` would give, knowing what it gave for another budget on the same history."""
         return cls.learn(history, budget)
+
+    def fork(self, scene: HomeState, state: S) -> Self:
+        """Another with the same limits, for a copy of the scene."""
+        if not self.shares_tables:
+            return type(self)(self.layout, scene, self.learned, state)
+        other = copy(self)
+        other.scene, other.state, other.clock = scene, state, LocalClock(self.layout)
+        return other
 
     def prepare(self) -> None:
         """Build look-up tables from `layout` and `learned`."""

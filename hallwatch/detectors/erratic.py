@@ -68,6 +68,7 @@ class Erratic(Detector[Paths, Run]):
     share = 0.03
     learned_type = Paths
     state_type = Run
+    shares_tables = True
 
     @classmethod
     def learn(cls, history: "History", budget: float) -> Paths:
@@ -81,24 +82,25 @@ class Erratic(Detector[Paths, Run]):
         return study(history.samples[cls.name]).model_copy(update={"limit": limit})
 
     def prepare(self) -> None:
-        self._oddness: dict[str, dict[str, float]] = {}
+        self._oddness: dict[tuple[str, str], float] = {}
         self._arrivals: Counter[str] = Counter()
         for following in self.learned.steps.values():
             self._arrivals.update(following)
-        self._busy = [name for name, count in self._arrivals.items() if count > BUSY_SHARE * self._arrivals.total()]
+        self._steps = self._arrivals.total()
+        self._busy = [name for name, count in self._arrivals.items() if count > BUSY_SHARE * self._steps]
 
-    def _work_out(self, origin: str) -> dict[str, float]:
-        """The oddness of each step from a pace and sensor. A sensor that is new to the model has none."""
-        arrivals, steps = self._arrivals, self.learned.steps
-        any_pace: Counter[str] = Counter()
-        for pace in range(len(PACES) + 1):
-            any_pace.update(steps.get(f"{pace}{origin[1:]}", {}))
-        chances = dict.fromkeys(arrivals if any_pace else (), 1 / (len(arrivals) or 1))
-        for counts in (arrivals, any_pace, Counter(steps.get(origin, {}))):
-            total = counts.total() + BACK_OFF
-            chances = {name: (counts[name] + BACK_OFF * chance) / total for name, chance in chances.items()}
-        self._oddness[origin] = {name: min(MAX_STEP, -log(len(chances) * chance)) for name, chance in chances.items()}
-        return self._oddness[origin]
+    def _work_out(self, origin: str, sensor: str) -> float:
+        """The oddness of a step from a pace and sensor. A sensor that is new to the model has none."""
+        arrivals, steps, oddness = self._arrivals, self.learned.steps, 0.0
+        any_pace = [steps.get(f"{pace}{origin[1:]}", {}) for pace in range(len(PACES) + 1)]
+        if sensor in arrivals and any(any_pace):
+            chance = (arrivals[sensor] + BACK_OFF * (1 / len(arrivals))) / (self._steps + BACK_OFF)
+            for tables in (any_pace, [steps.get(origin, {})]):
+                seen, total = sum(one.get(sensor, 0) for one in tables), sum(sum(one.values()) for one in tables)
+                chance = (seen + BACK_OFF * chance) / (total + BACK_OFF)
+            oddness = min(MAX_STEP, -log(len(arrivals) * chance))
+        self._oddness[origin, sensor] = oddness
+        return oddness
 
     def _passes_a_gap(self) -> bool:
         """Whether the step may only have skipped a sensor that is broken, or busy as a rule but missing lately."""
@@ -110,8 +112,8 @@ class Erratic(Detector[Paths, Run]):
     def on_movement(self) -> Finding | None:
         scene, state = self.scene, self.state
         origin = f"{bisect(PACES, scene.quiet)}{scene.previous}"
-        known = self._oddness.get(origin)
-        oddness = (self._work_out(origin) if known is None else known).get(scene.sensor, 0.0)
+        if (oddness := self._oddness.get((origin, scene.sensor))) is None:
+            oddness = self._work_out(origin, scene.sensor)
         if oddness > 0 and (scene.refire < WARM_SECONDS or self._passes_a_gap()):
             oddness = 0.0
         if state.score == 0 or scene.quiet > FORGET_SECONDS:

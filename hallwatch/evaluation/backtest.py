@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
+from functools import partial
 from itertools import islice
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from hallwatch.detectors.learning import Choice
@@ -76,6 +77,9 @@ class Backtest(Result):
     caveat: str = CAVEAT
 
 
+Job = Callable[[], Any]
+
+
 class _Tested(NamedTuple):
     trial: Trial
     delays: list[list[Delay]]
@@ -94,11 +98,13 @@ def backtest(
     baselines: bool = True,
     seed: int = 0,
     progress: Callable[[str], None] = lambda _: None,
+    start: Callable[[Job], Job] = lambda job: job,
 ) -> Backtest:
     """Learn from the first days of events in time order, and test on the rest, untouched and with planted incidents.
 
     `quick` tries no other setting, and so gives no curve and recommends nothing. `baselines` adds those to the curve.
     `detectors` is as for `train`. `progress` is told of each long step as it starts.
+    `start` is given each long job, which it may begin elsewhere, and returns what waits for the result.
     """
     given = given_log(events, (floorplan and floorplan.timezone) or timezone, contacts)
     events, contacts = given.events, given.contacts
@@ -116,23 +122,25 @@ def backtest(
     falls = [plant_falls(home, split, hours, seed) for hours in HOURS]
     settings = [alerts_per_week] if quick else [alerts_per_week * factor for factor in DIAL_FACTORS]
     dial = settings if quick or USUAL_SETTING in settings else sorted([*settings, USUAL_SETTING])
-    model_for = study(split.history, floorplan, timezone, contacts, detectors=detectors, alerts_only=True)
-    tested = {}
+    learned, model_for = study(split.history, floorplan, timezone, contacts, detectors=detectors, alerts_only=True)
+    compared = start(partial(run_baselines, split, learned, plantings, settings)) if baselines and not quick else None
+    running = {}
     for setting in sorted(dial, key=lambda setting: setting != alerts_per_week):
+        groups = [lies, *falls] if setting == alerts_per_week else [lies]
+        running[setting] = start(partial(_test, model_for(setting), setting, split, plantings, groups))
+    tested: dict[float, _Tested] = {}
+    for setting, result in running.items():
         progress(f"testing with alerts a week set to {setting:g}")
-        model = model_for(setting)
-        tested[setting] = _test(
-            model, setting, split, plantings, [lies, *falls] if setting == alerts_per_week else [lies]
-        )
+        tested[setting] = result()
     curve = [] if quick else [tested[setting].trial.score for setting in settings]
-    if curve and baselines:
+    if compared:
         progress("testing the baselines")
-        curve += run_baselines(split, model.floorplan, plantings, settings)
+        curve += compared()
     chosen, train_from = tested[alerts_per_week].trial, day_of(split.history[0].time, plan.zone)
     return Backtest(
         long_lie=_waits(tested, alerts_per_week) if lies else None,
         timezone=plan.zone.key,
-        sensors=len(model.floorplan.sensors),
+        sensors=len(learned.sensors),
         train_from=train_from,
         train_days=(split.first_test_day - train_from).days,
         test_from=split.first_test_day,
@@ -141,7 +149,7 @@ def backtest(
         score=chosen.score,
         outcomes=chosen.outcomes,
         curve=curve,
-        notes=_notes(events, split, chosen.score, lies, moving - set(model.floorplan.sensors)),
+        notes=_notes(events, split, chosen.score, lies, moving - set(learned.sensors)),
     )
 
 

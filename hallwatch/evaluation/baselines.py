@@ -3,15 +3,16 @@
 The threshold is set afterwards, on the test days themselves, to allow so many false alerts. That flatters them.
 """
 
+from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import pairwise
 from math import inf, log
 from typing import Protocol
 
-from hallwatch.activity.features import MEMORY_EVENTS, Window, standard_features
+from hallwatch.activity.features import MEMORY_EVENTS, Window
 from hallwatch.evaluation.planting import Planted
 from hallwatch.evaluation.scoring import Ring, Score, judge, score
 from hallwatch.evaluation.split import Split, position
@@ -22,6 +23,9 @@ from hallwatch.units import HOUR, MINUTE
 
 Sample = tuple[float, float]
 """A time and the score then."""
+
+Stretch = tuple[Sequence[Event], float, float]
+"""The arguments of `scores`."""
 
 EPISODE_SECONDS = HOUR
 """Scores above the threshold with less than this between them are one alert."""
@@ -47,8 +51,11 @@ class Baseline(Protocol):
     def scores(self, events: Sequence[Event], since: float, until: float) -> list[Sample]:
         """Scores in this span. `events` start early enough to warm up on, and none is later than `until`."""
 
+    def scores_of(self, spans: Sequence[Stretch]) -> list[list[Sample]]:
+        return [self.scores(*span) for span in spans]
 
-class NoMovement:
+
+class NoMovement(Baseline):
     """Minutes without movement by day, unless after an outer door."""
 
     name = "No movement for N minutes"
@@ -70,7 +77,7 @@ class NoMovement:
         return [sample for sample in samples if sample[0] >= since]
 
 
-class MarkovSurprise:
+class MarkovSurprise(Baseline):
     """The mean of -log P(sensor | the two before it) over the latest activations."""
 
     name = "Markov surprise"
@@ -95,7 +102,7 @@ class MarkovSurprise:
         ]
 
 
-class Isolation:
+class Isolation(Baseline):
     """An isolation forest on f.standard, as in Dahmen et al. (2017)."""
 
     name = "Isolation forest"
@@ -105,24 +112,27 @@ class Isolation:
 
         self._plan = plan
         stride = 1 + len(history) // FOREST_SAMPLES
-        rows = [row for at, (_, row) in enumerate(standard_features(history, plan)) if at % stride == 0]
+        window = Window(plan)
+        rows = [window.standard() for event in history if window.push(event) and (window.seen - 1) % stride == 0]
         self._forest = IsolationForest(random_state=0).fit(rows)
 
     def scores(self, events: Sequence[Event], since: float, until: float) -> list[Sample]:
+        return self.scores_of([(events, since, until)])[0]
+
+    def scores_of(self, spans: Sequence[Stretch]) -> list[list[Sample]]:
+        """All in one call of the forest, which costs as much as a thousand windows do."""
         import numpy as np
 
-        window, times = Window(self._plan), []
-
-        def values() -> Iterator[float]:
+        values, times = array("f"), [list[float]() for _ in spans]
+        for (events, since, _), theirs in zip(spans, times, strict=True):
+            window = Window(self._plan)
             for event in events:
                 if window.push(event) and event.time >= since:
-                    times.append(event.time)
-                    yield from window.standard()
-
-        flat = np.fromiter(values(), np.float32)
-        if not times:
-            return []
-        return list(zip(times, (-self._forest.score_samples(flat.reshape(len(times), -1))).tolist(), strict=True))
+                    theirs.append(event.time)
+                    values.fromlist(window.standard())
+        rows = np.frombuffer(values, np.float32).reshape(-1, self._forest.n_features_in_)
+        scores = iter((-self._forest.score_samples(rows)).tolist() if values else ())
+        return [list(zip(theirs, scores, strict=False)) for theirs in times]
 
 
 def run_baselines(
@@ -132,18 +142,19 @@ def run_baselines(
     baselines: list[Baseline] = [NoMovement(plan)]
     if any(event.sensor in plan.sensors for event in split.history):
         baselines += [MarkovSurprise(split.history, plan), Isolation(split.history, plan)]
-    results = []
+    results, planted = [], [(kind, incident) for kind, _, incidents in plantings for incident in incidents]
+    spans = [
+        _around(events, one.start - EPISODE_SECONDS, one.deadline) for _, events, some in plantings for one in some
+    ]
     for baseline in baselines:
-        untouched = baseline.scores(split.test, split.start, split.end)
-        planted = [
-            (kind, incident, _scores_during(baseline, events, incident.start - EPISODE_SECONDS, incident.deadline))
-            for kind, events, incidents in plantings
-            for incident in incidents
-        ]
+        untouched, during = baseline.scores(split.test, split.start, split.end), baseline.scores_of(spans)
         for setting in settings:
             limit = threshold(untouched, int(setting * split.weeks))
             false = _rings(untouched, limit)
-            outcomes = [judge(kind, incident, _rings(samples, limit), false) for kind, incident, samples in planted]
+            outcomes = [
+                judge(kind, incident, _rings(samples, limit), false)
+                for (kind, incident), samples in zip(planted, during, strict=True)
+            ]
             results.append(score(baseline.name, setting, len(false), split.weeks, outcomes))
     return results
 
@@ -167,6 +178,5 @@ def _rings(samples: Sequence[Sample], limit: float) -> list[Ring]:
     return [Ring(time, "baseline") for before, time in pairwise(above) if time - before > EPISODE_SECONDS]
 
 
-def _scores_during(baseline: Baseline, events: Sequence[Event], since: float, until: float) -> list[Sample]:
-    first = max(0, position(events, since) - MEMORY_EVENTS)
-    return baseline.scores(events[first : position(events, until)], since, until)
+def _around(events: Sequence[Event], since: float, until: float) -> Stretch:
+    return events[max(0, position(events, since) - MEMORY_EVENTS) : position(events, until)], since, until

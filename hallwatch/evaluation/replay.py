@@ -49,7 +49,7 @@ class Replay:
         """Another that carries on from here, and leaves this one as it is."""
         other = copy(self)
         other._walk = self._walk.fork()
-        other.monitor = Monitor(self._model, self._model.floorplan.site, self.monitor.snapshot())
+        other.monitor = self.monitor.fork()
         return other
 
     def _opened(self, judged: Iterable[tuple[Step, Verdict | None]]) -> Iterator[Alert]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import heappop, heappush
+from math import inf
 from random import Random
 from typing import NamedTuple
 
@@ -35,11 +36,14 @@ class Pathfinder:
         if start not in self._ways:
             ways = self._ways[start] = {}
             queue: list[tuple[float, str, list[str]]] = [(0.0, start, [])]
+            least: dict[str, float] = {}
             while queue:
                 cost, here, passed = heappop(queue)
                 if ways.setdefault(here, passed) is passed:
                     for there, step in self._costs[here].items():
-                        heappush(queue, (cost + step, there, [*passed, there]))
+                        if cost + step <= least.get(there, inf):
+                            least[there] = cost + step
+                            heappush(queue, (cost + step, there, [*passed, there]))
         return self._ways[start].get(goal) or [goal]
 
 

@@ -1,18 +1,25 @@
 """`hallwatch evaluate`: a backtest on the user's own log."""
 
+import gc
+import multiprocessing
+import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hallwatch.errors import InputError
-from hallwatch.evaluation.backtest import backtest
+from hallwatch.evaluation.backtest import Job, backtest
 from hallwatch.evaluation.report import render_report
 from hallwatch.evaluation.summary import summarise
 from hallwatch.floorplan.file import load_floorplan
 from services.cli.options import Columns, DateOrder, FloorplanFile, Logs, Timezone, load_log
 from services.cli.output import check_output
+
+RARELY = 100_000
+"""New objects between looks for cycles. There are few to find, and millions of events to walk over."""
 
 
 def command(
@@ -28,6 +35,7 @@ def command(
     date_order: DateOrder = None,
 ) -> None:
     """Show how soon a fall would be reported, what to set, and what Hallwatch would have told you."""
+    gc.set_threshold(RARELY)
     if report:
         check_output(report, *logs, floorplan)
     plan = load_floorplan(floorplan) if floorplan else None
@@ -42,6 +50,7 @@ def command(
             quick=quick,
             seed=seed,
             progress=lambda step: print(step, file=sys.stderr),
+            start=_in_a_process if sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1 else lambda job: job,
         )
     except InputError as error:
         raise InputError(f"{', '.join(map(str, logs))}: {error}") from None
@@ -49,3 +58,23 @@ def command(
         report.write_text(render_report(result), encoding="utf-8")
         print(f"wrote {report}", file=sys.stderr)
     print(result.model_dump_json() if as_json else summarise(result))
+
+
+def _in_a_process(job: Job) -> Job:
+    """Begins a job in a fork. If that gives no result the job is done here, so that its error is told once."""
+    context = multiprocessing.get_context("fork")
+    receiving, sending = context.Pipe(duplex=False)
+
+    def work() -> None:
+        receiving.close()
+        with suppress(BaseException):
+            sending.send(job())
+
+    def result() -> object:
+        with suppress(EOFError, OSError), receiving:
+            return receiving.recv()
+        return job()
+
+    with suppress(OSError), sending:
+        context.Process(target=work, daemon=True).start()
+    return result
