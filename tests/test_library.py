@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 import subprocess
 import sys
 from itertools import pairwise
@@ -14,6 +15,8 @@ import pytest
 import hallwatch
 from hallwatch.evaluation.backtest import backtest
 from hallwatch.floorplan.amending import SECRET_SECTIONS
+from hallwatch.training import study
+from services.cli.commands.evaluate import _in_a_process
 
 
 def test_every_public_name_loads():
@@ -155,3 +158,15 @@ def test_simulate_and_label_give_what_their_commands_print(home, request, tmp_pa
     like = hallwatch.simulate(like=events, days=2)
     assert {event.sensor for event in like} <= {event.sensor for event in events}
     assert like[-1].time - like[0].time > 1.5 * 86_400
+
+
+def test_turning_the_dial_gives_the_model_that_training_afresh_would(home):
+    events, plan = home.past[:12_000], home.model.floorplan
+    _, model_for = study(events, plan, None, (), alerts_only=True)
+    assert model_for(1) != model_for(10) == hallwatch.train(events, plan, alerts_per_week=10, alerts_only=True)
+
+
+def test_a_job_in_another_process_gives_its_result_or_its_error_here():
+    assert _in_a_process(os.getpid)() not in (None, os.getpid())
+    with pytest.raises(ZeroDivisionError):
+        _in_a_process(lambda: 1 / 0)()

@@ -136,15 +136,18 @@ def read_hub_log(lines: list[str], name: str) -> Table | None:
     if not any(mark in line for line in lines[:HUB_HEAD_LINES] for mark in ("ItemState", "MQTT publish: topic")):
         return None
     rows: list[Row] = []
-    for number, line in enumerate(lines, 1):
+    garbled = {}
+    for number, line in enumerate((line.replace("\xa0", " ") for line in lines), 1):
         if found := _OPENHAB.search(line):
             rows.append((number, [found[1], found[2], "", found[3]]))
+        elif "ItemStateChangedEvent" in line and "GroupItemState" not in line and not line.rstrip().endswith(" to"):
+            garbled[number] = "not an item's change"
         elif (found := _ZIGBEE2MQTT.search(line)) and found[2].partition("/")[0] != "bridge":
             with suppress(ValueError, RecursionError):
                 states = {key: json.dumps(value).strip('"') for key, value in _decode(found[3]).items()}
                 rows += [(number, [found[1], found[2], key, states[key]]) for key in _ZIGBEE_FIELDS if states.get(key)]
     table = fill_table(name, ["time", "device", "attribute", "value"], iter(rows), 4)
-    table.polled = True
+    table.polled, table.garbled = True, garbled
     return table
 
 

@@ -106,6 +106,11 @@ def test_utf8_with_one_bad_byte_is_refused_and_not_read_as_other_sensors(tmp_pat
         read(tmp_path, log=f"timestamp,sensor,state\n{A},Küche,ON\n{B},K".encode() + bad + b",ON\n")
 
 
+def test_a_damaged_line_of_a_hubs_log_is_counted(tmp_path):
+    log = read(tmp_path, log=EXPORTS["openhab 4"] * 2 + f"{C}.000 [INFO ] [openhab.event.ItemStateChangedEvent ] - It\n")
+    assert [skipped.lines for skipped in log.skipped] == [(9,)]
+
+
 def test_a_dash_reads_standard_input():
     command = [sys.executable, "-m", "services.cli", "events", "-"]
     done = subprocess.run(command, input=f"time,sensor,state\n{A},Den,on\n", capture_output=True, text=True, check=True)
