@@ -27,7 +27,7 @@ faults: $(READY)-dev mosquitto
 	$(BIN)/python -m benchmarks.faults
 
 bench: $(READY)-dev mosquitto
-	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)")
+	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(if $(REVISION),--revision "$(REVISION)")
 
 lint: $(READY)-dev
 	$(BIN)/ruff check .

@@ -1,15 +1,18 @@
-"""Every speed benchmark in turn: `make bench`, or `python -m benchmarks [--data FOLDER]`."""
+"""Every speed benchmark in turn: `make bench`, or `python -m benchmarks [--data FOLDER] [--revision REV]`."""
 
+import argparse
 import subprocess
 import sys
-
-from benchmarks.homes import data_option
 
 WITH_DATA = ("command_speed", "reading", "window_speed", "daada_speed", "mining_speed", "replay_speed")
 WITHOUT_DATA = ("interfaces", "live_latency", "sos_latency", "gateway_speed", "idle", "many_homes")
 
-data = data_option(__doc__)
-for name in (*WITH_DATA, *WITHOUT_DATA):
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--data", help="the folder of real homes' logs")
+parser.add_argument("--revision", help="a commit to compare `evaluate` and training with")
+given = parser.parse_args()
+data = ("--data", given.data) if given.data else ()
+runs = {"against_revision": (*data, "--revision", given.revision)} if given.revision else {}
+for name, options in (runs | dict.fromkeys(WITH_DATA, data) | dict.fromkeys(WITHOUT_DATA, ())).items():
     print(f"\n## {name}\n", flush=True)
-    options = ("--data", str(data)) if data and name in WITH_DATA else ()
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *options], check=True)

@@ -107,7 +107,7 @@ def test_utf8_with_one_bad_byte_is_refused_and_not_read_as_other_sensors(tmp_pat
 
 
 def test_a_damaged_line_of_a_hubs_log_is_counted(tmp_path):
-    log = read(tmp_path, log=EXPORTS["openhab 4"] * 2 + f"{C}.000 [INFO ] [openhab.event.ItemStateChangedEvent ] - It\n")
+    log = read(tmp_path, log=EXPORTS["openhab 4"] * 2 + f"{C}.000 [vent.ItemStateChangedEvent] - De\n")
     assert [skipped.lines for skipped in log.skipped] == [(9,)]
 
 
