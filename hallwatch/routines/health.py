@@ -44,7 +44,7 @@ def _root(count: float) -> float:
 
 
 def _minutes(minutes: float) -> str:
-    return f"{duration(minutes * MINUTE) if minutes >= 1 else 'no time'} a day"
+    return f"{duration(minutes * MINUTE)} a day" if minutes >= 1 else "not at all"
 
 
 _MOVING = "moving in {:.0f} minutes of each hour at home".format

@@ -68,6 +68,7 @@ def alerts_named(connection: Connection, wanted: Mapping[str, str]) -> dict[str,
 def standing(connection: Connection, site: str | None = None) -> dict[str, list[Standing]]:
     """The unresolved alerts of one site, or of each."""
     query = select(alerts.c.site, *alerts.c[Standing._fields]).where(alerts.c.status.in_(UNRESOLVED))
+    query = query.where(alerts.c.kind.not_in(NEWS))  # They are open for a moment, and nothing is wrong.
     found = defaultdict(list)
     for owner, *fields in connection.execute(query.where(alerts.c.site == site) if site else query):
         found[owner].append(Standing(*fields))

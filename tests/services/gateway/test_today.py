@@ -95,3 +95,16 @@ def test_the_command_reports_on_a_log(tmp_path):
     assert "Trips to the toilet at night</th><td><b>1</b>" in page
     backwards = subprocess.run([*command, str(on(1))], capture_output=True, text=True, check=False)
     assert (backwards.returncode, backwards.stdout, "after it ends" in backwards.stderr) == (2, "", True)
+
+
+def test_a_quiet_message_troubles_neither_the_first_line_nor_the_list_of_alerts(rig):
+    rig.record(an_alert(kind="up", category="system", severity="info"))
+    assert rig.owner.get("/api/sites/home").json()["headline"] == "All is well"
+    assert [len(rig.owner.get(f"/api/sites/home/alerts{it}").json()["items"]) for it in ("", "?kind=up")] == [0, 1]
+
+
+def test_a_sensor_that_has_hardly_fired_holds_back_how_much_is_learned(rig):
+    plan = PLAN.model_copy(update={"sensors": PLAN.sensors | {"spare": PLAN.sensors["sofa"]}})
+    rig.add_site("flat", model=train(days(range(23)), plan, alerts_only=True))
+    learning = rig.owner.get("/api/sites/flat").json()["learning"]
+    assert (learning["waiting"], learning["sensors"], learning["progress"]) == (["spare"], 8, 0.88)

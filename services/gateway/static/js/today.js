@@ -105,7 +105,7 @@ export function todayTab(body, context) {
   const plan = livePlan(signal);
   const floorplan = card("The floorplan, live", plan.figure);
   const columns = (...parts) => el("div.columns", null, parts);
-  body.append(urgent, news, columns(story, el("div.stack", null, strip, facts)), columns(floorplan, side));
+  body.append(urgent, columns(story, el("div.stack", null, news, strip, facts)), columns(floorplan, side));
 
   async function loadDay() {
     const told = await get(`${path}/today`, { day: location.hash.split("/")[4] });
