@@ -11,6 +11,7 @@ from benchmarks import estate
 from benchmarks.deployment import Deployment
 from benchmarks.estate_floods import Window, flooding, schedule
 from hallwatch.messages.controls import Mode
+from hallwatch.units import DAY
 from services.bus import topics
 from services.bus.wire import Bus
 from services.store import commands, sites
@@ -18,8 +19,8 @@ from services.store import commands, sites
 BEAT_SECONDS = 0.002
 DRAIN_SECONDS = 5
 INTRUDER = "front door", "hall", "lounge", "bedroom"
-INTRUDER_SECONDS = 4
-"""How long after a home is set to `away` somebody walks in."""
+EMPTY_ONE_IN = 10
+"""These homes are `away` and silent until somebody walks in. One with readings would first get its exit delay."""
 RETRAINED_PER_SECOND = 6
 """Homes that fall due for training, in turn. It is more than the miner can do, so it never rests."""
 
@@ -46,9 +47,12 @@ class Load:
         self._mesh, self._homes, self._flooder, self._seconds = mesh, homes, flooder, seconds
         self._sensors = {site: cycle(estate.later_sensors(number % pupils)) for number, site in enumerate(homes)}
         self._pupils, self._every = cycle(homes[:pupils]), every
-        self._away: dict[int, list[str]] = {}
-        for site in homes:
-            self._away.setdefault(random.randrange(1, max(2, seconds - 15)), []).append(site)
+        self.break_ins = {site: random.randrange(1, max(2, seconds - 15)) for site in homes[::-EMPTY_ONE_IN]}
+        """For each empty home, the second of the run at which somebody walks in."""
+        with mesh.store.writing() as connection:
+            for site in self.break_ins:
+                commands.submit(connection, site, Mode(mode="away", until=time.time() + DAY))
+                self._sensors[site] = chain(INTRUDER, self._sensors[site])
 
     def run(self) -> Iterator[None]:
         """Yields once a second."""
@@ -63,7 +67,7 @@ class Load:
             phone.subscribe(topics.alerts(topics.ANY, topics.ANY), qos=1)
             self._listen(phone, start)
             for second in range(self._seconds):
-                self._plant(second)
+                self._retrain_some()
                 self._one_second(devices, phone, start + second, self._senders(second))
                 yield
             end = time.time() + DRAIN_SECONDS
@@ -71,19 +75,18 @@ class Load:
                 devices.receive(0)
                 self._listen(phone, time.time() + BEAT_SECONDS)
 
-    def _plant(self, second: int) -> None:
+    def _retrain_some(self) -> None:
         with self._mesh.store.writing() as connection:
             for site in islice(self._pupils, RETRAINED_PER_SECOND):
                 sites.change(connection, site, trained=None)
-            for site in self._away.get(second, ()):
-                commands.submit(connection, site, Mode(mode="away", until=time.time() + 3600))
-        for site in self._away.get(second - INTRUDER_SECONDS, ()):
-            self._sensors[site] = chain(INTRUDER, self._sensors[site])
 
     def _senders(self, second: int) -> list[str]:
         """However slow a home is, an intruder sets off a sensor every second."""
-        entered = (self._away.get(second - INTRUDER_SECONDS - step, ()) for step in range(len(INTRUDER)))
-        return list(dict.fromkeys(chain(self._homes[second % self._every :: self._every], *entered)))
+        due = (
+            site for site in self._homes[second % self._every :: self._every] if self.break_ins.get(site, 0) <= second
+        )
+        entered = (site for site, at in self.break_ins.items() if 0 <= second - at < len(INTRUDER))
+        return sorted({*due, *entered})
 
     def _one_second(self, devices: Bus, phone: Bus, start: float, homes: Sequence[str]) -> None:
         for index, site in enumerate(homes):

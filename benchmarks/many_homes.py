@@ -3,8 +3,8 @@
 python -m benchmarks.many_homes [--homes 1000] [--seconds 600] [--models FOLDER] [--database URL | --postgres]
 python -m benchmarks.many_homes --homes 10000 --distinct 200 --times-real 5 --no-floods --postgres
 
-The broker, every service, the training process, the load and this harness all share the machine. Each home gets its
-readings and one planted incident: it is set to `away` and somebody walks in. An alert's delay runs from when
+The broker, every service, the training process, the load and this harness all share the machine. One home in ten has a
+planted incident: it is `away` until somebody walks in. An alert's delay runs from when
 the reading that raised it was due to be sent until a subscriber has it.
 """
 
@@ -25,7 +25,7 @@ from sqlalchemy import func, select
 
 from benchmarks import estate
 from benchmarks.deployment import Deployment, core_shares, deployed, percentile, resident_mib
-from benchmarks.estate_load import Load
+from benchmarks.estate_load import EMPTY_ONE_IN, Load
 from hallwatch.messages.controls import ModelChange
 from hallwatch.units import DAY
 from services.bus import topics
@@ -118,7 +118,7 @@ def audit(mesh: Deployment, load: Load) -> dict[str, object]:
     return {
         "Readings sent": f"{sum(map(len, load.sent.values())):,}",
         "Readings lost, and stored twice": f"{lost}, {doubled}",
-        "Planted incidents alerted": f"{len(caught):,} of {len(load.sent):,}",
+        "Planted incidents alerted": f"{len(caught):,} of {len(load.break_ins):,}",
         "Alerts stored but not heard": unheard,
         "Agents taken for dead": degraded,
         "Models retrained and taken into use meanwhile": f"{len(changes):,}, never more than {pause:.0f} s apart",
@@ -149,7 +149,8 @@ def main() -> None:
     parser.add_argument("--times-real", type=float, default=200, help="the rate of readings; at most one a second")
     parser.add_argument("--no-floods", action="store_true")
     options = parser.parse_args()
-    every = max(1, int(DAY / estate.READINGS_PER_DAY / options.times_real))
+    sending = 1 - 0.5 / EMPTY_ONE_IN  # The others make up for the empty homes, which are silent for half the run.
+    every = max(1, int(sending * DAY / estate.READINGS_PER_DAY / options.times_real))
     distinct = min(options.distinct or options.homes, options.homes)
     pupils = min(distinct, PUPILS_AMONG_COPIES) if options.distinct else distinct
     with (
