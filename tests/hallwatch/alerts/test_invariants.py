@@ -181,3 +181,14 @@ def test_no_detector_fails_on_a_random_journal(home, seed):
         monitor.situation()
     assert changes
     assert "detector_failed" not in kinds(changes + monitor.advance(entry[0] + 2 * DAY))
+
+
+@pytest.mark.parametrize("kind", ["downtime", "bridge"])
+def test_an_off_that_was_lost_in_an_outage_is_no_movement_and_the_alert_tells_of_the_gap(kind):
+    time = today(11)
+    (usual,) = HOLDING.alerts(falls(time, "bathroom"), until=time + DAY)
+    heard = [event for event in HOLDING.readings(falls(time, "bathroom")) if event.time <= time]
+    alert = feed(HOLDING.monitor(), heard, outage(kind, time + 30, time + 30 + 7 * MINUTE), until=time + 5 * HOUR)[-1]
+    assert wait([alert], time) <= wait([usual], time) + 15
+    assert "For 7 min of that time nothing could be heard" in alert.reason
+    assert "could be heard" not in usual.reason
