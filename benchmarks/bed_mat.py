@@ -24,9 +24,12 @@ from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.training import train
+from hallwatch.units import MINUTE
 
 MAT = "bed mat"
 FALLS_EACH = 3
+TRIP_SECONDS = 15 * MINUTE
+"""The flat's label is also on trips at other times. A night trip has labelled sleep this near on both sides."""
 
 
 def with_drawn_mat(labelled: LabelledHome) -> LabelledHome:
@@ -48,10 +51,13 @@ def plant_on_trips(labelled: LabelledHome) -> list[Lie]:
     home, split, _ = labelled.real
     log, mats, lies = [*split.history, *split.test], home.plan.showing(Evidence.IN_BED), []
     for start, end in labelled.night_trips:
-        rng = Random(start)
+        rng, beds = Random(start), labelled.in_bed
+        from_bed = any(down < start < up + TRIP_SECONDS for down, up in beds)
+        back_to_bed = any(down - TRIP_SECONDS < end < up for down, up in beds)
+        case = "night" if from_bed and back_to_bed else "other"
         moves = [move for move in between(home.activations, start, end) if move.sensor not in mats]
         if split.start <= start < split.end:
-            lies += [go_down(home, log, "night", move, rng) for move in rng.sample(moves, min(FALLS_EACH, len(moves)))]
+            lies += [go_down(home, log, case, move, rng) for move in rng.sample(moves, min(FALLS_EACH, len(moves)))]
     return lies
 
 
@@ -71,11 +77,13 @@ def main() -> None:
     options = parser.parse_args()
     results = {name: try_mat(options.data, name) for name in LABELLED}
     results["casas-flat, no mat"] = try_mat(options.data, "casas-flat", drawn=False)
-    row("Home", "Test days", "Falls", "Median / 90th percentile, minutes", "False a week")
-    row(*["---"] * 5)
+    print("Median / 90th percentile of the minutes to the first alert.\n")
+    row("Home", "Test days", "Falls on night trips", "Delay", "On all labelled trips", "Delay", "False a week")
+    row(*["---"] * 7)
     for name, result in results.items():
-        falls, false = str(len(result.delays)), f"{result.false_per_week:.2f}"
-        row(name, f"{7 * result.weeks:.0f}", falls, spread(result.delays), false)
+        night = [delay for delay in result.delays if delay.case == "night"]
+        cells = [cell for delays in (night, result.delays) for cell in (str(len(delays)), spread(delays))]
+        row(name, f"{7 * result.weeks:.0f}", *cells, f"{result.false_per_week:.2f}")
     show(results, options.show)
 
 

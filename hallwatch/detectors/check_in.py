@@ -28,11 +28,11 @@ AIM = 0.9
 """Questions are earned at this share of the ceiling, so that a busy month stays under it too."""
 
 SAVED_DAYS = 4.0
-THRIFT = 2.7
+THRIFT = 6.0
 """This many days' questions may be saved up, or borrowed. With all saved they come this many times as
 readily, and with all borrowed as many times less."""
 
-RESERVE = 1.0
+RESERVE = 1.5
 """Questions that are kept back for when the carer would otherwise be rung."""
 
 ASKABLE = 0.55

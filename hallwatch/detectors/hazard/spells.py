@@ -35,8 +35,8 @@ TRIP_HOURS = ((22.5, 25.5), (3.5, 6.5))
 OUT_OF_BED_HOURS = ((20.0, 24.5), (5.0, 9.0))
 WAKING_HOUR = 10.0
 
-LEFT_BED_RISK = 400.0
-UP_LATE = 0.08
+LEFT_BED_RISK = 200.0
+UP_LATE = 0.25
 BEEN_TO_BED_SECONDS = (7 * HOUR, 12 * HOUR)
 """A mat leaves no doubt about a night trip, and those are few, so each can be given this much. It is a trip if the
 mat came on within about this long: somebody who has not been to bed yet gets that share, but not where people sit."""
