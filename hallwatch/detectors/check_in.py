@@ -29,8 +29,8 @@ AIM = 0.9
 
 SAVED_DAYS = 4.0
 THRIFT = 6.0
-"""This many days' questions may be saved up, or borrowed. With all saved they come this many times as
-readily, and with all borrowed as many times less."""
+"""This many days' questions may be saved up, or borrowed. With all of them saved, the next comes this many times as
+readily; with all borrowed, as many times less."""
 
 RESERVE = 1.5
 """Questions that are kept back for when the carer would otherwise be rung."""
@@ -162,10 +162,10 @@ class CheckIn(NoMovement):
 
     def _share_at_night(self) -> float:
         """Of the rate by day. It is nothing for somebody who was seen going to bed."""
-        hour = self.clock.hour(self.scene.now)
-        in_bed = whereabouts(self.scene, self.layout, hour).in_bed
-        asleep = ramp(in_bed * night_share(self.layout.body_hour(hour), *SLEEPING_HOURS), 0.0, LIKELY)
-        asleep *= (sensor := last_place(self.scene, self.layout)) != "" and self.layout.kind_at(sensor) == "bedroom"
+        layout, hour, sensor = self.layout, self.clock.hour(self.scene.now), last_place(self.scene, self.layout)
+        in_bed, asleep = whereabouts(self.scene, layout, hour).in_bed, 0.0
+        if sensor and layout.kind_at(sensor) == "bedroom":
+            asleep = ramp(in_bed * night_share(layout.body_hour(hour), *SLEEPING_HOURS), 0.0, LIKELY)
         rested = ramp(self.scene.now - self.state.asking.woken, 0.0, RESTED_SECONDS)
         return (1 - asleep) * (1 - self._night() * (1 - rested * (1 - in_bed)))
 
@@ -189,17 +189,22 @@ class CheckIn(NoMovement):
         missed = (asking.missed + PRIOR_CHECK_INS * USUALLY_MISSED) / (asking.check_ins + PRIOR_CHECK_INS)
         return budget if asking.missed_running >= GIVES_UP_AFTER else budget / missed
 
+    def _is_decisive(self) -> bool:
+        """No answer is enough if they miss so few that every check-in may ring, or if this spell is that unusual."""
+        rate = self._unanswered_rate()
+        is_reliable = rate >= max(7 * self._per_day, 2 * self.learned.budget)
+        return is_reliable or self._alert_at(rate).due <= self.state.asking.began + CHECK_IN_SECONDS
+
     def _alert_at(self, rate: float) -> Timer:
         return min(self.learned_timers(price_for(rate, self.learned.ladder)), key=lambda timer: timer.due)
 
     def _next(self) -> Timer:
+        """The usual timer, or a sooner one once both questions have gone unanswered."""
         resident, asking, usual = self.scene.resident, self.state.asking, super()._next()
         if not asking.level or asking.waits_until is not None or self._has_rung():
             return usual
-        first = self._alert_at(self._unanswered_rate())
-        if asking.is_decisive and first.due > (
-            now := self.scene.now
-        ):  # A stir at the sound of the chime puts nothing off.
+        now, first = self.scene.now, self._alert_at(self._unanswered_rate())
+        if asking.is_decisive and first.due > now:  # A stir at the sound of the chime puts nothing off.
             has_stirred = resident.stirred is not None
             first = Timer(now, "stay", resident.settled) if has_stirred else Timer(now, "silence", resident.seen)
         return min(usual, first, key=lambda timer: timer.due)
@@ -211,11 +216,7 @@ class CheckIn(NoMovement):
         if not asking.is_test:
             asking.saved, asking.paid = self._saved(now) - 1, now
             asking.woken = now if self._night() > LIKELY else asking.woken
-            rate = self._unanswered_rate()
-            asking.is_decisive |= (
-                rate >= max(7 * self._per_day, 2 * self.learned.budget)
-                or self._alert_at(rate).due <= asking.began + CHECK_IN_SECONDS
-            )
+            asking.is_decisive |= self._is_decisive()
         asking.level, asking.waits_until = asking.level + 1, now + ANSWER_SECONDS
         self._tell("asked")
 
