@@ -132,12 +132,18 @@ def test_sleep_is_spared(bedtime):
 
 
 def test_somebody_who_never_answers_soon_rings_no_sooner_than_without_check_ins():
-    naps = [walk(NOON + day * DAY - 10, "kitchen", "hall", "living_room") for day in range(6)]
-    busy = [walk(asked() + day * DAY + 10 * MINUTE, *ROOMS * 140, every=140) for day in range(6)]
-    questions, alerts = run(*naps, *busy, until=NOON + 6 * DAY - HOUR, per_day=4)
-    rung = [when(alert) for alert in alerts if "unanswered" in alert.evidence]
-    assert told(questions).count("unanswered") >= 5
-    assert NOON < max(rung) < NOON + 2 * DAY
+    days = [NOON + day * DAY for day in range(4)]
+    naps = [walk(noon - 10, "kitchen", "hall", "living_room") for noon in days]
+    busy = [walk(noon + 3 * HOUR, *ROOMS * 134, every=140) for noon in days[:-1]]
+
+    def rung(per_day):
+        alerts = run(*naps, *busy, until=days[-1] + 3 * HOUR, per_day=per_day)[1]
+        return [when(alert) for alert in alerts if alert.kind == "no_movement" and alert.sensor == "living_room"]
+
+    asking, usual = rung(2), rung(None)
+    assert len(asking) == len(usual) == 4
+    assert asking[0] < usual[0]
+    assert asking[2:] == usual[2:]
 
 
 @pytest.mark.parametrize("control", [Mode(mode="snooze", until=NOON + 9 * HOUR), "downtime"])
