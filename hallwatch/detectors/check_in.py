@@ -140,16 +140,15 @@ class CheckIn(NoMovement):
         scene, in_hand = self.scene, self._saved(self.scene.now) + self._most_saved
         if self._has_rung() or chance_out(scene, self.layout) > LIKELY or in_hand < 1:
             return inf
-        rings = self._rings_at()
+        rings = self._rings_at(self._next(), self._price)
         due = min(rings - CHECK_IN_SECONDS, self._is_unusual_at() if in_hand >= 1 + RESERVE else inf)
         return due if max(due, scene.now) + ANSWER_SECONDS / 2 < rings else inf
 
-    def _rings_at(self) -> float:
+    def _rings_at(self, timer: Timer, price: float) -> float:
         """`no_movement` works out a silence's limit only when it could ring. A question needs notice."""
-        timer = self._next()
         if timer.name == "silence" and not timer.limit and self.scene.now >= timer.due - CHECK_IN_SECONDS:
-            limit = self._silence_limit(self.describer.silence(), self._price)
-            return max(timer.due, self._due(timer.since, limit, self._price))
+            limit = self._beside_broken(self._silence_limit(self.describer.silence(), price), timer.since, price)
+            return max(timer.due, self._due(timer.since, limit, price))
         return timer.due
 
     def _is_unusual_at(self) -> float:
@@ -193,7 +192,8 @@ class CheckIn(NoMovement):
         """No answer is enough if they miss so few that every check-in may ring, or if this spell is that unusual."""
         rate = self._unanswered_rate()
         is_reliable = rate >= max(7 * self._per_day, 2 * self.learned.budget)
-        return is_reliable or self._alert_at(rate).due <= self.state.asking.began + CHECK_IN_SECONDS
+        due = self._rings_at(self._alert_at(rate), price_for(rate, self.learned.ladder))
+        return is_reliable or due <= self.state.asking.began + CHECK_IN_SECONDS
 
     def _alert_at(self, rate: float) -> Timer:
         return min(self.learned_timers(price_for(rate, self.learned.ladder)), key=lambda timer: timer.due)

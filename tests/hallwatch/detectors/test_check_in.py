@@ -134,7 +134,7 @@ def test_sleep_is_spared(bedtime):
 def test_somebody_who_never_answers_soon_rings_no_sooner_than_without_check_ins():
     days = [NOON + day * DAY for day in range(4)]
     naps = [walk(noon - 10, "kitchen", "hall", "living_room") for noon in days]
-    busy = [walk(noon + 3 * HOUR, *ROOMS * 134, every=140) for noon in days[:-1]]
+    busy = [walk(noon + 3 * HOUR, *(*ROOMS, "sofa", "entrance", "fridge") * 76, every=140) for noon in days[:-1]]
 
     def rung(per_day):
         alerts = run(*naps, *busy, until=days[-1] + 3 * HOUR, per_day=per_day)[1]
