@@ -97,10 +97,22 @@ class Forest(Section):
             nodes[at] = leaves[step] if asked == LEAF else (asked, threshold[at], nodes[at + 1], nodes[at + step])
         return [nodes[root] for root in self.roots], outputs, weights
 
-    def unpacked(self) -> Self:
-        """With the work of its first `votes` done now, rather than while a reading waits."""
-        _ = self._trees
-        return self
+    @cached_property
+    def _arrays(self) -> "list[array[Any]]":
+        feature, threshold, jump, sizes, outputs, weights = self._decode()
+        return [feature, threshold, jump, array("I", accumulate(sizes, initial=0)), outputs, weights]
+
+    def votes_in_place(self, features: Sequence[float]) -> list[float]:
+        """The same as `votes`, but slower and in far less memory: for a monitor with thousands of homes."""
+        values = array("f", features).tolist()
+        feature, threshold, jump, starts, outputs, weights = self._arrays
+        totals = [0.0] * self.outputs
+        for node in self.roots:
+            while (asked := feature[node]) != LEAF:
+                node += 1 if values[asked] <= threshold[node] else jump[node]
+            for at in range(starts[jump[node]], starts[jump[node] + 1]):
+                totals[outputs[at]] += weights[at]
+        return totals
 
     def votes(self, features: Sequence[float]) -> list[float]:
         """Each output's sum over the trees. Features are rounded to single precision, as scikit-learn rounds them."""

@@ -15,9 +15,9 @@ WARM_UP_EVENTS = MEMORY_EVENTS
 class _Classifying:
     """Asks a forest about a window. Classes of one name, such as the parts of `Other`, vote together."""
 
-    def __init__(self, classifier: Classifier, home: Floorplan) -> None:
+    def __init__(self, classifier: Classifier, home: Floorplan, *, compact: bool = False) -> None:
         self._window = VisitWindow(home)
-        self._forest = classifier.forest.unpacked()
+        self._votes = classifier.forest.votes_in_place if compact else classifier.forest.votes
         self.names = sorted({activity.name for activity in classifier.activities})
         self._name_of = [self.names.index(activity.name) for activity in classifier.activities]
         self.current: str | None = None
@@ -27,7 +27,7 @@ class _Classifying:
     def _classify(self) -> None:
         self.standard = self._window.standard()
         totals = [0.0] * len(self.names)
-        for name, votes in zip(self._name_of, self._forest.votes(self._window.extended(self.standard)), strict=True):
+        for name, votes in zip(self._name_of, self._votes(self._window.extended(self.standard)), strict=True):
             totals[name] += votes
         self.current = self.names[totals.index(max(totals))]
 
@@ -35,8 +35,8 @@ class _Classifying:
 class Recogniser(_Classifying):
     """For the home that the model was trained in. The floorplan gives the time zone and sensors' former names."""
 
-    def __init__(self, model: ActivityModel, floorplan: Floorplan) -> None:
-        super().__init__(model, model.home(floorplan.timezone))
+    def __init__(self, model: ActivityModel, floorplan: Floorplan, *, compact: bool = False) -> None:
+        super().__init__(model, model.home(floorplan.timezone), compact=compact)
         numbers = self._window.numbers
         for name, sensor in floorplan.sensors.items():
             aliases = (name, *sensor.formerly)

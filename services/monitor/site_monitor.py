@@ -136,11 +136,16 @@ class SiteMonitor:
         self.summaries = DailySummaries(self._store, self.id, self.run)
         self.activities = [row for row in self.activities if row[1] <= now]
         self._activity = None
-        self._recogniser = Recogniser(self.model.activity, self.model.floorplan) if self.model.activity else None
+        self._recogniser = self._new_recogniser(self.model)
+
+    def _new_recogniser(self, model: Model) -> Recogniser | None:
+        return Recogniser(model.activity, model.floorplan, compact=self.live) if model.activity else None
 
     def _load(self, version: str) -> Model:
         with self._store.reading() as connection:
-            return sites.model(connection, self.id, version)
+            model = sites.model(connection, self.id, version)
+        model.trajectory.tables.clear()  # Only the agents use them.
+        return model
 
     def _adopt(self, version: str, snapshot: str | None = None, model: Model | None = None) -> None:
         self.model = model = model or self._load(version)
@@ -150,7 +155,7 @@ class SiteMonitor:
             self.engine.adopt(model)
         else:
             self.engine = Monitor(model, self.id, snapshot)
-        self._recogniser = Recogniser(model.activity, model.floorplan) if model.activity else None
+        self._recogniser = self._new_recogniser(model)
         if self._recogniser and self.sequencer.seq:
             with self._store.reading() as connection:
                 recent = journal.latest_events(connection, self.id, WARM_UP_EVENTS, until=self.sequencer.seq)

@@ -147,13 +147,15 @@ class Drill:
             for process in frozen:
                 process.send_signal(signal.SIGCONT)
             until(is_rolled_out, "the thaw")
-        with self.fault("Delete a pod of each kind, and kill a monitor and an ingest"):
+        with self.fault("Delete a pod of each service, and kill a monitor and an ingest"):
             doomed = [pods(part)[0] for part in (*WORKERS, "gateway")]
-            doomed += get("pods", "--selector=hallwatch/own-agent")["items"][:1]
             for part in ("monitor", "ingest"):
                 process_of(part).kill()
             command("kubectl", "delete", "pods", *(pod["metadata"]["name"] for pod in doomed))
             until(is_rolled_out, "new pods")
+        with self.fault("Delete a sensor's own agent"):
+            agent = get("pods", "--selector=hallwatch/own-agent")["items"][0]
+            command("kubectl", "delete", "pod", agent["metadata"]["name"])
         for count in (3, 2):
             with self.fault(f"Scale to {count}"):
                 command("kubectl", "scale", f"--replicas={count}", *(f"deployment/care-{name}" for name in WORKERS))

@@ -30,6 +30,7 @@ def test_a_saved_random_forest_votes_as_scikit_learn_does_even_on_its_thresholds
     on_thresholds = [[threshold] * 5 for tree in fitted.estimators_ for threshold in tree.tree_.threshold]
     asked = [*POINTS.tolist(), *on_thresholds]
     assert np.array([forest.votes(row) for row in asked]) / 7 == pytest.approx(fitted.predict_proba(asked))
+    assert list(map(forest.votes_in_place, asked)) == list(map(forest.votes, asked))
 
 
 def test_a_saved_isolation_forest_scores_as_scikit_learn_does_and_outliers_score_high():
