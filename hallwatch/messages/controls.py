@@ -18,6 +18,8 @@ class Mode(_Control):
     type: Literal["mode"] = "mode"
     mode: Literal["home", "away", "hospital", "guests", "snooze"]
     until: float | None = None
+    hours: float | None = None
+    """How long was asked for, which still holds if the clock is set back before the mode is journalled."""
     by: str = ""
 
 

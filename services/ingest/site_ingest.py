@@ -12,10 +12,11 @@ from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages import controls
 from hallwatch.messages.aadp import Handover, Order, Step, Verdict
-from hallwatch.messages.controls import Availability, Control, Downtime, ModelChange
+from hallwatch.messages.controls import Availability, Control, Downtime, Mode, ModelChange
 from hallwatch.model import Model
 from hallwatch.trajectory.agent import stand_in
 from hallwatch.trajectory.tracker import Tracker, TrackerState
+from hallwatch.units import HOUR
 from services.bus import topics
 from services.bus.payloads import Answers, Handovers, Orders, ReplayBatch, SiteStatus, Steps
 from services.bus.wire import Bus, Message
@@ -142,9 +143,12 @@ class SiteIngest:
     def note(self, control: Control) -> bool:
         """Journal a control at the site's present. A replay has no present until its first reading."""
         now = self._now() if self.live else self.state.tracker.clock
-        if now is not None:
-            self.pending += self.tracker.note(now, control)
-        return now is not None
+        if now is None:
+            return False
+        if isinstance(control, Mode) and control.until and control.hours:
+            control = control.model_copy(update={"until": min(control.until, now + control.hours * HOUR)})
+        self.pending += self.tracker.note(now, control)
+        return True
 
     def tick(self) -> None:
         """Move a live clock on, and act on what the agents' heartbeats say."""

@@ -236,7 +236,7 @@ class Device:
         hours = getattr(self._section, f"{mode}_hours", 0)
         until = self._health.now(self._site.id, self._site.run) + hours * HOUR if hours else None
         with self._store.writing() as connection:
-            control = Mode.model_validate({"mode": mode, "until": until, "by": HOME_ASSISTANT})
+            control = Mode.model_validate({"mode": mode, "until": until, "hours": hours, "by": HOME_ASSISTANT})
             commands.submit(connection, self._site.id, control)
             detail = f"{mode} for {hours:g} h" if until else mode
             audit.record(connection, HOME_ASSISTANT, "set mode", self._site.id, detail)

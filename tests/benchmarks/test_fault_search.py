@@ -2,7 +2,8 @@ import pytest
 
 from benchmarks.fault_search import FAULTS, UNDO, run_seed
 
-QUICK = range(1, 61)
+QUICK = *range(1, 61), 412, 1788
+"""The last two have a silence that runs into the day, and a snooze that waits while the clock is set back."""
 FINDS = {
     "clock-steps": 51,
     "late-readings": 10,

@@ -34,7 +34,13 @@ def set_mode(here: Here, found: TendedSite, person: Person, change: ModeChange) 
         if change.hours is None or change.hours > MAX_MODE_HOURS[change.mode]:
             raise HTTPException(422, f"{change.mode} must end: give `hours`, up to {MAX_MODE_HOURS[change.mode]}")
         until, detail = here.now(found) + change.hours * HOUR, f"{change.mode} for {change.hours:g} h"
-    here.submit(found.id, Mode(mode=change.mode, until=until, by=person.name), person.name, "set mode", detail)
+    here.submit(
+        found.id,
+        Mode(mode=change.mode, until=until, hours=change.hours, by=person.name),
+        person.name,
+        "set mode",
+        detail,
+    )
     return ModeAsked(mode=change.mode, until=datetime.fromtimestamp(until, UTC) if until else None)
 
 

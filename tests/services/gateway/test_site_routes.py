@@ -66,7 +66,7 @@ def test_a_mode_must_expire_and_runs_on_the_sites_clock(rig):
     rig.owner.post("/api/sites/home/mode", json={"mode": "home"})
     snooze, away, home = (control for _, control in rig.controls())
     assert snooze.until == pytest.approx(time.time() + 7200, abs=120)
-    assert (away, home) == (Mode(mode="away", until=4600.0, by="owner"), Mode(mode="home", by="owner"))
+    assert (away, home) == (Mode(mode="away", until=4600.0, hours=1, by="owner"), Mode(mode="home", by="owner"))
 
 
 def test_drills_are_limited(rig):
