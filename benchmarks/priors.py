@@ -52,7 +52,7 @@ def main() -> None:
         print(f"\n{name}")
         curves = fit(*([one for home in homes for one in getattr(home, name)] for homes in (alone, with_cat)))
         for trait, curve in sorted(curves.items()):
-            print(f"{trait:19}|{' '.join(f'{round(point * 100):4}' for point in curve)}")
+            print(f"{trait:24}|{' '.join(f'{round(point * 100):3}' for point in curve)}")
 
 
 if __name__ == "__main__":

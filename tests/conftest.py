@@ -1,3 +1,4 @@
+import logging
 import os
 import subprocess
 import sys
@@ -47,3 +48,10 @@ def workbench(tmp_path):
     bench = Workbench(tmp_path)
     yield bench
     bench.close()
+
+
+@pytest.fixture(autouse=True)
+def logging_stays_on():
+    """`doctor` switches logging off for its process, which here is every later test's too."""
+    yield
+    logging.disable(logging.NOTSET)

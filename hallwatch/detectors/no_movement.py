@@ -18,7 +18,7 @@ from hallwatch.detectors.hazard.model import Curves, Ladder, Limit, Spell, price
 from hallwatch.detectors.hazard.priors import BUILT_IN_LADDER, BUILT_IN_PRICE, SILENCE, STAY
 from hallwatch.detectors.hazard.spells import Describer, Rhythm
 from hallwatch.detectors.set_limits import curfew_deadline, stillness_deadline
-from hallwatch.home.layout import RESTING
+from hallwatch.home.layout import RESTING, Layout
 from hallwatch.home.rhythm import night_share
 from hallwatch.home.state import LONG_AGO
 from hallwatch.home.whereabouts import (
@@ -46,6 +46,8 @@ RISING_SECONDS = 8 * MINUTE
 
 OUTAGE_SECONDS = 15 * MINUTE
 """After an outage they have as long again to show themselves, and more if it was longer than about this."""
+
+PET_GRAVE_SECONDS = 4.4 * HOUR
 
 UNUSUAL = 0.25
 """The strangeness from which going out is urgent."""
@@ -119,7 +121,7 @@ class NoMovement(Detector[Patience, Reported]):
 
         spells = spells_of(history)
         silence, silences = learn_curves(spells.silences, SILENCE)
-        stay, stays = learn_curves(spells.stays, STAY)
+        stay, stays = learn_curves(spells.stays, _for_pets(STAY, history.layout))
         ladder = learn_ladder([silences, stays], history.weeks, BUILT_IN_PRICE)
         return Patience(silence=silence, stay=stay, rhythm=spells.rhythm, ladder=ladder, budget=budget)
 
@@ -132,7 +134,7 @@ class NoMovement(Detector[Patience, Reported]):
         self.describer = Describer(self.layout, self.scene, learned.rhythm)
         self._price = price_for(learned.budget, learned.ladder)
         self._silence_limit = lru_cache(maxsize=4)(learned.silence.limit)
-        self._stay_limit = lru_cache(maxsize=8)(learned.stay.limit)
+        self._stay_limit = lru_cache(maxsize=8)(_for_pets(learned.stay, self.layout).limit)
         self._soonest = min([learned.silence.soonest, learned.stay.soonest, *self.layout.hard_limits()])
         self._has_set_limits = self.layout.floorplan.limits.bear_on_the_resident()
 
@@ -150,8 +152,7 @@ class NoMovement(Detector[Patience, Reported]):
         out = chance_out(scene, layout)
         timers = [*self.learned_timers(self._price), *self._set_timers(out)]
         if out < 1 - MAY_BE:
-            resident = scene.resident
-            since = resident.settled if layout.floorplan.pets else max(resident.on_feet, resident.entered)
+            since = max(scene.resident.on_feet, scene.resident.entered)
             timers.append(Timer(since + LONGEST_SECONDS, "longest", since))
         running = (timer for timer in timers if getattr(reported, timer.name) != timer.since)
         return min(running, default=Timer(inf, "", 0.0), key=lambda timer: timer.due)
@@ -203,8 +204,9 @@ class NoMovement(Detector[Patience, Reported]):
         """Each of the user's limits holds whenever it may apply."""
         scene, seen, limits = self.scene, self.scene.resident.seen, self.layout.floorplan.limits
         if self._has_set_limits and out < 1 - MAY_BE:
-            due = max(stillness_deadline(seen, limits, self.clock), moving_until(scene, self.layout))
-            yield Timer(due, "max_still", seen)
+            still = scene.resident.settled if scene.resident.is_doubtful else seen
+            due = max(stillness_deadline(still, limits, self.clock), moving_until(scene, self.layout))
+            yield Timer(due, "max_still", still)
         if limits.curfew and out > MAY_BE:
             yield Timer(curfew_deadline(seen, limits.curfew, self.clock), "curfew", seen)
         if limits.max_out_minutes and out > MAY_BE:
@@ -283,3 +285,8 @@ class NoMovement(Detector[Patience, Reported]):
             is_in = chance_out(scene, self.layout) < LIKELY and resident.on_feet > finding.since
             return is_in and scene.now - resident.back_since >= SETTLING_SECONDS
         return resident.on_feet > finding.since
+
+
+def _for_pets(stay: Curves, layout: Layout) -> Curves:
+    """Where a pet ends every silence, a stay is all that shows somebody lying still, so a long one is graver."""
+    return stay.model_copy(update={"grave": PET_GRAVE_SECONDS}) if layout.floorplan.pets else stay

@@ -78,7 +78,9 @@ class OpenDoor(Detector[DoorLimits, Doors]):
         reason = (
             f"An outer door ({door}) has been open for {duration(self.scene.now - opened)}; it is usually shut sooner."
         )
-        return Finding(self.name, "security", "medium", door, opened, reason, context=door)
+        is_set = self.scene.now >= opened + (self.layout.floorplan.limits.max_door_open_minutes or inf) * MINUTE
+        evidence = {"limit": "set"} if is_set else {}
+        return Finding(self.name, "security", "medium", door, opened, reason, context=door, evidence=evidence)
 
     def is_over(self, finding: Finding) -> bool:
         return self.state.opened.get(finding.sensor) != finding.since

@@ -87,10 +87,11 @@ class Overstay(Detector[StayLimits, Visits]):
         scene, state, resident = self.scene, self.state, self.scene.resident
         if resident.seen != scene.now:
             return
+        is_elsewhere = resident.is_doubtful and scene.room != self.layout.room_of.get(state.in_room.sensor)
         paused = resident.quiet > PAUSE_SECONDS
-        if paused or resident.sensor != state.spot.sensor:
+        if paused or scene.sensor != state.spot.sensor:
             self._restart(state.spot)
-        if paused or resident.settled > state.in_room.since or state.in_room.sensor not in self._kind:
+        if paused or resident.settled > state.in_room.since or is_elsewhere or state.in_room.sensor not in self._kind:
             self._restart(state.in_room)
 
     def _restart(self, visit: Visit) -> None:
@@ -100,7 +101,7 @@ class Overstay(Detector[StayLimits, Visits]):
             if last - visit.since > STIRRING_SECONDS:
                 lasted = min(resident.seen, last + STIRRING_SECONDS) - visit.since
                 self.record(visit.since, where, lasted, self._kind[visit.sensor])
-        visit.sensor, visit.since, visit.reported = resident.sensor, resident.seen, False
+        visit.sensor, visit.since, visit.reported = self.scene.sensor, resident.seen, False
 
     def _where(self, visit: Visit) -> str:
         if visit is self.state.in_room:

@@ -54,6 +54,9 @@ MAT_HOLD_SECONDS = HOUR
 SURE_BUSTLE = 1.6
 """With a pet, it takes this many times the bustle that passes for a person to be sure of one."""
 
+STIR_WEIGHT = 0.3
+"""With a pet, one sensor that fires again adds only this much bustle, or stirring and a pet would add up to a walk."""
+
 HAND_IF_EMPTY = 0.3
 """A cupboard's sensor misfires less often than a motion sensor does."""
 
@@ -169,14 +172,16 @@ class Belief:
         if self._pet_bustle and resident.leaving and gap > DOORSTEP_SECONDS:
             # Whoever made the bustle may have gone. By night that is the graver case, so a pet must not pass for them.
             resident.bustle *= 1 - night_share(layout.body_hour(self.scene.hour))
+        if self._pet_bustle and sensor == self.scene.previous == self.scene.sensor:
+            weight *= STIR_WEIGHT
         bustle = bustle_after(resident.bustle, gap, weight)
         by_hand, pet = sensor in layout.contacts, self._pet_bustle
         if pet:
             bustle = min(2 * pet, max(bustle, by_hand * SURE_BUSTLE * pet))
         resident.heard, resident.bustle = time, bustle
         silence, doubtful = time - resident.seen, bustle < pet
-        if sensor in layout.flighty and sensor not in layout.beds and time - resident.settled > STAYED_SECONDS:
-            doubtful = True
+        if sensor in layout.flighty and sensor not in layout.beds:
+            doubtful = doubtful or resident.leaving or time - resident.settled > STAYED_SECONDS
         if sensor in layout.outer_doors or (
             not doubtful and (sensor in layout.exits or self._passes_dead_door(sensor))
         ):
@@ -242,7 +247,8 @@ class Belief:
         if is_door and silence > ARRIVAL_SECONDS[0]:
             resident.entered, resident.entered_after = time, silence
         arrives = is_door * VISITOR * (1 - was_out) * ramp(silence, *ARRIVAL_SECONDS)
-        resident.out = was_out * TURNS_BACK + (1 - was_out) * (LEAVES if is_door else LEAVES_UNSEEN)
+        leaves = LEAVES * (1 - arrives) ** 2 if is_door else LEAVES_UNSEEN  # Nobody reaches a door without moving.
+        resident.out = was_out * TURNS_BACK + (1 - was_out) * leaves
         resident.seen_off = company * (1 - was_out)
         resident.company = max(arrives, resident.seen_off * STAYS_ON)
         resident.left, resident.leaving = time, True

@@ -69,7 +69,7 @@ def learn_habits(stretches: Stretches, activations: Stretches, bare: Layout) -> 
         flighty=_flighty(stretches, empty, bare),
         steady_mat=_is_mat_steady(stretches, held, bare, seconds / DAY),
         exits=() if bare.outer_doors else _exits(activations, bare, shift),
-        doorstep=_doorstep(outings, bare),
+        doorstep=_doorstep(outings, activations, bare),
         pet_bustle=_pet_bustle(activations, bare) if bare.floorplan.pets else PET_BUSTLE,
         idle_minutes=_idle_minutes(activations, bare) if seconds >= WEEK else {},
     )
@@ -150,12 +150,17 @@ def _is_mat_steady(stretches: Stretches, held: Mapping[str, list[float]], layout
     return None if longest is None else longest > HOUR and lapses <= max(1.0, LAPSES_A_DAY * days)
 
 
-def _doorstep(outings: Sequence[set[str]], layout: Layout) -> dict[str, float]:
-    seen = Counter(chain.from_iterable(outings))
-    return {
-        name: round((seen[name] + PRIOR_OUTINGS * usual_doorstep(name, layout)) / (len(outings) + PRIOR_OUTINGS), 5)
-        for name in sorted(layout.room_of if outings else ())
-    }
+def _doorstep(outings: Sequence[set[str]], activations: Stretches, layout: Layout) -> dict[str, float]:
+    """Where the door is seldom opened but to leave, a trigger beside it is no sign of staying, however rare it is."""
+    doors = [event.time for event in chain.from_iterable(activations) if event.sensor in layout.outer_doors]
+    uses = sum(later - earlier > DOORSTEP_SECONDS for earlier, later in pairwise(doors))
+    leaves = min(1.0, 2 * len(outings) / (uses + 1)) ** 2
+    seen, chances = Counter(chain.from_iterable(outings)), {}
+    for name in sorted(layout.room_of if outings else ()):
+        usual = usual_doorstep(name, layout)
+        learned = (seen[name] + PRIOR_OUTINGS * usual) / (len(outings) + PRIOR_OUTINGS)
+        chances[name] = round(max(learned, leaves * usual), 5)
+    return chances
 
 
 def _exits(activations: Stretches, layout: Layout, shift: float) -> tuple[str, ...]:

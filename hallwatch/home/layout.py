@@ -21,7 +21,7 @@ USUAL_HOLD_SECONDS = 3 * MINUTE
 TOGETHER_SECONDS = 1.5
 """Nobody walks from one room's sensor to another's this fast, so two triggers this close together are one."""
 
-PET_BUSTLE = 5.5
+PET_BUSTLE = 5.0
 """In sensors set off within a few minutes. A pet's round stays under this, and a person's chores don't."""
 
 RESTING: tuple[RoomKind, ...] = ("bedroom", "living")
@@ -94,6 +94,9 @@ class Layout:
         """The sensors that somebody passes last on the way out."""
         self._witness = {name: floorplan.witness(name) for name in sensors}
         self.flighty = frozenset(self.habits.flighty)
+        pulsing = {name for name, seconds in self.habits.hold.items() if seconds < TOGETHER_SECONDS} - self.beds
+        self.dependable = self.presence - self.flighty - pulsing
+        """Presence sensors whose being on shows that somebody is there. One that mostly pulses has only stuck."""
         self.hold = {name: self.habits.hold.get(name, USUAL_HOLD_SECONDS) for name in self.motion}
         indoors = sensors.keys() - self.outer_doors
         has_rooms = len({self.room_of[name] for name in indoors - self.contacts}) > 1

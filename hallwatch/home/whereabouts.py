@@ -139,11 +139,8 @@ def _is_held_in(scene: HomeState, layout: Layout) -> bool:
 
 def present_at(scene: HomeState, layout: Layout) -> list[str]:
     """The presence sensors that are on and believed, the latest last."""
-    lit = (name for name in scene.lit if name in layout.presence and name not in scene.faulty)
-    return sorted(
-        (name for name in lit if name not in scene.unavailable and name not in layout.flighty),
-        key=scene.lit.__getitem__,
-    )
+    lit = (name for name in scene.lit if name in layout.dependable and name not in scene.faulty)
+    return sorted((name for name in lit if name not in scene.unavailable), key=scene.lit.__getitem__)
 
 
 def held_on(scene: HomeState, layout: Layout) -> list[str]:

@@ -34,6 +34,9 @@ PRIOR_ALERTS = 10.0
 PRIOR_SURPRISE = 0.55
 """Out of sample, limits are passed this many times as often as the model expects. That belief is worth so many."""
 
+SURPRISE_GROWS = 0.25
+"""As this power of a rate above 1 a week: the curves are humble about rare spells, and right about common ones."""
+
 TESTED_ALERTS = 6.0
 """The model is checked where it expects at least this many alerts in the history: enough to count."""
 
@@ -96,7 +99,8 @@ def learn_ladder(trials: Sequence[Tried | None], weeks: float, built_in: float) 
     if expected.any():
         expected, seen = expected - expected[-1], seen - seen[-1]  # What no price avoids must not drive it up.
         tests = np.abs(expected - np.maximum(TESTED_ALERTS, rates * weeks)[:, None]).argmin(axis=1)
-        surprise = (seen[tests] + PRIOR_SURPRISE * PRIOR_ALERTS) / (expected[tests] + PRIOR_ALERTS)
+        prior = PRIOR_SURPRISE * np.maximum(1.0, rates) ** SURPRISE_GROWS
+        surprise = (seen[tests] + prior * PRIOR_ALERTS) / (expected[tests] + PRIOR_ALERTS)
         fitted = np.interp(-rates * weeks / surprise, -expected, np.log(PRICES))
         trust = weeks / (weeks + PRIOR_WEEKS)
         usual = np.minimum.accumulate(trust * fitted + (1 - trust) * usual)

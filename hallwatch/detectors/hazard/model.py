@@ -46,8 +46,8 @@ LASTING_SECONDS = 3.2 * HOUR
 LASTING_STEEPNESS = 5.5
 """Between two and five hours on the floor, cold, thirst and pressure turn a fright into an injury."""
 
-SOFTNESS = 0.08
-"""Durations whose cost is within about this much harm of the least share in the limit, so that it never jumps."""
+SOFTNESS = 0.03
+"""Durations whose cost is within about this share of the least share in the limit, so that it never jumps."""
 
 HUMILITY = 0.85
 """On days that were not learned from, rare spells are less rare than fitted curves say: by this power."""
@@ -165,7 +165,8 @@ def wait(harms: Sequence[float], chances: Sequence[float], price: float) -> floa
     """The duration with the least cost, in whole seconds."""
     costs = [harm + price * chance for harm, chance in zip(harms, chances, strict=True)]
     least = min(costs)
-    shares = [exp((least - cost) / SOFTNESS) if cost < least + 1 else 0.0 for cost in costs]
+    softness = SOFTNESS * (1 + least - min(harms))
+    shares = [exp((least - cost) / softness) if cost < least + 10 * softness else 0.0 for cost in costs]
     return round(exp(sum(map(mul, shares, LOG_EDGES)) / sum(shares)))
 
 

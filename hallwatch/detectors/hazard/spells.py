@@ -52,8 +52,10 @@ EVEN_SHARE = 0.45
 """At 1 each hour has the same risk, and at 0 each movement."""
 
 HOMECOMING_RISK = 50.0
+PET_HOMECOMING_RISK = 5.0
 HOMECOMING_SECONDS = 2.5 * MINUTE
-"""Somebody who comes in is tired, laden and on the move. The extra risk fades over about this long."""
+"""Somebody who comes in is tired, laden and on the move. The extra risk fades over about this long. It counts for
+less in a stay, since with a pet a quiet person who has come in is not seen at all."""
 
 OUTING_RISK = 0.05
 WANDERING_RISK = 600.0
@@ -109,14 +111,14 @@ class Describer:
         by_day = sum(sorted(movements)[12:]) / 12
         return float(DAYTIME_MOVEMENTS / by_day * (by_day / _at(movements, hour)) ** EVEN_SHARE)
 
-    def homecoming(self) -> float:
+    def homecoming(self, since: float) -> float:
         resident = self.scene.resident
-        lately = exp(-(min(9.0, (resident.seen - resident.entered) / HOMECOMING_SECONDS) ** 2))
+        lately = exp(-(min(9.0, (since - resident.entered) / HOMECOMING_SECONDS) ** 2))
         return lately * ramp(resident.entered_after, 5 * MINUTE, 30 * MINUTE)
 
     def silence(self) -> Spell:
         scene, resident = self.scene, self.scene.resident
-        hour, out, homecoming = self.hour(resident.seen), chance_out(scene, self.layout), self.homecoming()
+        hour, out, homecoming = self.hour(resident.seen), chance_out(scene, self.layout), self.homecoming(resident.seen)
         mat = on_mat(scene, self.layout) if self.layout.beds and out < LIKELY else None
         as_if, is_up = self._as_if(hour, mat)
         traits = [("any", 1.0), ("homecoming", homecoming), *self._going_out(out, hour), ("in bed", bool(mat))]
@@ -210,8 +212,11 @@ class Describer:
         risk *= STIRRING_RISK if again else TWITCHING_RISK
         if not layout.floorplan.pets:
             return _spell(traits, hour, risk)
-        traits += [("pets", 1.0), *((f"pets {name}", weight) for name, weight in traits[1:3])]
-        return _spell(traits, hour, risk / TWITCHING_RISK if not again else risk)
+        homecoming = self.homecoming(scene.resident.settled)
+        traits += [
+            (f"pets {name}", weight) for name, weight in (*traits, ("homecoming", homecoming)) if ":" not in name
+        ]
+        return _spell(traits, hour, risk if again else risk / TWITCHING_RISK * (1 + PET_HOMECOMING_RISK * homecoming))
 
 
 def _place_kind(sensor: str, layout: Layout, out_of_bed: bool) -> str:
