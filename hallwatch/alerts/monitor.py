@@ -132,46 +132,47 @@ class Monitor:
 
         An agent's clock tick is passed over: it may date from a downtime that the next step has yet to announce.
         """
-        if isinstance(step.control, ClockStep):
-            before = self.advance(step.time - step.control.by)
-            self._load(self._model, shifted(self.snapshot(), step.control.by))
-            return before + self._take(step, None)
-        if isinstance(step.control, Late):
-            before = self.advance(step.control.received)
-            if step.time > self._scene.moved or step.state == OFF:  # Or a door that was shut would stay open.
-                self._runner.read(max(step.time, self._scene.moved), step.sensor, step.state)
-            return before + self._take(Step(step.seq, step.control.received, control=step.control), None)
-        return self._take(step, verdict)
-
-    def _take(self, step: Step, verdict: Verdict | None) -> list[Alert]:
-        memory, runner = self._memory, self._runner
-        time, control = step.time, step.control
-        if not step.sensor and control is None:
+        _, time, sensor, state, _, _, control = step
+        if control is not None:
+            return self._take_control(step, control)
+        if not sensor:
             return []
-        if memory.wake is None:
-            runner.belief.start(time)
+        memory, runner = self._memory, self._runner
+        if memory.wake is None or memory.wake <= time:
+            self._catch_up(time, time)
+        runner.read(time, sensor, state)
+        if (memory.wake or inf) > time + self._horizon:
             memory.wake = time + self._horizon
-        elif memory.wake <= time:
-            self._run_timers(control.since if isinstance(control, Downtime) and is_long(control, time) else time)
-        if step.sensor:
-            runner.read(time, step.sensor, step.state)
-            if memory.wake > time + self._horizon:
-                memory.wake = time + self._horizon
-        elif control is not None:
-            self._scene.now = time
-            self._obey(control)
-            memory.wake = time
         if verdict is not None:
             memory.verdict = verdict
-            self._scene.now = time
             runner.judge(verdict)
-        if runner.found or memory.cases.running:
-            self._scene.now = time
+        if runner.found or (memory.cases.running and any(map(self._is_over, memory.cases.running))):
             self._settle()
-        if control is not None:
-            self._run_timers(time)
-            memory.wake = min(memory.wake, time + self._horizon)
         return self._changes() if self._ledger.changes else []
+
+    def _catch_up(self, time: float, watched_until: float) -> None:
+        if self._memory.wake is None:
+            self._runner.belief.start(time)
+            self._memory.wake = time + self._horizon
+        self._run_timers(watched_until)
+
+    def _take_control(self, step: Step, control: Control) -> list[Alert]:
+        time, before = step.time, []
+        if isinstance(control, ClockStep):
+            before = self.advance(time - control.by)
+            self._load(self._model, shifted(self.snapshot(), control.by))
+        elif isinstance(control, Late):
+            before, time = self.advance(control.received), control.received
+            if step.time > self._scene.moved or step.state == OFF:  # Or a door that was shut would stay open.
+                self._runner.read(max(step.time, self._scene.moved), step.sensor, step.state)
+        memory = self._memory
+        self._catch_up(time, control.since if isinstance(control, Downtime) and is_long(control, time) else time)
+        self._scene.now = memory.wake = time
+        self._obey(control)
+        self._settle()
+        self._run_timers(time)
+        memory.wake = min(memory.wake, time + self._horizon)
+        return before + self._changes()
 
     def advance(self, time: float) -> list[Alert]:
         """The alerts whose timers run out by `time`. Until the first step the clock has not started."""

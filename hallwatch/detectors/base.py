@@ -138,6 +138,10 @@ class Detector(Generic[L, S]):
     def prepare(self) -> None:
         """Build look-up tables from `layout` and `learned`."""
 
+    def hears(self, sensor: str) -> bool:
+        """Whether `on_reading` is to be called for this sensor. It is asked once."""
+        return True
+
     def on_reading(self, sensor: str, state: str) -> Finding | None:
         """Any reading of any sensor, before the scene takes it in. The dearest hook: keep it to a line or two."""
         return None

@@ -142,7 +142,9 @@ class NoMovement(Detector[Patience, Reported]):
         scene, resident = self.scene, self.scene.resident
         if scene.is_paused():
             return inf
-        soonest = min(resident.settled + self._soonest, resident.on_feet + LONGEST_SECONDS)
+        soonest = min(resident.seen + self._soonest, resident.on_feet + LONGEST_SECONDS)
+        if resident.stirred is not None or scene.lit:
+            soonest = min(soonest, resident.settled + self.learned.stay.soonest)
         if scene.now < soonest and not self._has_set_limits:
             return soonest
         return self._next().due

@@ -46,9 +46,10 @@ class OpenDoor(Detector[DoorLimits, Doors]):
             seconds[door] = round(exp(tail_limit(spells, history.weeks, budget / len(doors), TAIL)))
         return DoorLimits(seconds=seconds)
 
+    def hears(self, sensor: str) -> bool:
+        return sensor in self.layout.outer_doors
+
     def on_reading(self, sensor: str, state: str) -> None:
-        if sensor not in self.layout.outer_doors:
-            return
         doors, now = self.state, self.scene.now
         if state == ON:
             if sensor in doors.opened and sensor not in self.scene.closing:

@@ -30,8 +30,10 @@ PAUSE_SECONDS = 11 * MINUTE
 STIRRING_SECONDS = 3 * MINUTE
 """Somebody counts as still moving for this long after a trigger."""
 
+SOONEST_SECONDS = 33 * MINUTE
+
 TAILS = {
-    "hall": Tail(limit=log(42 * MINUTE), scale=0.16, floor=log(33 * MINUTE)),
+    "hall": Tail(limit=log(42 * MINUTE), scale=0.16, floor=log(SOONEST_SECONDS)),
     "bathroom": Tail(limit=log(48 * MINUTE), scale=0.16, floor=log(38 * MINUTE)),
     "other": Tail(limit=log(55 * MINUTE), scale=0.16, floor=log(38 * MINUTE)),
 }
@@ -87,9 +89,15 @@ class Overstay(Detector[StayLimits, Visits]):
         scene, state, resident = self.scene, self.state, self.scene.resident
         if resident.seen != scene.now:
             return
+        if self.samples is None and resident.settled == scene.now:  # The usual case, made quick.
+            room, spot = state.in_room, state.spot
+            room.sensor = spot.sensor = scene.sensor
+            room.since = spot.since = scene.now
+            room.reported = spot.reported = False
+            return
         is_elsewhere = resident.is_doubtful and scene.room != self.layout.room_of.get(state.in_room.sensor)
         paused = resident.quiet > PAUSE_SECONDS
-        if paused or scene.sensor != state.spot.sensor:
+        if paused or scene.sensor != state.spot.sensor or resident.settled == scene.now:
             self._restart(state.spot)
         if paused or resident.settled > state.in_room.since or is_elsewhere or state.in_room.sensor not in self._kind:
             self._restart(state.in_room)
@@ -129,8 +137,12 @@ class Overstay(Detector[StayLimits, Visits]):
         return entered + layout.max_stay.get(layout.room_of.get(last_place(scene, layout), ""), inf)
 
     def deadline(self) -> float:
-        if self.scene.is_paused():
+        scene, state = self.scene, self.state
+        if scene.is_paused():
             return inf
+        soonest = min(state.in_room.since, state.spot.since) + SOONEST_SECONDS
+        if not self.layout.max_stay and scene.now < soonest:
+            return soonest if scene.lit or soonest <= scene.resident.seen + STIRRING_SECONDS else inf
         return min(self._hard_deadline(), self._due(self.state.in_room), self._due(self.state.spot))
 
     def on_deadline(self) -> Finding:

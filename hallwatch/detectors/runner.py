@@ -7,7 +7,7 @@ from typing import Any
 
 from hallwatch.detectors.base import AnyDetector, Detector, Finding
 from hallwatch.detectors.route import AbnormalRoute
-from hallwatch.events import ON
+from hallwatch.events import OFF, ON
 from hallwatch.home.belief import Belief
 from hallwatch.home.layout import Layout
 from hallwatch.home.state import HomeState
@@ -54,7 +54,11 @@ class DetectorRunner:
         self._room_of = layout.room_of
         self._follows_routes = AbnormalRoute.name in self.detectors
         self._logged: set[str] = set()
-        self._on_reading = self._hooks("on_reading")
+        reading = self._hooks("on_reading")
+        self._on_reading = {
+            sensor: [(name, hook) for name, hook in reading if self.detectors[name].hears(sensor)]
+            for sensor in layout.floorplan.sensors
+        }
         self._on_quiet_end = self._hooks("on_quiet_end")
         self._on_verdict = self._hooks("on_verdict")
         self._deadlines = self._hooks("deadline")
@@ -89,15 +93,23 @@ class DetectorRunner:
     def read(self, time: float, sensor: str, state: str) -> None:
         scene, belief = self.scene, self.belief
         scene.now = time
-        self._call(self._on_reading, sensor, state)
-        if state != ON or sensor not in self._room_of:
+        if hooks := self._on_reading.get(sensor):
+            self._call(hooks, sensor, state)
+        if state == OFF and not scene.faulty and sensor in self._room_of:
+            belief.release(time, sensor)
+        elif state != ON or sensor not in self._room_of:
             belief.read(time, sensor, state)
-        elif belief.is_heard(time, sensor):
+        elif not scene.faulty or belief.is_heard(time, sensor):
             quiet, moves = time - scene.moved, sensor != scene.sensor
             if quiet >= MINUTE:
                 self._call(self._on_quiet_end, sensor)
             belief.activate(time, sensor)
-            self._call(self._after[moves][quiet > time % MINUTE])
+            for name, hook in self._after[moves][quiet > time % MINUTE]:  # As `_call`, which is too dear here.
+                try:
+                    if finding := hook():
+                        self.found.append((name, finding))
+                except Exception as error:
+                    self._fail(name, error)
 
     def judge(self, verdict: Verdict) -> None:
         if self._follows_routes:

@@ -202,11 +202,9 @@ class Belief:
         moves = last != sensor and layout.spot_of.get(last) != layout.spot_of[sensor]
         if moves and last and not by_hand and (silence < TOGETHER_SECONDS or layout.are_one(last, sensor)):
             moves, sensor = False, sensor if silence >= TOGETHER_SECONDS else last
-        third_spot = resident.came_from and layout.spot_of.get(resident.came_from) != layout.spot_of[sensor]
-        walks = (
-            moves and last and (silence < WALK_SECONDS or (third_spot and time - resident.arrived < 3 * WALK_SECONDS))
-        )
+        walks = False
         if moves:
+            walks = bool(last) and (silence < WALK_SECONDS or self._is_third_spot(time, sensor))
             resident.came_from, resident.arrived, resident.astray = last, time, False
         resident.sensor = sensor
         is_up = by_hand or (bustle >= SURE_BUSTLE * pet and (walks or (layout.has_one_spot and bustle > 3)))
@@ -220,6 +218,11 @@ class Belief:
             resident.settled, resident.stirred = time, None
         elif time - resident.settled >= STAYED_SECONDS:
             self._stir(time)
+
+    def _is_third_spot(self, time: float, sensor: str) -> bool:
+        resident, spot_of = self.resident, self.layout.spot_of
+        is_new = spot_of.get(resident.came_from, spot_of[sensor]) != spot_of[sensor]
+        return is_new and time - resident.arrived < 3 * WALK_SECONDS
 
     def _stir(self, time: float) -> None:
         resident = self.resident

@@ -15,9 +15,8 @@ never stops growing and has no step, so every limit is finite and no deadline is
 """
 
 from bisect import bisect
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate, pairwise
 from math import exp, inf, log
 from operator import mul
 from typing import Annotated, NamedTuple
@@ -57,6 +56,8 @@ USUAL_CHANCE = 0.02
 
 UNKNOWN_SHIFTS = (-2.0, 0.0, 1.5)
 """In hours. A home with no history may keep early, usual or late hours."""
+
+NEGLIGIBLE_LOG = -25.0
 
 MAX_WEIGHT = 10.0
 """Far beyond any fitted value. It keeps a damaged model from overflowing."""
@@ -195,20 +196,26 @@ def _harms(soonest: float, grave: float) -> tuple[float, ...]:
 
 
 def _sum(traits: Traits, table: Mapping[str, Curve], start: Sequence[float]) -> list[float]:
-    rows: list[Iterable[float]] = [
-        curve if weight == 1 else map(weight.__mul__, curve) for name, weight in traits if (curve := table.get(name))
-    ]
-    return list(map(sum, zip(start, *rows, strict=True)))
+    rows = [start]
+    for name, weight in traits:
+        if curve := table.get(name):
+            rows.append(curve if weight == 1 else _scaled(curve, weight))
+    return list(map(sum, zip(*rows, strict=True)))
+
+
+def _scaled(curve: Curve, weight: float) -> list[float]:
+    return [weight * point for point in curve]
 
 
 def _survival(points: Sequence[float], hour: float) -> list[float]:
-    by_hour = [*points[LENGTH_KNOTS:-1], points[LENGTH_KNOTS]]
-    slopes = [after - before for before, after in pairwise(by_hour)]
-    spent = [
-        exp(min(MAX_WEIGHT, points[knot] + (points[knot + 1] - points[knot]) * part + by_hour[at] + slopes[at] * on))
-        for knot, part, at, on in _positions(hour)
-    ]
-    return [exp(-WIDTH * total) for total in accumulate(spent)]
+    by_hour, spent, chances = [*points[LENGTH_KNOTS:-1], points[LENGTH_KNOTS]], 0.0, []
+    for knot, part, at, on in _positions(hour):
+        rate = points[knot] * (1 - part) + points[knot + 1] * part + by_hour[at] * (1 - on) + by_hour[at + 1] * on
+        spent -= WIDTH * exp(rate if rate < MAX_WEIGHT else MAX_WEIGHT)
+        chances.append(exp(spent))
+        if spent < NEGLIGIBLE_LOG:
+            break
+    return chances + [0.0] * (STEPS - len(chances))
 
 
 @lru_cache(maxsize=len(UNKNOWN_SHIFTS) + 1)
