@@ -9,6 +9,8 @@ A trigger is not a sign of health. It may be:
 - the resident on their feet: a thing used by hand, or a walk from one spot to another.
 """
 
+from math import exp
+
 from hallwatch.events import OFF, ON
 from hallwatch.home.layout import TOGETHER_SECONDS, Layout
 from hallwatch.home.rhythm import LocalClock, night_share, ramp
@@ -25,6 +27,7 @@ from hallwatch.home.whereabouts import (
     SURE_ODDS,
     TURNS_BACK,
     bustle_after,
+    bustle_beside_a_pet,
     chance_of_company,
     has_steady_mat,
     if_empty,
@@ -51,11 +54,10 @@ RADAR_HOLD_SECONDS = 10 * MINUTE
 MAT_HOLD_SECONDS = HOUR
 """A bed's mat that has stayed on this long is on while somebody lies on it. Others only pulse when they turn."""
 
-SURE_BUSTLE = 1.6
-"""With a pet, it takes this many times the bustle that passes for a person to be sure of one."""
-
-STIR_WEIGHT = 0.3
-"""With a pet, one sensor that fires again adds only this much bustle, or stirring and a pet would add up to a walk."""
+MOST_BUSTLE = 1.5
+SURE_BUSTLE = 1.15
+"""With a pet, it takes this many times the bustle that passes for a person to be sure of one.
+It is capped, so that it is soon forgotten."""
 
 HAND_IF_EMPTY = 0.3
 """A cupboard's sensor misfires less often than a motion sensor does."""
@@ -169,15 +171,8 @@ class Belief:
         """A sign of something at `sensor`. If it was `held` on, the movement has lasted since it fired."""
         resident, layout = self.resident, self.layout
         gap = time - resident.heard
-        if self._pet_bustle and resident.leaving and gap > DOORSTEP_SECONDS:
-            # Whoever made the bustle may have gone. By night that is the graver case, so a pet must not pass for them.
-            resident.bustle *= 1 - night_share(layout.body_hour(self.scene.hour))
-        if self._pet_bustle and sensor == self.scene.previous == self.scene.sensor:
-            weight *= STIR_WEIGHT
-        bustle = bustle_after(resident.bustle, gap, weight)
-        by_hand, pet = sensor in layout.contacts, self._pet_bustle
-        if pet:
-            bustle = min(2 * pet, max(bustle, by_hand * SURE_BUSTLE * pet))
+        pet = self._pet_bustle
+        bustle = self._bustle_with_pet(sensor, gap, weight) if pet else bustle_after(resident.bustle, gap, weight)
         resident.heard, resident.bustle = time, bustle
         silence, doubtful = time - resident.seen, bustle < pet
         if sensor in layout.flighty and sensor not in layout.beds:
@@ -194,6 +189,15 @@ class Belief:
             self._stir(time)
         else:
             self._place(time, sensor, silence)
+
+    def _bustle_with_pet(self, sensor: str, gap: float, weight: float) -> float:
+        scene, resident, pet = self.scene, self.resident, self._pet_bustle
+        bustle = resident.bustle
+        if resident.leaving and gap > DOORSTEP_SECONDS:
+            # Whoever made the bustle may have gone. By night that is the graver case, so a pet must not pass for them.
+            bustle *= (1 - night_share(self.layout.body_hour(scene.hour))) * exp(-gap / (4 * WALK_SECONDS))
+        bustle = bustle_beside_a_pet(bustle, gap, weight, sensor == scene.previous == scene.sensor)
+        return min(MOST_BUSTLE * pet, max(bustle, (sensor in self.layout.contacts) * SURE_BUSTLE * pet))
 
     def _place(self, time: float, sensor: str, silence: float) -> None:
         """The sign was the resident's: are they on their feet, or only stirring?"""

@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 from hallwatch.events import OFF, ON, Event, Span, within
 from hallwatch.home.layout import PET_BUSTLE, Habits, Layout
 from hallwatch.home.rhythm import LocalClock, learn_shift, night_share
-from hallwatch.home.whereabouts import DOORSTEP_SECONDS, bustle_after, usual_doorstep
+from hallwatch.home.whereabouts import DOORSTEP_SECONDS, bustle_beside_a_pet, usual_doorstep
 from hallwatch.units import DAY, HOUR, MINUTE, WEEK
 
 Stretches = Sequence[Sequence[Event]]
@@ -192,7 +192,9 @@ def _pet_bustle(activations: Stretches, layout: Layout) -> float:
 def _liveliest(activations: Sequence[Event]) -> float:
     bustle, peak, last, fired = 0.0, 0.0, activations[0].time, dict[str, float]()
     for time, sensor, _, _ in activations:
-        bustle = bustle_after(bustle, time - last, min(1.0, (time - fired.get(sensor, 0.0)) / MINUTE))
+        bustle = bustle_beside_a_pet(
+            bustle, time - last, min(1.0, (time - fired.get(sensor, 0.0)) / MINUTE), fired.get(sensor) == last
+        )
         peak, last, fired[sensor] = max(peak, bustle), time, time
     return peak
 

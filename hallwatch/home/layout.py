@@ -21,8 +21,8 @@ USUAL_HOLD_SECONDS = 3 * MINUTE
 TOGETHER_SECONDS = 1.5
 """Nobody walks from one room's sensor to another's this fast, so two triggers this close together are one."""
 
-PET_BUSTLE = 5.0
-"""In sensors set off within a few minutes. A pet's round stays under this, and a person's chores don't."""
+PET_BUSTLE = 3.6
+"""In separate rounds within half an hour or so. A pet stays under this, and a person's chores don't."""
 
 RESTING: tuple[RoomKind, ...] = ("bedroom", "living")
 

@@ -50,6 +50,12 @@ VISIT_SECONDS = 3 * HOUR
 BUSTLE_SECONDS = 8 * MINUTE
 """Movement counts towards the bustle for about this long."""
 
+ROUNDS_SECONDS = 25 * MINUTE
+SAME_ROUND_SECONDS = 90.0
+SAME_ROUND_WEIGHT = 0.35
+STIR_WEIGHT = 0.3
+"""With a pet it counts for longer, and for less if it comes this soon after the last trigger, or from the same sensor."""
+
 CROSSING_SECONDS = 50.0
 """A slow sensor may have missed the return of somebody last seen elsewhere up to this long after it woke."""
 
@@ -92,6 +98,12 @@ class Whereabouts(NamedTuple):
 
 def bustle_after(bustle: float, seconds: float, weight: float) -> float:
     return bustle * exp(-seconds / BUSTLE_SECONDS) + weight
+
+
+def bustle_beside_a_pet(bustle: float, seconds: float, weight: float, is_again: bool) -> float:
+    """A pet makes one round and rests, and somebody on the floor stirs in one spot. A person keeps getting up."""
+    weight *= (SAME_ROUND_WEIGHT if seconds < SAME_ROUND_SECONDS else 1.0) * (STIR_WEIGHT if is_again else 1.0)
+    return bustle * exp(-seconds / ROUNDS_SECONDS) + weight
 
 
 def usual_doorstep(sensor: str, layout: Layout) -> float:
