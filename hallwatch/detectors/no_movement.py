@@ -47,7 +47,9 @@ RISING_SECONDS = 8 * MINUTE
 OUTAGE_SECONDS = 15 * MINUTE
 """After an outage they have as long again to show themselves, and more if it was longer than about this."""
 
-PET_GRAVE_SECONDS = 4.4 * HOUR
+PET_OVERNIGHT_HARM = 150.0
+PET_BUDGET = 1.25
+"""A pet's spells pass their limits less often than the curves expect, by about this factor."""
 
 UNUSUAL = 0.25
 """The strangeness from which going out is urgent."""
@@ -132,7 +134,7 @@ class NoMovement(Detector[Patience, Reported]):
     def prepare(self) -> None:
         learned = self.learned
         self.describer = Describer(self.layout, self.scene, learned.rhythm)
-        self._price = price_for(learned.budget, learned.ladder)
+        self._price = price_for(learned.budget * (PET_BUDGET if self.layout.floorplan.pets else 1), learned.ladder)
         self._silence_limit = lru_cache(maxsize=4)(learned.silence.limit)
         self._stay_limit = lru_cache(maxsize=8)(_for_pets(learned.stay, self.layout).limit)
         self._soonest = min([learned.silence.soonest, learned.stay.soonest, *self.layout.hard_limits()])
@@ -153,7 +155,7 @@ class NoMovement(Detector[Patience, Reported]):
         scene, reported, layout = self.scene, self.state, self.layout
         out = chance_out(scene, layout)
         timers = [*self.learned_timers(self._price), *self._set_timers(out)]
-        if out < 1 - MAY_BE:
+        if out < 1 - MAY_BE or (layout.floorplan.pets and scene.resident.heard > scene.resident.seen):
             since = max(scene.resident.on_feet, scene.resident.entered)
             timers.append(Timer(since + LONGEST_SECONDS, "longest", since))
         running = (timer for timer in timers if getattr(reported, timer.name) != timer.since)
@@ -290,5 +292,5 @@ class NoMovement(Detector[Patience, Reported]):
 
 
 def _for_pets(stay: Curves, layout: Layout) -> Curves:
-    """Where a pet ends every silence, a stay is all that shows somebody lying still, so a long one is graver."""
-    return stay.model_copy(update={"grave": PET_GRAVE_SECONDS}) if layout.floorplan.pets else stay
+    """Where a pet ends every silence, only a stay shows somebody lying still, and it must not pass for bedtime."""
+    return stay.model_copy(update={"overnight": PET_OVERNIGHT_HARM}) if layout.floorplan.pets else stay

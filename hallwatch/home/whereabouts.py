@@ -54,7 +54,7 @@ ROUNDS_SECONDS = 25 * MINUTE
 SAME_ROUND_SECONDS = 90.0
 SAME_ROUND_WEIGHT = 0.35
 STIR_WEIGHT = 0.3
-"""With a pet it counts for longer, and for less if it comes this soon after the last trigger, or from the same sensor."""
+"""With a pet it counts for longer; and for less this soon after the last trigger, or from the same sensor."""
 
 CROSSING_SECONDS = 50.0
 """A slow sensor may have missed the return of somebody last seen elsewhere up to this long after it woke."""

@@ -45,6 +45,8 @@ LASTING_SECONDS = 3.2 * HOUR
 LASTING_STEEPNESS = 5.5
 """Between two and five hours on the floor, cold, thirst and pressure turn a fright into an injury."""
 
+OVERNIGHT_SECONDS = 8.5 * HOUR
+
 SOFTNESS = 0.03
 """Durations whose cost is within about this share of the least share in the limit, so that it never jumps."""
 
@@ -134,6 +136,8 @@ class Curves(BaseModel):
         """Points are hundredths, so a few hundred floats can stand for thousands. 0.0 would be taken for −0.0."""
         return {trait: tuple(point and _same(point) for point in curve) for trait, curve in own.items()}
 
+    overnight: float = Field(0.0, ge=0, description="A further harm, of being left until the next morning.")
+
     def chances(self, spell: Spell) -> list[float]:
         """S at each edge after the first."""
         prior = _sum(spell.traits, self.priors, FLAT)
@@ -153,7 +157,7 @@ class Curves(BaseModel):
 
     def harms(self) -> tuple[float, ...]:
         """The harm of an alert at each edge after the first."""
-        return _harms(self.soonest, self.grave)
+        return _harms(self.soonest, self.grave, self.overnight)
 
     def limit(self, spell: Spell, price: float) -> Limit:
         chances = self.chances(spell)
@@ -187,9 +191,10 @@ def price_for(rate: float, ladder: Ladder) -> float:
 
 
 @lru_cache
-def _harms(soonest: float, grave: float) -> tuple[float, ...]:
+def _harms(soonest: float, grave: float, overnight: float) -> tuple[float, ...]:
     def harm(seconds: float) -> float:
         lasting: float = LASTING_HARM / (1 + (LASTING_SECONDS / seconds) ** LASTING_STEEPNESS)
+        lasting += overnight / (1 + (OVERNIGHT_SECONDS / seconds) ** (2 * LASTING_STEEPNESS))
         return log(seconds) + 3.3 * seconds / grave + lasting + (seconds / grave) ** 4
 
     return tuple(harm(edge) if edge >= soonest else inf for edge in EDGES[1:])
