@@ -288,7 +288,7 @@ class NoMovement(Detector[Patience, Reported]):
         if finding.kind == "long_absence" and finding.severity == "medium":
             is_in = chance_out(scene, self.layout) < LIKELY and resident.on_feet > finding.since
             return is_in and scene.now - resident.back_since >= SETTLING_SECONDS
-        return resident.on_feet > finding.since
+        return (resident.certain if self.layout.floorplan.pets else resident.on_feet) > finding.since
 
 
 def _for_pets(stay: Curves, layout: Layout) -> Curves:

@@ -103,8 +103,7 @@ class Search(Detector[SearchLimits, Round]):
 
     def on_quiet_end(self, sensor: str) -> None:
         if self.scene.now - self.scene.moved >= QUIET_SECONDS:
-            layout = self.layout  # With a pet, somebody who stayed in quietly may well seem to be out.
-            is_out = layout.outer_doors and not layout.floorplan.pets and chance_out(self.scene, layout) > LIKELY
+            is_out = self.layout.outer_doors and chance_out(self.scene, self.layout) > LIKELY
             self._begin("out" if is_out else "rest")
 
     def _begin(self, setting: str) -> None:

@@ -59,6 +59,9 @@ SURE_BUSTLE = 1.15
 """With a pet, it takes this many times the bustle that passes for a person to be sure of one.
 It is capped, so that it is soon forgotten."""
 
+CERTAIN_BURST = 2.3
+"""And to be certain, this many times as much in one burst."""
+
 HAND_IF_EMPTY = 0.3
 """A cupboard's sensor misfires less often than a motion sensor does."""
 
@@ -192,7 +195,7 @@ class Belief:
 
     def _bustle_with_pet(self, sensor: str, gap: float, weight: float) -> float:
         scene, resident, pet = self.scene, self.resident, self._pet_bustle
-        bustle = resident.bustle
+        bustle, resident.burst = resident.bustle, bustle_after(resident.burst, gap, weight)
         if resident.leaving and gap > DOORSTEP_SECONDS:
             # Whoever made the bustle may have gone. By night that is the graver case, so a pet must not pass for them.
             bustle *= (1 - night_share(self.layout.body_hour(scene.hour))) * exp(-gap / (4 * WALK_SECONDS))
@@ -218,6 +221,8 @@ class Belief:
             is_up = True
         if is_up:
             resident.on_feet = time
+            if not pet or by_hand or last in layout.outer_doors or resident.burst >= CERTAIN_BURST * pet:
+                resident.certain = time
         if moves or by_hand or is_up:
             resident.settled, resident.stirred = time, None
         elif time - resident.settled >= STAYED_SECONDS:
@@ -254,7 +259,8 @@ class Belief:
         if is_door and silence > ARRIVAL_SECONDS[0]:
             resident.entered, resident.entered_after = time, silence
         arrives = is_door * VISITOR * (1 - was_out) * ramp(silence, *ARRIVAL_SECONDS)
-        leaves = LEAVES * (1 - arrives) ** 2 if is_door else LEAVES_UNSEEN  # Nobody reaches a door without moving.
+        is_caller = arrives * (resident.sensor not in scene.lit)  # Nobody reaches a door without being seen to move.
+        leaves = LEAVES * (1 - is_caller) ** 2 if is_door else LEAVES_UNSEEN
         resident.out = was_out * TURNS_BACK + (1 - was_out) * leaves
         resident.seen_off = company * (1 - was_out)
         resident.company = max(arrives, resident.seen_off * STAYS_ON)
@@ -306,7 +312,7 @@ class Belief:
         """The resident has said that they are all right."""
         resident = self.resident
         resident.quiet, resident.out, resident.leaving = time - resident.seen, 0.0, False
-        resident.seen = resident.settled = resident.on_feet = time
+        resident.seen = resident.settled = resident.on_feet = resident.certain = time
         resident.stirred, resident.unwatched, resident.is_doubtful = None, 0.0, False
 
     def follow(self, verdict: Verdict) -> None:

@@ -186,7 +186,7 @@ def _pet_bustle(activations: Stretches, layout: Layout) -> float:
                     peaks.append(_liveliest(alone))
     if len(peaks) < 2 * MIN_OUTINGS:
         return PET_BUSTLE
-    return round(max(PET_BUSTLE, PET_MARGIN * sorted(peaks)[len(peaks) // 2]), 1)
+    return round(max(PET_BUSTLE, PET_MARGIN * sorted(peaks)[3 * len(peaks) // 4]), 1)
 
 
 def _liveliest(activations: Sequence[Event]) -> float:

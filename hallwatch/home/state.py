@@ -36,6 +36,10 @@ class Resident:
     """How many separate stirs there have been, and the latest that counted."""
     on_feet: float = LONG_AGO
     """When they were last surely on their feet. Only this ends a long lie."""
+    certain: float = LONG_AGO
+    """The last of those times that no pet, however lively, could have feigned. With a pet, only this ends it."""
+    burst: float = 0.0
+    """With a pet: the bustle as a home without one counts it."""
     heard: float = LONG_AGO
     """The last trigger, whoever made it."""
     bustle: float = 0.0

@@ -195,7 +195,7 @@ def _harms(soonest: float, grave: float, overnight: float) -> tuple[float, ...]:
     def harm(seconds: float) -> float:
         lasting: float = LASTING_HARM / (1 + (LASTING_SECONDS / seconds) ** LASTING_STEEPNESS)
         lasting += overnight / (1 + (OVERNIGHT_SECONDS / seconds) ** (2 * LASTING_STEEPNESS))
-        return log(seconds) + 3.3 * seconds / grave + lasting + (seconds / grave) ** 4
+        return float(log(seconds) + 3.3 * seconds / grave + lasting + (seconds / grave) ** 4)
 
     return tuple(harm(edge) if edge >= soonest else inf for edge in EDGES[1:])
 

@@ -57,6 +57,9 @@ HOMECOMING_SECONDS = 2.5 * MINUTE
 """Somebody who comes in is tired, laden and on the move. The extra risk fades over about this long. It counts for
 less in a stay, since with a pet a quiet person who has come in is not seen at all."""
 
+PET_DOOR_RISK = 4.0
+"""With a pet, a silence by the door is worth more: once the pet has ended it, the next sign takes hours."""
+
 OUTING_RISK = 0.05
 WANDERING_RISK = 600.0
 """Of going out as usual; and, shared among the week's uses of a door in that hour, at an hour when they never do."""
@@ -141,7 +144,8 @@ class Describer:
             BATHROOM_RISK * place.get("bathroom", 0.0),
         )
         fall += self._left_bed_risk(is_up, "brief" in place)
-        risk = (1 - out) * (fall + HOMECOMING_RISK * homecoming) + ramp(out, 0.0, LIKELY) * leaving
+        at_the_door = (1 - out) * HOMECOMING_RISK * homecoming + ramp(out, 0.0, LIKELY) * leaving
+        risk = (1 - out) * fall + at_the_door * (PET_DOOR_RISK if self.layout.floorplan.pets else 1.0)
         return _spell(traits, as_if, risk)
 
     def _as_if(self, hour: float, mat: bool | None) -> tuple[float, float]:

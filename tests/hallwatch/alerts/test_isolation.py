@@ -22,6 +22,7 @@ def broken(*_):
 def test_a_failing_detector_is_a_system_alert_and_a_fall_rings_as_ever(kind, hook, monkeypatch):
     usual = SLOW.alerts(FALL, until=today(20))
     monkeypatch.setattr(kind, hook, broken)
+    monkeypatch.setattr(kind, "hears", lambda *_: True)
     changes = SLOW.changes(FALL, until=today(20))
     assert [alert for alert in changes if alert.category == "care"] == usual != []
     failures = [alert for alert in changes if alert.category == "system"]
