@@ -27,10 +27,11 @@ def test_floorplan_1():
     assert (len(plan.sources), len(plan.notify.contacts), len(plan.responses)) == (1, 2, 1)
 
 
-def test_model_1(tmp_path):
-    (tmp_path / "model").write_bytes(unpacked("model-1.json.gz"))
+@pytest.mark.parametrize(("version", "learned"), [(1, (2821, 15)), (2, (14738, 16))])
+def test_a_model(version, learned, tmp_path):
+    (tmp_path / "model").write_bytes(unpacked(f"model-{version}.json.gz"))
     model = hallwatch.load_model(tmp_path / "model")
-    assert (model.events, model.trajectory.kept) == (2821, 15)
+    assert (model.events, model.trajectory.kept) == learned
     assert model.activity.names
     assert model.routines.routines
     noon = 1_750_000_000
@@ -38,7 +39,7 @@ def test_model_1(tmp_path):
     assert "no_movement" in {alert.kind for alert in hallwatch.detect(walk, model, until=noon + 4 * 3600)}
 
 
-@pytest.mark.parametrize("sample", ["database-0004.sql.gz", "backup-1.gz", "backup-2.gz"])
+@pytest.mark.parametrize("sample", ["database-0004.sql.gz", "database-0011.sql.gz", "backup-1.gz", "backup-2.gz"])
 def test_a_mesh_carries_on_from_what_was_stored(sample, tmp_path, hallwatch):
     if sample.startswith("backup"):
         sealed = os.environ | {"HALLWATCH_BACKUP_PASSPHRASE": "a sample's passphrase"}
