@@ -34,6 +34,8 @@ def spaced(name: str) -> str:
 
 def place(room: str) -> str:
     """Such as `in the bathroom`, or `at M004` for a place that is known only by a code."""
+    if room.lower().endswith("door"):
+        return f"at the {room.replace('_', ' ')}"
     return f"at {room}" if any(letter.isdigit() for letter in room) else f"in the {room.replace('_', ' ')}"
 
 

@@ -68,6 +68,9 @@ HAND_IF_EMPTY = 0.3
 ARRIVAL_SECONDS = (1 * MINUTE, 10 * MINUTE)
 """Over this range of quiet before it, a door that opens on somebody at home is ever likelier a visitor's doing."""
 
+FETCHING_SECONDS = (2 * MINUTE, 15 * MINUTE)
+"""Somebody who is back at the door this soon may only be loading the car, and leave again."""
+
 VISITOR = 0.85
 STAYS_ON = 0.5
 """The chance that such a door lets a visitor in, and that one is still in after the door has been used again."""
@@ -258,10 +261,13 @@ class Belief:
             resident.absent_since = time
         if is_door and silence > ARRIVAL_SECONDS[0]:
             resident.entered, resident.entered_after = time, silence
+        elif is_door and time - resident.entered > SAME_USE_SECONDS:
+            resident.entered_after = 0.0  # Whoever came in has been back to the door.
         arrives = is_door * VISITOR * (1 - was_out) * ramp(silence, *ARRIVAL_SECONDS)
-        is_caller = arrives * (resident.sensor not in scene.lit)  # Nobody reaches a door without being seen to move.
-        leaves = LEAVES * (1 - is_caller) ** 2 if is_door else LEAVES_UNSEEN
-        resident.out = was_out * TURNS_BACK + (1 - was_out) * leaves
+        is_caller = arrives * (resident.sensor not in scene.lit)  # Few reach a door without being seen to move.
+        leaves = LEAVES * max((1 - is_caller) ** 2, self.layout.habits.leaves_unseen) if is_door else LEAVES_UNSEEN
+        turns_back = TURNS_BACK + LEAVES * (1 - ramp(silence, *FETCHING_SECONDS))
+        resident.out = was_out * turns_back + (1 - was_out) * leaves
         resident.seen_off = company * (1 - was_out)
         resident.company = max(arrives, resident.seen_off * STAYS_ON)
         resident.left, resident.leaving = time, True

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from heapq import nlargest
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 from hallwatch.events import OFF, ON, Event, Span, within
 from hallwatch.home.layout import PET_BUSTLE, Habits, Layout
@@ -25,6 +26,10 @@ HOLD_SHARE = 0.1
 
 OUTING_SECONDS = 30 * MINUTE
 """A shorter silence is too ordinary to teach what an outing looks like."""
+
+UNSEEN_SECONDS = 3 * MINUTE
+UNSEEN_WEIGHT = 8.0
+"""Where one outing in this many begins with nothing seen for that long, a door out of the blue may well be one."""
 
 PRIOR_OUTINGS = 5.0
 MIN_OUTINGS = 3
@@ -69,7 +74,10 @@ def learn_habits(stretches: Stretches, activations: Stretches, bare: Layout) -> 
         flighty=_flighty(stretches, empty, bare),
         steady_mat=_is_mat_steady(stretches, held, bare, seconds / DAY),
         exits=() if bare.outer_doors else _exits(activations, bare, shift),
-        doorstep=_doorstep(outings, activations, bare),
+        doorstep=_doorstep([outing.doorstep for outing in outings], activations, bare),
+        leaves_unseen=round(
+            min(1.0, UNSEEN_WEIGHT * sum(one.unseen for one in outings) / (len(outings) + PRIOR_OUTINGS)), 2
+        ),
         pet_bustle=_pet_bustle(activations, bare) if bare.floorplan.pets else PET_BUSTLE,
         idle_minutes=_idle_minutes(activations, bare) if seconds >= WEEK else {},
     )
@@ -100,15 +108,25 @@ def _rearm_times(activations: Stretches) -> dict[str, float]:
     }
 
 
-def _outings(activations: Sequence[Event], layout: Layout) -> list[set[str]]:
-    """For each long silence between two uses of an outer door, the sensors that fired after the door on leaving."""
+class _Outing(NamedTuple):
+    unseen: bool
+    """Nothing had moved indoors for some minutes before the door opened."""
+    doorstep: set[str]
+    """The sensors that fired after it."""
+
+
+def _outings(activations: Sequence[Event], layout: Layout) -> list[_Outing]:
+    """The long silences between two uses of an outer door."""
     doors = [at for at, event in enumerate(activations) if event.sensor in layout.outer_doors]
     found = []
     for left, back in pairwise(doors):
         start, end = activations[left].time, activations[back].time
         between = activations[left + 1 : back]
         if end - start >= OUTING_SECONDS and all(min(e.time - start, end - e.time) < DOORSTEP_SECONDS for e in between):
-            found.append({event.sensor for event in between if event.time - start < DOORSTEP_SECONDS})
+            unseen = {
+                event.sensor for event in within(activations, start - UNSEEN_SECONDS, start)
+            } <= layout.outer_doors
+            found.append(_Outing(unseen, {e.sensor for e in between if e.time - start < DOORSTEP_SECONDS}))
     return found
 
 

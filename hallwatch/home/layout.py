@@ -46,6 +46,7 @@ class Habits(BaseModel):
     steady_mat: bool | None = Field(None, description="The bed's mat stays on for as long as somebody lies on it.")
     exits: tuple[str, ...] = Field((), description="With no outer door's sensor: where outings begin and end.")
     doorstep: dict[str, PositiveFloat] = Field({}, description="The chance that a sensor sees somebody who has left.")
+    leaves_unseen: float = Field(0.0, ge=0, le=1, description="How freely the door is reached with no sensor firing.")
     pet_bustle: PositiveFloat = Field(PET_BUSTLE, description="More movement than the pet makes by itself.")
     idle_minutes: dict[str, PositiveFloat] = Field({}, description="Busy minutes without a sensor that show it dead.")
     onward: dict[str, dict[str, NonNegativeFloat]] = Field({}, description="From the agents' tables: `onward()`.")
