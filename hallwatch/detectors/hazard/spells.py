@@ -64,6 +64,9 @@ OUTING_RISK = 0.05
 WANDERING_RISK = 600.0
 """Of going out as usual; and, shared among the week's uses of a door in that hour, at an hour when they never do."""
 
+DAYLIGHT_SHARE = 0.35
+"""A first outing by day is more often a lift to the doctor's than wandering."""
+
 LEAVING_DUSK = (18.0, 22.0)
 LEAVING_DAWN = (5.0, 8.0)
 """By the clock, and by the household's rhythm: between these, going out becomes unusual for anybody."""
@@ -102,12 +105,12 @@ class Describer:
     def hour(self, time: float) -> float:
         return self.layout.body_hour(self.clock.hour(time))
 
-    def strangeness(self, time: float) -> float:
-        """How unheard of it is to go out at this time, from 0 to 1."""
+    def strangeness(self, time: float, by_day: float = 1.0) -> float:
+        """How unheard of it is to go out at this time, from 0 to 1. What is strange only `by_day` counts so much."""
         hour = self.hour(time)
         night = sum(night_share(at, LEAVING_DUSK, LEAVING_DAWN) for at in (hour, self.clock.hour(time))) / 2
         never = exp(-_at(self.rhythm.outings, hour) / (USUAL_OUTINGS / 5))
-        return max(night, never)
+        return max(night, by_day * never)
 
     def fall_risk(self, hour: float) -> float:
         movements = self.rhythm.movements
@@ -133,7 +136,7 @@ class Describer:
         wandering = (
             WANDERING_RISK
             * self.rhythm.known**0.5
-            * self.strangeness(resident.seen) ** 2
+            * self.strangeness(resident.seen, DAYLIGHT_SHARE) ** 2
             / _at(self.rhythm.doors, hour)
         )
         leaving = OUTING_RISK + wandering * bool(self.layout.outer_doors)
