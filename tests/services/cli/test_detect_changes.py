@@ -6,7 +6,7 @@ from tests.hallwatch.detectors.cottage import NEW, falls, gets_up, today
 
 
 def test_changes_prints_every_revision_and_says_which_lines_are_no_new_alert(hallwatch, tmp_path):
-    story = falls(today(9), "bathroom"), [(today(13), "bathroom")], gets_up(today(16), "bathroom")
+    story = falls(today(9), "bathroom"), [(today(13), "bathroom")], gets_up(today(19), "bathroom")
     NEW.model().save(tmp_path / "model")
     with (tmp_path / "log.csv").open("w") as log:
         write_events(NEW.readings(*story), log, NEW.model().floorplan.zone)

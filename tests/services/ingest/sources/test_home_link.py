@@ -38,11 +38,14 @@ def readings(bench):
         return [(event.sensor, event.state, event.time) for event in journal.events(connection, "home")]
 
 
-def is_up(bench):
+def link_reports(bench):
     with bench.store.reading() as connection:
         controls = [control for _, control in journal.controls(connection, "home")]
-    said = [it.ok for it in controls if isinstance(it, Availability) and it.part == "bridge"]
-    return bool(said) and said[-1]
+    return [it.ok for it in controls if isinstance(it, Availability) and it.part == "bridge"]
+
+
+def is_up(bench):
+    return link_reports(bench)[-1:] == [True]
 
 
 class Bridge:
@@ -227,6 +230,7 @@ def test_a_real_bridge_dials_out_and_what_it_queued_at_qos_0_keeps_its_time(host
         host.broker.sync()
         bus = undo.enter_context(closing(MqttBus(host.broker.service("ingest"), "ingest", durable=True)))
         ingest = IngestService(bus, host.store, host.store.clock)
+        until(lambda: ingest.turn(0.02) or link_reports(host))  # A link that was never down is not reported up.
         house = House(tmp_path / "house", tls=False, more=text)
         house.start()
         undo.callback(house.stop)
