@@ -75,7 +75,7 @@ def findings(events: Sequence[Event], plan: Floorplan, learned: Entries) -> list
     """The first finding of each entry, and when it came."""
     layout, scene = Layout(plan), HomeState()
     runner, first = DetectorRunner(layout, scene, [EntryWatch(layout, scene, learned)]), {}
-    runner.start(events[0].time)
+    runner.belief.start(events[0].time)
     for time, sensor, state, _ in events:
         runner.read(time, sensor, state)
         while runner.found:

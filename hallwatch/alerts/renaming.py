@@ -15,7 +15,7 @@ from hallwatch.alerts.snapshot import Memory
 from hallwatch.floorplan.editing import renames
 from hallwatch.floorplan.schema import Floorplan, RoomKind
 
-SENSOR_FIELDS = frozenset({"sensor", "previous", "came_from", "door", "left_by"})
+SENSOR_FIELDS = frozenset({"sensor", "previous", "came_from", "twin", "door", "left_by"})
 SEPARATORS = ":/"
 """Between the parts of a key such as `spot:sofa` or `door_left_open/front_door`."""
 

@@ -25,6 +25,9 @@ COOKER = Patience("cooker_left_on", "The cooker has been on", HOUR, 3 * HOUR)
 WATER = Patience("tap_left_on", "Water has been running", 25 * MINUTE, HOUR)
 """A bath fills in a quarter of an hour."""
 
+BLINK_SECONDS = 10.0
+"""What goes off again this soon was never running: it may be a motion sensor that is named after the stove."""
+
 AWAY_SECONDS = 10 * MINUTE
 """In a home that is marked away. Long enough for somebody who waters the plants."""
 
@@ -67,7 +70,9 @@ class LeftOn(Detector[Learned, Runs]):
             return None
         if state == OFF:
             self.state.ends[sensor] = True
-            if sensor in runs:
+            if sensor in runs and now - runs[sensor].since < BLINK_SECONDS:
+                del runs[sensor]
+            elif sensor in runs:
                 runs[sensor].paused = now
         elif sensor in runs and runs[sensor].paused is None:
             self.state.ends.setdefault(sensor, False)

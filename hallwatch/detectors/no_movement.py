@@ -244,8 +244,9 @@ class NoMovement(Detector[Patience, Reported]):
             reason = f"{gone}; that is over the limit set for this home."
             return finding._replace(kind="long_absence", severity="high", reason=reason)
         is_new = self.state.absence < scene.resident.absent_since or self.state.absence == LONG_AGO
-        if is_new and self.describer.strangeness(timer.since) > UNUSUAL:
-            if night_share(self.describer.hour(timer.since)) + night_share(self.clock.hour(timer.since)) > 0:
+        strangeness = self.describer.strangeness(timer.since, by_day=bool(layout.outer_doors))
+        if is_new and strangeness > UNUSUAL and scene.now - timer.since < LONGEST_SECONDS:
+            if self.describer.strangeness(timer.since, by_day=0.0) > UNUSUAL:
                 return finding._replace(reason=f"{gone}; at this hour people are usually in.")
             return finding._replace(
                 kind="long_absence", severity="high", reason=f"{gone}; they never go out at this hour."

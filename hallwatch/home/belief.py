@@ -20,6 +20,7 @@ from hallwatch.home.whereabouts import (
     DOORSTEP_SECONDS,
     LEAVES,
     LEAVES_UNSEEN,
+    MAY_BE,
     MOST_HELD_SECONDS,
     NEGLIGIBLE_ODDS,
     SAME_USE_SECONDS,
@@ -61,6 +62,10 @@ It is capped, so that it is soon forgotten."""
 
 CERTAIN_BURST = 2.3
 """And to be certain, this many times as much in one burst."""
+
+NEVER_LEFT_SECONDS = (6 * HOUR, 14 * HOUR)
+LATE_REPEAT = 0.6
+"""Somebody who never left would have stirred by then, so one sensor that fires again says ever less."""
 
 HAND_IF_EMPTY = 0.3
 """A cupboard's sensor misfires less often than a motion sensor does."""
@@ -183,9 +188,7 @@ class Belief:
         silence, doubtful = time - resident.seen, bustle < pet
         if sensor in layout.flighty and sensor not in layout.beds:
             doubtful = doubtful or resident.leaving or time - resident.settled > STAYED_SECONDS
-        if sensor in layout.outer_doors or (
-            not doubtful and (sensor in layout.exits or self._passes_dead_door(sensor))
-        ):
+        if sensor in layout.outer_doors or (not doubtful and self._may_be_passing_out(sensor, gap, silence)):
             self._pass_exit(time, sensor, silence)
         elif resident.out and self._is_stray(time, sensor, 0.0 if held else gap, doubtful):
             return
@@ -210,12 +213,15 @@ class Belief:
         resident, layout = self.resident, self.layout
         last, bustle, pet, by_hand = resident.sensor, resident.bustle, self._pet_bustle, sensor in layout.contacts
         moves = last != sensor and layout.spot_of.get(last) != layout.spot_of[sensor]
-        if moves and last and not by_hand and (silence < TOGETHER_SECONDS or layout.are_one(last, sensor)):
-            moves, sensor = False, sensor if silence >= TOGETHER_SECONDS else last
+        if moves and last and not by_hand and self._is_one_sighting(time, sensor, silence):
+            moves = False
+            if layout.kind_of[layout.room_of[sensor]] == "other":  # Such as a group, which names no place.
+                resident.twin, sensor = sensor, last
         walks = False
         if moves:
             walks = bool(last) and (silence < WALK_SECONDS or self._is_third_spot(time, sensor))
             resident.came_from, resident.arrived, resident.astray = last, time, False
+            resident.twin = ""
         resident.sensor = sensor
         is_up = by_hand or (bustle >= SURE_BUSTLE * pet and (walks or (layout.has_one_spot and bustle > 3)))
         if sensor in layout.outer_doors:  # A caller can open it too, so it takes a sign indoors just before or after.
@@ -231,6 +237,18 @@ class Belief:
         elif time - resident.settled >= STAYED_SECONDS:
             self._stir(time)
 
+    def _is_one_sighting(self, time: float, sensor: str, silence: float) -> bool:
+        """Two spots' sensors that fire as one see the same thing, for the rest of this stay. A third doesn't."""
+        resident, spot_of = self.resident, self.layout.spot_of
+        is_twin = spot_of.get(resident.twin) == spot_of[sensor]
+        if self.layout.are_one(resident.sensor, sensor) or is_twin:
+            resident.twin = resident.sensor if is_twin else resident.twin
+        elif silence < TOGETHER_SECONDS and not resident.twin:
+            resident.twin, resident.arrived = resident.sensor, time
+        else:
+            return False
+        return True
+
     def _is_third_spot(self, time: float, sensor: str) -> bool:
         resident, spot_of = self.resident, self.layout.spot_of
         is_new = spot_of.get(resident.came_from, spot_of[sensor]) != spot_of[sensor]
@@ -243,9 +261,14 @@ class Belief:
         elif time - resident.last_stir >= WALK_SECONDS:
             resident.stirs, resident.last_stir = resident.stirs + 1, time
 
-    def _passes_dead_door(self, sensor: str) -> bool:
+    def _may_be_passing_out(self, sensor: str, gap: float, silence: float) -> bool:
+        """Whether a sensor stands in for a door. Alone in an empty home, it is as likely a stray as any other."""
         scene = self.scene
-        return bool(scene.faulty or scene.unavailable) and self.trust.is_beside_dead_door(sensor)
+        if sensor in self.layout.exits or (
+            (scene.faulty or scene.unavailable) and self.trust.is_beside_dead_door(sensor)
+        ):
+            return gap < HOUR or self._odds_out_before(sensor, silence) < 1 / MAY_BE
+        return False
 
     def _pass_exit(self, time: float, sensor: str, silence: float) -> None:
         scene, resident = self.scene, self.resident
@@ -286,7 +309,11 @@ class Belief:
         since_door, silence = time - resident.left, time - resident.seen
         odds = self._odds_out_before(sensor, silence) if resident.leaving and silence > 5 else resident.out
         if not doubtful:
-            ratio = if_empty(sensor, since_door, gap, layout) * (HAND_IF_EMPTY if sensor in layout.contacts else 1.0)
+            ratio = if_empty(sensor, since_door, gap, self.scene.previous, layout) * (
+                HAND_IF_EMPTY if sensor in layout.contacts else 1.0
+            )
+            if sensor == self.scene.previous:
+                ratio = max(ratio, LATE_REPEAT * ramp(silence, *NEVER_LEFT_SECONDS))
             odds = min(SURE_ODDS, odds * ratio)
         if since_door < 2 * DOORSTEP_SECONDS and resident.leaving and not doubtful:
             resident.out *= ratio  # Not `odds`: the radar of the room that they left may not have let go yet.

@@ -114,6 +114,11 @@ class Layout:
         names = (sensor, *(self.near.get(sensor) or self.room_of))
         return {other for name in names if name in self.room_of for other in self.sensors_of[self.room_of[name]]}
 
+    def is_next_to(self, one: str, other: str) -> bool:
+        """Where nothing is known, every sensor is given as every other's neighbour, which says nothing."""
+        near = self.near.get(one, ())
+        return other in near and (len(near) < len(self.room_of) - 1 or len(near) < 3)
+
     def are_one(self, one: str, other: str) -> bool:
         """Whether two sensors are one witness: parts of a device, or a group and its member."""
         return self._witness.get(one) == self._witness[other]

@@ -19,6 +19,8 @@ class Resident:
     """Where they were last seen."""
     came_from: str = ""
     """The sensor at which they were seen before this spot."""
+    twin: str = ""
+    """Another spot's sensor that has fired together with that one during this stay."""
     seen: float = LONG_AGO
     """The last sign that may have been theirs; before any, when the clock started. A silence runs from here."""
     quiet: float = 0.0

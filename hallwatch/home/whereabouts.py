@@ -31,12 +31,16 @@ DOORSTEP_SECONDS = 100.0
 SAME_USE_SECONDS = 90.0
 """A door that reports again this soon, with nothing seen indoors between, is being shut."""
 
-SURE_ODDS = 100.0
+SURE_ODDS = 250.0
 NEGLIGIBLE_ODDS = 1e-4
 
 STRAY_SECONDS = 2 * HOUR
 LEAST_STRAY = 0.002
 """A trigger that comes this long after the last is as likely in an empty home. Sooner, it is less so, down to this."""
+
+MOST_STRAY = 6.0
+JUMP_STRAY = 15.0
+"""One that nobody could have reached without setting off another is this many times as likely a stray."""
 
 STAYS_SILENT = {"passing": 0.008, "resting": 0.1, "seen off": 0.15}
 """The chance of a long silence from somebody who is in: after a door or a hall, a lounge, or seeing a visitor off."""
@@ -114,11 +118,13 @@ def usual_doorstep(sensor: str, layout: Layout) -> float:
     return 0.5 if beside or layout.kind_at(sensor) == "hall" or sensor in layout.unexplored else 0.02
 
 
-def if_empty(sensor: str, since_door: float, gap: float, layout: Layout) -> float:
-    """How many times likelier a trigger is if the home is empty. `gap` is the seconds since the trigger before."""
+def if_empty(sensor: str, since_door: float, gap: float, before: str, layout: Layout) -> float:
+    """How many times likelier a trigger is if the home is empty. It comes `gap` seconds after one of `before`."""
     doorstep = layout.habits.doorstep.get(sensor) or usual_doorstep(sensor, layout)
     leaving = doorstep * exp(-(min(since_door / DOORSTEP_SECONDS, 9.0) ** 2))
-    return leaving + min(2.0, max(LEAST_STRAY, (gap / STRAY_SECONDS) ** 1.3))
+    is_jump = sensor != before and gap > 2 * DOORSTEP_SECONDS and not layout.is_next_to(sensor, before)
+    is_jump = is_jump and layout.kind_at(sensor) != "hall"
+    return leaving + min(MOST_STRAY, max(LEAST_STRAY, (gap / STRAY_SECONDS) ** 1.3 * (JUMP_STRAY if is_jump else 1.0)))
 
 
 def odds_out(scene: HomeState, layout: Layout, silence: float = inf) -> float:

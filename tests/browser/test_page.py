@@ -161,10 +161,10 @@ def test_an_admin_adds_a_site_and_an_account_and_finds_both_in_the_audit_log(pag
     page.get_by_label("Name").fill("night-nurse")
     page.get_by_label("Sites").fill("flat-7")
     page.get_by_role("button", name="Add account").click()
-    nurse = rig.client(page.locator(".secret").inner_text())
-    assert [site["id"] for site in nurse.get("/api/sites").json()["items"]] == ["flat-7"]
     actions = ["Set sites", "Add account", "View", "Add site", "Sign in"]
     expect(page.locator("tbody td:nth-child(3)")).to_have_text(actions)
+    nurse = rig.client(page.locator(".secret").inner_text())
+    assert [site["id"] for site in nurse.get("/api/sites").json()["items"]] == ["flat-7"]
 
     page.goto(f"{rig.gateway.url}/#/sites/flat-7/settings")
     page.get_by_label("to confirm").fill("flat-7")
