@@ -240,7 +240,7 @@ class Belief:
     def _is_one_sighting(self, time: float, sensor: str, silence: float) -> bool:
         """Two spots' sensors that fire as one see the same thing, for the rest of this stay. A third doesn't."""
         resident, spot_of = self.resident, self.layout.spot_of
-        is_twin = spot_of.get(resident.twin) == spot_of[sensor]
+        is_twin = spot_of.get(resident.twin) == spot_of[sensor] and not TOGETHER_SECONDS <= silence < WALK_SECONDS
         if self.layout.are_one(resident.sensor, sensor) or is_twin:
             resident.twin = resident.sensor if is_twin else resident.twin
         elif silence < TOGETHER_SECONDS and not resident.twin:

@@ -14,6 +14,9 @@ from hallwatch.units import DAY, HOUR, MINUTE, WEEK
 
 Stretches = Sequence[Sequence[Event]]
 
+ODD_SHIFT_HOURS = 6.0
+"""A night this far from the usual one may be a restless sleeper's working day, so it must hold without the bedroom."""
+
 MIN_REPEATS = 50
 """Fewer activations than this say nothing of a sensor's timing."""
 
@@ -64,6 +67,9 @@ def learn_habits(stretches: Stretches, activations: Stretches, bare: Layout) -> 
     timed = {name: sorted(times) for name, times in sorted(held.items()) if len(times) >= MIN_REPEATS}
     empty = [span for stretch in activations for span in _empty_spans(stretch, bare)]
     shift = learn_shift(activations, empty, bare) if seconds > DAY else 0.0
+    if abs(shift) > ODD_SHIFT_HOURS:
+        up = [[event for event in some if bare.kind_at(event.sensor) != "bedroom"] for some in activations]
+        shift = learn_shift(up, empty, bare)
     outings = [outing for stretch in activations for outing in _outings(stretch, bare)]
     return Habits(
         shift=shift,

@@ -39,8 +39,8 @@ LEAST_STRAY = 0.002
 """A trigger that comes this long after the last is as likely in an empty home. Sooner, it is less so, down to this."""
 
 MOST_STRAY = 6.0
-JUMP_STRAY = 15.0
-"""One that nobody could have reached without setting off another is this many times as likely a stray."""
+JUMP_STRAY = 30.0
+"""With no door to tell, one that nobody could have reached unseen is this many times as likely a stray."""
 
 STAYS_SILENT = {"passing": 0.008, "resting": 0.1, "seen off": 0.15}
 """The chance of a long silence from somebody who is in: after a door or a hall, a lounge, or seeing a visitor off."""
@@ -123,7 +123,7 @@ def if_empty(sensor: str, since_door: float, gap: float, before: str, layout: La
     doorstep = layout.habits.doorstep.get(sensor) or usual_doorstep(sensor, layout)
     leaving = doorstep * exp(-(min(since_door / DOORSTEP_SECONDS, 9.0) ** 2))
     is_jump = sensor != before and gap > 2 * DOORSTEP_SECONDS and not layout.is_next_to(sensor, before)
-    is_jump = is_jump and layout.kind_at(sensor) != "hall"
+    is_jump = is_jump and not layout.outer_doors and layout.kind_at(sensor) != "hall"
     return leaving + min(MOST_STRAY, max(LEAST_STRAY, (gap / STRAY_SECONDS) ** 1.3 * (JUMP_STRAY if is_jump else 1.0)))
 
 
