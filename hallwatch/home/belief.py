@@ -213,9 +213,9 @@ class Belief:
         resident, layout = self.resident, self.layout
         last, bustle, pet, by_hand = resident.sensor, resident.bustle, self._pet_bustle, sensor in layout.contacts
         moves = last != sensor and layout.spot_of.get(last) != layout.spot_of[sensor]
-        if moves and last and not by_hand and self._is_one_sighting(time, sensor, silence):
+        if moves and last and not by_hand and self._is_one_sighting(sensor, silence):
             moves = False
-            if layout.kind_of[layout.room_of[sensor]] == "other":  # Such as a group, which names no place.
+            if silence < TOGETHER_SECONDS:
                 resident.twin, sensor = sensor, last
         walks = False
         if moves:
@@ -237,17 +237,11 @@ class Belief:
         elif time - resident.settled >= STAYED_SECONDS:
             self._stir(time)
 
-    def _is_one_sighting(self, time: float, sensor: str, silence: float) -> bool:
-        """Two spots' sensors that fire as one see the same thing, for the rest of this stay. A third doesn't."""
-        resident, spot_of = self.resident, self.layout.spot_of
-        is_twin = spot_of.get(resident.twin) == spot_of[sensor] and not TOGETHER_SECONDS <= silence < WALK_SECONDS
-        if self.layout.are_one(resident.sensor, sensor) or is_twin:
-            resident.twin = resident.sensor if is_twin else resident.twin
-        elif silence < TOGETHER_SECONDS and not resident.twin:
-            resident.twin, resident.arrived = resident.sensor, time
-        else:
-            return False
-        return True
+    def _is_one_sighting(self, sensor: str, silence: float) -> bool:
+        """Two spots' sensors that fire as one see the same thing. With a third, it is somebody hurrying through."""
+        scene, resident, spot_of = self.scene, self.resident, self.layout.spot_of
+        is_third = scene.previous == resident.twin and spot_of.get(resident.twin) != spot_of[sensor]
+        return self.layout.are_one(resident.sensor, sensor) or (silence < TOGETHER_SECONDS and not is_third)
 
     def _is_third_spot(self, time: float, sensor: str) -> bool:
         resident, spot_of = self.resident, self.layout.spot_of

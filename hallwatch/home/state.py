@@ -20,7 +20,7 @@ class Resident:
     came_from: str = ""
     """The sensor at which they were seen before this spot."""
     twin: str = ""
-    """Another spot's sensor that has fired together with that one during this stay."""
+    """Another spot's sensor that fired at the same moment as that one."""
     seen: float = LONG_AGO
     """The last sign that may have been theirs; before any, when the clock started. A silence runs from here."""
     quiet: float = 0.0

@@ -185,7 +185,9 @@ def moving_until(scene: HomeState, layout: Layout) -> float:
 
 def last_place(scene: HomeState, layout: Layout) -> str:
     """The sensor at which the resident was left. After a door, or a radar that has let go, it is a radar still on."""
-    sensor = scene.resident.sensor
+    sensor, twin = scene.resident.sensor, scene.resident.twin
+    if twin == scene.sensor and twin in layout.room_of and layout.kind_of[layout.room_of[twin]] != "other":
+        sensor = twin  # The later of two at once, unless it is a group, which names no place.
     if sensor in layout.exits or (sensor in layout.presence and sensor not in scene.lit):
         sensor = (present_at(scene, layout) or [sensor])[-1]
     return sensor if sensor in layout.room_of else ""
