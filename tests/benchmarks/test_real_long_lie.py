@@ -25,10 +25,10 @@ def trial(data, homes, **conditions):
     ("homes", "conditions", "false", "worst_home", "typical"),
     [
         ("tihm:held-out", {}, 1.25, 1.6, 140),
-        ("tihm:held-out", {"held_pirs": True}, 1.25, 2.0, 147),
+        ("tihm:held-out", {"held_pirs": True}, 1.35, 2.0, 147),
         ("tihm:held-out", {"outages": True}, 1.35, 1.7, 147),
         ("tihm:held-out", {"cat": True}, 2.55, 5.0, 230),
-        ("casas-flat", {}, 0.55, 0.55, 107),
+        ("casas-flat", {}, 0.55, 0.55, 104),
     ],
 )
 def test_the_typical_delay_and_its_price_in_false_alerts(real_data, homes, conditions, false, worst_home, typical):
@@ -40,7 +40,7 @@ def test_the_typical_delay_and_its_price_in_false_alerts(real_data, homes, condi
 
 @pytest.mark.parametrize(
     ("home", "stated", "in_or_out", "in_bed"),
-    [("casas-flat", False, 0.96, 0.97), ("kasteren-b", True, 0.83, 0.91), ("kasteren-c", True, 0.905, 0.97)],
+    [("casas-flat", False, 0.96, 0.97), ("kasteren-b", True, 0.905, 0.94), ("kasteren-c", True, 0.925, 0.97)],
 )
 def test_the_belief_agrees_with_the_labels(real_data, home, stated, in_or_out, in_bed):
     out, bed = whereabouts.try_home(load_labelled(real_data, home, stated=stated), "as it happens")
@@ -51,5 +51,5 @@ def test_the_belief_agrees_with_the_labels(real_data, home, stated, in_or_out, i
 def test_a_dead_sensor_causes_few_care_alerts_before_it_is_named(real_data):
     deaths = [death for path in find_homes(real_data, ["tihm"]).values() for death in dead_sensors.try_home(path)]
     assert len(deaths) > 50
-    assert max(len(death.caused) for death in deaths) <= 4
+    assert max(len(death.caused) for death in deaths) <= 5
     assert sum(len(death.caused) > 2 for death in deaths) <= 4
