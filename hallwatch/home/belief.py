@@ -283,7 +283,8 @@ class Belief:
         arrives = is_door * VISITOR * (1 - was_out) * ramp(silence, *ARRIVAL_SECONDS)
         is_caller = arrives * (resident.sensor not in scene.lit)  # Few reach a door without being seen to move.
         leaves = LEAVES * max((1 - is_caller) ** 2, self.layout.habits.leaves_unseen) if is_door else LEAVES_UNSEEN
-        turns_back = TURNS_BACK + is_door * LEAVES * (1 - ramp(silence, *FETCHING_SECONDS))
+        may_fetch = is_door and self.layout.has_rooms  # In one room, no walk further in would show that they stayed.
+        turns_back = TURNS_BACK + may_fetch * LEAVES * (1 - ramp(silence, *FETCHING_SECONDS))
         resident.out = was_out * turns_back + (1 - was_out) * leaves
         resident.seen_off = company * (1 - was_out)
         resident.company = max(arrives, resident.seen_off * STAYS_ON)

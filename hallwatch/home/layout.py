@@ -100,8 +100,8 @@ class Layout:
         """Presence sensors whose being on shows that somebody is there. One that mostly pulses has only stuck."""
         self.hold = {name: self.habits.hold.get(name, USUAL_HOLD_SECONDS) for name in self.motion}
         indoors = sensors.keys() - self.outer_doors
-        has_rooms = len({self.room_of[name] for name in indoors - self.contacts}) > 1
-        self.spot_of = self.room_of if has_rooms else {name: name for name in sensors}
+        self.has_rooms = len({self.room_of[name] for name in indoors - self.contacts}) > 1
+        self.spot_of = self.room_of if self.has_rooms else {name: name for name in sensors}
         """To get from one spot to another takes getting up. A spot is a room, or in a home of one room a sensor."""
         self.has_one_spot = len({self.spot_of[name] for name in indoors}) < 2
 
