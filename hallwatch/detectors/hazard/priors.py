@@ -102,7 +102,7 @@ passage, so spells there end twice as fast. Rests in bed are long at any hour, a
 SILENCE = Curves(priors=_SILENCE | _REASONED, doubt=0.1, soonest=20 * MINUTE, grave=5 * HOUR)
 STAY = Curves(priors=_STAY | _REASONED, doubt=0.2, soonest=30 * MINUTE, grave=10 * HOUR)
 
-BUILT_IN_PRICE = 2800.0
+BUILT_IN_PRICE = 3000.0
 """The price at which a home with no history raises one false alert a week."""
 
 BUILT_IN_LADDER: Ladder = ((0.1, BUILT_IN_PRICE * 10), (1.0, BUILT_IN_PRICE))
