@@ -88,7 +88,7 @@ def _database() -> tuple[tempfile.TemporaryDirectory[str], Store, Settings]:
     with store.writing() as connection:
         sites.add(connection, "home", plan, model=train([], plan), run="run")
         sites.change(connection, "home", trained=DATE + DAY)
-        journal.set_history(connection, "home", HISTORY)
+        journal.add_history(connection, "home", HISTORY)
     copy_database(settings.data / "mesh.db", settings.data / "start.db")
     return folder, store, settings
 

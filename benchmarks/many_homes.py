@@ -47,7 +47,7 @@ def enrol_all(mesh: Deployment, count: int, distinct: int, pupils: int, folder: 
                 copy = model.model_copy(update={"events": model.events + number // distinct})
                 sites.add(connection, estate.name(number), estate.PLAN, model=copy)
             if first < pupils:
-                journal.set_history(connection, estate.name(first), estate.readings(first, estate.LEARNING_DAYS + 0.5))
+                journal.add_history(connection, estate.name(first), estate.readings(first, estate.LEARNING_DAYS + 0.5))
     return [estate.name(number) for number in range(count)]
 
 

@@ -1,6 +1,6 @@
 """Ingest: commits what comes in, then acknowledges it and passes it on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from hallwatch.errors import InputError
 from hallwatch.messages.controls import Availability
@@ -17,10 +17,10 @@ from services.ingest.sources.changes import Change, News
 from services.runtime.clock import Clock, Schedule, Timer
 from services.runtime.loop import Service
 from services.runtime.share import EVERY_SITE, Share
-from services.store import checkpoints, commands, journal, sites
+from services.store import checkpoints, commands, erasure, journal, sites
 from services.store.commands import PostedReading
 from services.store.database import Store
-from services.store.directory import Directory
+from services.store.directory import POLL_SECONDS, Directory
 from services.store.sites import Site
 
 TICK_SECONDS = 1.0
@@ -46,7 +46,9 @@ class IngestService(Service):
         self._reporting: set[str] = set()
         self._commands: set[int] = set()
         """Those that are among the pending steps."""
-        self._commands_due, self._was_connected = True, False
+        self._commands_poll, self._was_connected = Timer(clock, POLL_SECONDS), False
+        self._rehearsals: dict[str, Iterator[None]] = {}
+        """Replay sites that are being made anew, a piece in each round."""
         self._requests: dict[str, int] = {}
         self._stalls: dict[str, tuple[int, float, float]] = {}
         """For each site, where the monitor is stuck, since when, and when it last said so."""
@@ -73,14 +75,14 @@ class IngestService(Service):
         site, channel, rest = topics.split(message.topic)
         if channel == "refresh":
             self._sites.hint(site)
-            self._commands_due = True
+            self._commands_poll.start(0)
         elif ingest := self._sites.get(site):
             self._channels[channel](ingest, rest, message)
         elif channel == "readings":
             raise InputError("this site is not being watched")
 
     def work(self) -> None:
-        self._commands_due |= self._sites.refresh()
+        self._sites.refresh()
         if self._was_connected and not self.bus.connected:  # Before news from the sources moves the clocks on.
             for ingest in self._sites.held.values():
                 ingest.interrupted = True
@@ -103,7 +105,11 @@ class IngestService(Service):
         self._reporting.clear()
         while self._requests:
             self._catch_up(*self._requests.popitem())
-        self.busy = self._sites.behind or (self._schedule.behind and self.bus.ready)
+        if site := next(iter(self._rehearsals), ""):
+            for _ in (pieces := self._rehearsals.pop(site)):
+                self._rehearsals[site] = pieces
+                break
+        self.busy = self._sites.behind or bool(self._rehearsals) or (self._schedule.behind and self.bus.ready)
 
     @property
     def _is_current(self) -> bool:
@@ -136,11 +142,11 @@ class IngestService(Service):
         self._commands.clear()
 
     def _take_commands(self) -> None:
-        if not self._commands_due:
+        if not self._commands_poll.due:
             return
         with self._store.reading() as connection:
             waiting = commands.waiting(connection)
-        self._commands_due = False
+        self._commands_poll.start()
         for number, site, command in waiting:
             if number in self._commands or not (ingest := self._sites.get(site)):
                 continue
@@ -182,7 +188,7 @@ class IngestService(Service):
     def _reading(self, ingest: SiteIngest, rest: list[str], message: Message) -> None:
         """One that waited at the broker and has no date may be from any time since we last heard: it gets the first."""
         if rest[0] == WAKE:
-            self._commands_due = True
+            self._commands_poll.start(0)
             return
         waited = message.qos and (ingest.stalled or not self._is_current)
         try:
@@ -236,11 +242,15 @@ class IngestService(Service):
         ingest.catch_up(self.bus, self._store, after, give_up=now - since > GIVE_UP_WAITS * self._agent_wait)
 
     def _rehearse(self, ingest: SiteIngest, _rest: list[str], message: Message) -> None:
-        rehearsal = Rehearsal.model_validate_json(message.payload)
+        self._rehearsals[ingest.id] = self._making_replay_site(ingest, Rehearsal.model_validate_json(message.payload))
+
+    def _making_replay_site(self, ingest: SiteIngest, rehearsal: Rehearsal) -> Iterator[None]:
         twin = topics.replay_site(ingest.id)
-        with self._store.writing() as connection:
+        with self._store.reading() as connection:
             if (existing := sites.find(connection, twin)) and existing.run == rehearsal.run:
                 return
+        yield from erasure.shortening(self._store, twin)
+        with self._store.writing() as connection:
             source = sites.get(connection, ingest.id)
             model = sites.model(connection, ingest.id, ingest.wanted)
             sites.add(
@@ -286,4 +296,5 @@ class IngestService(Service):
         self._sources.stop(site)
         self.bus.unsubscribe(*self._filters.pop(site))
         self._stalls.pop(site, None)
+        self._rehearsals.pop(site, None)
         self.bus.publish(topics.status(site), "", retain=True)

@@ -1,7 +1,7 @@
 """Adding, changing and removing a site. Each is checked and audited here, under the name given as `by`."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
 
@@ -19,7 +19,8 @@ from services.bus.topics import REPLAY_SUFFIX, replay_site
 from services.sites.reconciling import reconcile
 from services.store import audit, erasure, groups, journal, sites
 from services.store.accounts import OWNER
-from services.store.database import Store
+from services.store.database import PIECE_ROWS, Store
+from services.store.schema import history as history_table
 from services.store.sites import Site
 
 log = logging.getLogger(__name__)
@@ -83,6 +84,7 @@ def enrol(
     if given is None:
         raise InputError("give --floorplan, --model or both; `hallwatch floorplan LOG` drafts one")
     check(given)
+    make_way(store, given.site, run)
     with store.writing() as connection:
         site = sites.find(connection, given.site)
         if site and site.live and not live:
@@ -99,19 +101,27 @@ def enrol(
         if floorplan or (fresh and fresh.floorplan.sensors.keys() != site.floorplan.sensors.keys()):
             _apply_file(connection, site, given, by, say, with_secrets=bool(floorplan))
         dial = alerts_per_week or (fresh.detectors.alerts_per_week if fresh else None)
-        _take_inputs(connection, site.id, history, dial)
+        _take_dial(connection, site.id, dial)
         if fresh:
             _take_model(connection, sites.get(connection, site.id), fresh, say, fit=bool(floorplan))
         elif live and site.model is None:
             _hear_alarms_at_once(connection, sites.get(connection, site.id))
-        return sites.get(connection, site.id)
+    return _take_history(store, site.id, history, retrain=not fresh)
+
+
+def make_way(store: Store, name: str, run: str | None = None) -> None:
+    """Before a replay site is made anew: empty the one of an earlier `run`, without holding other sites up."""
+    with store.reading() as connection:
+        old = sites.find(connection, name)
+    if old and not old.live and old.run != run:
+        store.in_pieces(erasure.shortening(store, name))
 
 
 def instruct(store: Store, name: str, *, history: Sequence[Event] | None, alerts_per_week: float | None) -> Site:
     """Give a stored site a history or another ceiling, and leave its floorplan as it is."""
     with store.writing() as connection:
-        _take_inputs(connection, name, history, alerts_per_week)
-        return sites.get(connection, name)
+        _take_dial(connection, name, alerts_per_week)
+    return _take_history(store, name, history, retrain=True)
 
 
 def edit(store: Store, name: str, change: Callable[[Floorplan], Floorplan], *, by: str = OWNER.name) -> Site:
@@ -202,15 +212,33 @@ def _set_floorplan(connection: Connection, site: Site, plan: Floorplan, by: str)
             sites.install_model(connection, site.id, refit(sites.model(connection, site.id, site.model), plan))
 
 
-def _take_inputs(connection: Connection, name: str, history: Sequence[Event] | None, dial: float | None) -> None:
-    applied = sites.applied(connection, name)
-    if dial and dial != applied.alerts_per_week:
+def _take_dial(connection: Connection, name: str, dial: float | None) -> None:
+    if dial and dial != sites.applied(connection, name).alerts_per_week:
         sites.change(connection, name, alerts_per_week=dial, trained=None)
         sites.note_applied(connection, name, alerts_per_week=dial)
-    if history is not None and (digest := sha256(repr(list(history)).encode()).hexdigest()) != applied.history:
-        journal.set_history(connection, name, history)
-        sites.change(connection, name, trained=None)
-        sites.note_applied(connection, name, history=digest)
+
+
+def _take_history(store: Store, name: str, log: Sequence[Event] | None, *, retrain: bool) -> Site:
+    with store.reading() as connection:
+        had = sites.applied(connection, name).history
+    if log is not None and (digest := sha256(repr(list(log)).encode()).hexdigest()) != had:
+        store.in_pieces(_replacing_history(store, name, log))
+        with store.writing() as connection:
+            sites.change(connection, name, **{"trained": None} if retrain else {})
+            sites.note_applied(connection, name, history=digest)
+    with store.reading() as connection:
+        return sites.get(connection, name)
+
+
+def _replacing_history(store: Store, name: str, log: Sequence[Event]) -> Iterator[None]:
+    """The newest part goes in first. If this is cut short, the site learns from that, and giving it again mends it."""
+    with store.writing() as connection:
+        sites.note_applied(connection, name, history=None)
+    yield from erasure.deleting(store, name, history_table.c.time)
+    for first in reversed(range(0, len(log), PIECE_ROWS)):
+        with store.writing(derived=True) as connection:
+            journal.add_history(connection, name, log[first : first + PIECE_ROWS], first)
+        yield
 
 
 def _hear_alarms_at_once(connection: Connection, site: Site) -> None:

@@ -18,6 +18,10 @@ from services.runtime.clock import SYSTEM_CLOCK, Clock
 
 BUSY_SECONDS = 8
 """How long a writer waits for its turn at SQLite. A transaction takes milliseconds, unless its process is frozen."""
+PIECE_ROWS = 2000
+"""Of a long log, as many as one transaction adds or deletes. It then takes about ten milliseconds."""
+PAUSE_SECONDS = 0.002
+"""Between pieces, so that a writer that waits for SQLite gets its turn."""
 MIGRATION_LOCK = 0x48414C4C
 """PostgreSQL's advisory lock that lets services start, and so migrate, in any order."""
 
@@ -104,6 +108,11 @@ class Store:
             elif derived:
                 connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
             yield connection
+
+    def in_pieces(self, work: Iterator[None]) -> None:
+        """Do work that yields between its transactions. Ingest would wait, with all its sites, for one long one."""
+        for _ in work:
+            self.clock.sleep(PAUSE_SECONDS)
 
     @contextmanager
     def _turn_to_write(self) -> Iterator[None]:

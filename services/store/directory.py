@@ -15,6 +15,8 @@ from services.store.sites import Site
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 2.0
+POLLED_PER_SECOND = 1000
+"""With more sites the polls grow further apart, so that they cost no more. Most changes come with a `hint` anyway."""
 OPENING_SECONDS = 0.005
 """How long one `refresh` spends opening sites, so that a thousand new ones don't hold up those already running."""
 
@@ -62,22 +64,22 @@ class Directory(Generic[Held]):
             self._load(site)
         return self.held.get(site)
 
-    def refresh(self) -> bool:
-        """Catch up with the store. Returns whether it polled."""
-        if polling := self._polling.due:
+    def refresh(self) -> None:
+        """Catch up with the store."""
+        if self._polling.due:
             self._poll()
         enough = Timer(self._store.clock, OPENING_SECONDS, started=True)
         while self._stale and not enough.due:
             self._load(next(iter(self._stale)))
-        return polling
 
     def _poll(self) -> None:
         with self._store.reading() as connection:
-            if (digest := sites.digest(connection)) != self._digest:
+            count, digest = sites.digest(connection)
+            if digest != self._digest:
                 current = sites.revisions(connection)
                 self._stale.update(site for site, _ in current.items() ^ self._seen.items() if self._owns(site))
         self._polled, self._digest = True, digest
-        self._polling.start()
+        self._polling.start(max(POLL_SECONDS, count / POLLED_PER_SECOND))
 
     def _load(self, name: str) -> None:
         self._stale.discard(name)

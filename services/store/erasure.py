@@ -1,30 +1,28 @@
 """Forgetting: a site's old readings, or all of a site so that nothing of it can be read back."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
+from typing import Any
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import Column, ColumnElement, delete, func, select, update
 
 from hallwatch.units import DAY
 from services.bus.topics import replay_site
+from services.runtime.clock import Timer
 from services.store import accounts, audit, checkpoints, schema, sites
-from services.store.database import Store
+from services.store.database import BUSY_SECONDS, PIECE_ROWS, Store
 from services.store.questions import questions
 from services.store.schema import activities, alert_changes, alerts, history, journal, summaries, verdicts
 
-FLUSH_ATTEMPTS = 3
-"""Each waits `BUSY_SECONDS` for readers to finish."""
-PIECE_ROWS = 2000
-"""Deleted in one transaction, which then takes about ten milliseconds."""
-PAUSE_SECONDS = 0.002
-"""Between pieces, so that a writer that waits for SQLite gets its turn."""
+FLUSH_SECONDS = 3 * BUSY_SECONDS
+"""How long readers may keep SQLite's old pages from being wiped."""
 
 
 def erase(store: Store, names: Collection[str], by: str = accounts.OWNER.name) -> bool:
     """Delete the sites and what the audit log says of them. False if a reader kept old pages from being wiped."""
     log = audit.audit
     for name in names:
-        _shorten(store, name)
+        store.in_pieces(shortening(store, name))
     with store.writing() as connection:
         for name in names:
             sites.remove(connection, name)
@@ -40,21 +38,35 @@ def erase(store: Store, names: Collection[str], by: str = accounts.OWNER.name) -
         if connection.dialect.name != "sqlite":
             connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM")
             return True
-        checkpoint = "PRAGMA wal_checkpoint(TRUNCATE)"
-        return any(not connection.exec_driver_sql(checkpoint).one().busy for _ in range(FLUSH_ATTEMPTS))
+        connection.detach()  # Its setting must not outlive this.
+        connection.exec_driver_sql("PRAGMA busy_timeout=10")  # Writers wait for as long as we wait for readers.
+        patience = Timer(store.clock, FLUSH_SECONDS, started=True)
+        while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy:
+            if patience.due:
+                return False
+            store.clock.sleep(0.1)
+        return True
 
 
-def _shorten(store: Store, site: str) -> None:
-    """A long log goes a piece at a time, oldest first: ingest would wait, with all its sites, for one long deletion."""
+def shortening(store: Store, site: str) -> Iterator[None]:
+    """Pieces of work that leave too little of a site's log for its removal to take long."""
     for order in (history.c.time, journal.c.seq, verdicts.c.seq, activities.c.time):
-        theirs = order.table.c.site == site
-        edge = select(order).where(theirs).order_by(order).offset(PIECE_ROWS).limit(1)
-        deleted = True
-        while deleted:
-            with store.writing(derived=True) as connection:
-                piece = delete(order.table).where(theirs, order < edge.correlate(None).scalar_subquery())
-                deleted = bool(connection.execute(piece).rowcount)
-            store.clock.sleep(deleted * PAUSE_SECONDS)
+        yield from deleting(store, site, order, last=False)
+
+
+def deleting(
+    store: Store, site: str, order: Column[Any], *conditions: ColumnElement[bool], last: bool = True
+) -> Iterator[None]:
+    """Pieces of work that delete a site's rows, oldest first. The `last` takes those that are too few to fill one."""
+    chosen = order.table.c.site == site, *conditions
+    edge = select(order).where(*chosen).order_by(order).offset(PIECE_ROWS - 1).limit(1)
+    while True:
+        with store.writing(derived=True) as connection:
+            if (end := connection.scalar(edge)) is not None or last:
+                connection.execute(delete(order.table).where(*chosen, *() if end is None else (order <= end,)))
+        if end is None:
+            return
+        yield
 
 
 REBUILD_ENTRIES = 1000
@@ -66,17 +78,18 @@ HISTORY_SECONDS = 60 * DAY
 def prune(store: Store, site: str, *, now: float, days: float) -> None:
     """Open alerts stay, and whatever a restarted monitor would need. A replay site keeps everything."""
     before = now - days * DAY
-    with store.writing() as connection:
+    with store.reading() as connection:
         if not connection.scalar(select(schema.sites.c.live).where(schema.sites.c.id == site)):
             return
         began = connection.scalar(select(func.min(journal.c.time)).where(journal.c.site == site))
         outgrown = began is not None and began < max(before, now - HISTORY_SECONDS)
         snapshot = checkpoints.load(connection, site, "monitor")
-        judged = (snapshot.seq if snapshot else 0) - REBUILD_ENTRIES
-        connection.execute(
-            delete(journal).where(journal.c.site == site, journal.c.time < before, journal.c.seq < judged)
-        )
-        for table in (verdicts, activities, questions, *[history] * outgrown):
+    judged = (snapshot.seq if snapshot else 0) - REBUILD_ENTRIES
+    store.in_pieces(deleting(store, site, journal.c.time, journal.c.time < before, journal.c.seq < judged))
+    if outgrown:
+        store.in_pieces(deleting(store, site, history.c.time, history.c.time < before))
+    with store.writing() as connection:
+        for table in (verdicts, activities, questions):
             connection.execute(delete(table).where(table.c.site == site, table.c.time < before))
         log = audit.audit.c  # The entries that name no site go with any site's.
         theirs = log.site_id.in_((site, replay_site(site))) | log.site_id.is_(None)

@@ -5,7 +5,7 @@ from functools import cache
 from math import inf
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Insert, Table, delete, func, select
+from sqlalchemy import Connection, Insert, Table, func, select
 
 from hallwatch.events import Event, Span
 from hallwatch.messages.aadp import Order, Step
@@ -93,11 +93,9 @@ def receipts(connection: Connection, site: str, *, after: int) -> list[str]:
     return [receipt for receipt in connection.scalars(query) if receipt]
 
 
-def set_history(connection: Connection, site: str, log: Sequence[Event]) -> None:
-    """Give a site a log from before it was watched. The miner learns from it; it raises no alerts."""
-    connection.execute(delete(history).where(history.c.site == site))
-    if log:
-        entries = [{"site": site, "position": position, **event._asdict()} for position, event in enumerate(log)]
+def add_history(connection: Connection, site: str, log: Sequence[Event], first: int = 0) -> None:
+    """Part of a log from before the site was watched, from its event number `first` on. It raises no alerts."""
+    if entries := [{"site": site, "position": at, **event._asdict()} for at, event in enumerate(log, first)]:
         connection.execute(history.insert(), entries)
 
 

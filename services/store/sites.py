@@ -121,10 +121,12 @@ def revisions(connection: Connection) -> dict[str, tuple[str, int]]:
     return {site: (run, revision) for site, run, revision in connection.execute(_REVISIONS)}
 
 
-def digest(connection: Connection) -> str:
-    """Changes whenever `revisions` does. The database works it out, so thousands of sites cost us one row."""
+def digest(connection: Connection) -> tuple[int, str]:
+    """The number of sites, and a text that changes whenever `revisions` does. Thousands of sites cost us one row."""
     every = func.aggregate_strings(sites.c.run + cast(sites.c.revision, Text), " ")
-    return str(connection.scalar(select(func.md5(every) if connection.dialect.name == "postgresql" else every)))
+    query = select(func.count(), func.md5(every) if connection.dialect.name == "postgresql" else every)
+    count, text = connection.execute(query).one()
+    return count, str(text)
 
 
 def still_there(connection: Connection, runs: Iterable[tuple[str, str]]) -> set[str]:

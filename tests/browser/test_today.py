@@ -22,7 +22,7 @@ def ask_the_days_questions(page, rig, model, events, day, screen):
     now = Day(day, model.floorplan.zone).instant(19 * 60)
     rig.add_site("mum", model=model, name="Mum")
     with rig.store.writing() as connection:
-        journal.set_history(connection, "mum", [event for event in events if event.time <= now])
+        journal.add_history(connection, "mum", [event for event in events if event.time <= now])
     page.on("request", lambda it: it.url.endswith("/sites/mum") and rig.report("mum", clock=now))
     rig.report("mum", clock=now)
     page.set_viewport_size({"width": 390, "height": 844})

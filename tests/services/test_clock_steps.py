@@ -110,7 +110,7 @@ def test_nothing_is_deleted_by_a_date_that_has_just_jumped(fallen, home, seen_by
             return len(journal.past_events(connection, "home"))
 
     with fallen.store.writing() as connection:
-        journal.set_history(connection, "home", [event._replace(time=fallen.clock.wall()) for event in home.past[:9]])
+        journal.add_history(connection, "home", [event._replace(time=fallen.clock.wall()) for event in home.past[:9]])
         assert sites.get(connection, "home").live
     fallen.clock.step(YEARS)
     if seen_by_ingest != "running":

@@ -16,6 +16,7 @@ from services.gateway.access import Person, SeenSite, TendedSite
 from services.gateway.backtest_job import EVENTS, LOG, MODEL, BacktestRequest
 from services.gateway.deployment import Body, Here
 from services.gateway.uploads import Upload, UploadView
+from services.sites.changes import make_way
 from services.store import audit, sites
 
 router = APIRouter(prefix="/api/sites/{site}/upload", tags=["uploads"])
@@ -92,6 +93,7 @@ def replay_upload(here: Here, found: TendedSite, person: Person, wish: ReplayReq
     if model is None:
         raise HTTPException(409, f"the {wish.model} has no model that fits this log")
     plan = model.floorplan.model_copy(update={"name": found.floorplan.name or found.id})
+    make_way(here.store, topics.replay_site(found.id))
     with here.store.writing() as connection:
         twin = sites.add(connection, topics.replay_site(found.id), plan, live=False, model=model)
         audit.record(connection, person.name, "replay", found.id, upload.view.name)

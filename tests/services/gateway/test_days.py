@@ -80,7 +80,7 @@ def test_the_timeline_routines_and_summaries_of_a_learned_home_are_served(rig):
     home = simulated_home()
     rig.add_site("flat", model=home.model)
     with rig.store.writing() as connection:
-        journal.set_history(connection, "flat", home.past)
+        journal.add_history(connection, "flat", home.past)
         for number in (7, 8):
             observations.add_summary(connection, "flat", DailySummary(day=date(2025, 1, number), text="As usual."))
     days = rig.owner.get("/api/sites/flat/timeline", params={"until": "2025-01-09", "days": 2}).json()

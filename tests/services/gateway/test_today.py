@@ -8,7 +8,7 @@ import pytest
 from hallwatch.days import Day
 from hallwatch.logs.writing import write_events
 from hallwatch.training import train
-from services.store import journal
+from services.store import journal, schema
 from tests.hallwatch.routines.days import PLAN, days, on
 from tests.services.gateway.rig import an_alert
 
@@ -21,7 +21,7 @@ def flat_at(rig, minutes, **plan):
     now = Day(on(11), PLAN.zone).instant(minutes)
     rig.add_site("flat", model=MODEL.under(PLAN.model_copy(update=plan)))
     with rig.store.writing() as connection:
-        journal.set_history(connection, "flat", [event for event in PAST if event.time <= now])
+        journal.add_history(connection, "flat", [event for event in PAST if event.time <= now])
     rig.report("flat", clock=now)
 
 
@@ -46,7 +46,8 @@ def test_before_they_are_up_and_while_they_are_out_it_says_so(rig):
     flat_at(rig, 6 * 60)
     assert answers(rig)["up"][0] == "Not up yet"
     with rig.store.writing() as connection:
-        journal.set_history(connection, "flat", PAST)
+        connection.execute(schema.history.delete())
+        journal.add_history(connection, "flat", PAST)
     rig.report("flat", clock=Day(on(11), PLAN.zone).instant(15 * 60))
     told = answers(rig)
     assert told["out"][0].startswith("Out since 14:0")

@@ -16,7 +16,7 @@ from services.bus.mqtt import MqttBus
 from services.cli.commands.site import command
 from services.sites.broker_cleanup import retained
 from services.sites.changes import enrol
-from services.store import audit, journal, revisions, sites
+from services.store import audit, journal, revisions, schema, sites
 from services.store.database import Store
 from tests.mesh import running_mesh, status, until
 from tests.services.gateway.rig import running_gateway
@@ -97,7 +97,7 @@ def test_settings_from_the_page_outlive_a_restart_with_a_model_that_they_contrad
 def test_a_history_that_was_pruned_is_not_brought_back_by_a_restart(rig, home):
     enrol(rig.store, home.model.floorplan, history=home.past[:9])
     with rig.store.writing() as connection:
-        journal.set_history(connection, "home", [])
+        connection.execute(schema.history.delete())
     enrol(rig.store, home.model.floorplan, history=home.past[:9])
     with rig.store.reading() as connection:
         assert journal.past_events(connection, "home") == []

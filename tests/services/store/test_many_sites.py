@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, closing
 from itertools import pairwise
+from unittest.mock import Mock
 
 import pytest
 from sqlalchemy import event, func, select, text
@@ -9,15 +10,17 @@ from sqlalchemy import event, func, select, text
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
 from hallwatch.messages.aadp import Step
+from hallwatch.units import DAY
 from services.runtime.share import Share
-from services.store import erasure, journal, schema, sites
-from services.store.database import Store
-from services.store.directory import POLL_SECONDS, Directory
+from services.sites.changes import enrol
+from services.store import checkpoints, erasure, journal, schema, sites
+from services.store.database import PIECE_ROWS, Store
+from services.store.directory import POLL_SECONDS, POLLED_PER_SECOND, Directory
 from tests.clock import FakeClock
 from tests.databases import postgres_server
 
 PLAN = Floorplan(sensors=["hall"])
-LONG = 5 * erasure.PIECE_ROWS
+LONG = 5 * PIECE_ROWS
 LOG = [Event(float(second), "hall", "ON") for second in range(LONG)]
 STEPS = [Step(seq, float(seq), "hall", "ON") for seq in range(1, LONG)]
 
@@ -51,21 +54,93 @@ def test_an_idle_worker_reads_no_list_of_sites_and_still_sees_every_change(store
     assert after(lambda connection: sites.remove(connection, ours)) is None
 
 
+def test_a_worker_polls_no_more_rows_a_second_however_many_sites_the_others_hold(store, monkeypatch):
+    for count in (10_000, 100_000):
+        monkeypatch.setattr(sites, "digest", digest := Mock(return_value=(count, "")))
+        directory = Directory(store, Share(1, 2).owns, lambda site, _: site, lambda *_: None)
+        for _ in range(300):
+            directory.refresh()
+            store.clock.advance(1)
+        assert 0 < digest.call_count * count <= 300 * POLLED_PER_SECOND
+
+
+def rows(connection):
+    return sum(connection.scalar(select(func.count()).select_from(it)) for it in (schema.history, schema.journal))
+
+
+def rows_after_each_commit(store):
+    with store.reading() as connection:
+        counts = [rows(connection)]
+    event.listen(store.engine, "commit", lambda connection: counts.append(rows(connection)))
+    return counts
+
+
+def largest_step(counts):
+    return max(abs(before - now) for before, now in pairwise(counts))
+
+
+def test_a_long_history_is_added_and_replaced_a_piece_at_a_time(store):
+    counts = rows_after_each_commit(store)
+    for log in (LOG, LOG[7:], LOG[:1]):
+        assert enrol(store, PLAN, history=log).trained is None
+        with store.reading() as connection:
+            assert journal.past_events(connection, "home") == log
+    assert largest_step(counts) <= PIECE_ROWS
+
+
+def test_a_history_that_was_cut_short_has_its_newest_part_and_is_mended_by_giving_it_again(store, monkeypatch):
+    enrol(store, PLAN, history=LOG)
+    add = journal.add_history
+
+    def add_once(*arguments):
+        monkeypatch.setattr(journal, "add_history", None)
+        add(*arguments)
+
+    monkeypatch.setattr(journal, "add_history", add_once)
+    with pytest.raises(TypeError):
+        enrol(store, PLAN, history=LOG[PIECE_ROWS:])
+    with store.reading() as connection:
+        assert journal.past_events(connection, "home") == LOG[-PIECE_ROWS:]
+    monkeypatch.undo()
+    enrol(store, PLAN, history=LOG)
+    with store.reading() as connection:
+        assert journal.past_events(connection, "home") == LOG
+
+
+def test_a_replay_site_is_emptied_a_piece_at_a_time_for_the_next_replay(store):
+    first = enrol(store, PLAN, live=False)
+    with store.writing() as connection:
+        journal.append(connection, journal.rows("home", STEPS, {}))
+    counts = rows_after_each_commit(store)
+    enrol(store, PLAN, live=False, run=first.run)
+    assert counts[-1] == len(STEPS)
+    enrol(store, PLAN, live=False)
+    assert counts[-1] == 0
+    assert largest_step(counts) <= PIECE_ROWS
+
+
+def test_what_has_outlived_its_retention_goes_a_piece_at_a_time(store):
+    enrol(store, PLAN, history=LOG)
+    with store.writing() as connection:
+        journal.append(connection, journal.rows("home", STEPS, {}))
+        checkpoints.save(connection, [checkpoints.Checkpoint("home", "monitor", 2 * LONG, "", "")])
+    counts = rows_after_each_commit(store)
+    erasure.prune(store, "home", now=LONG - 10 + DAY, days=1)
+    assert counts[-1] == 20
+    assert largest_step(counts) <= PIECE_ROWS
+
+
 def test_a_long_log_is_erased_a_piece_at_a_time_and_another_sites_is_kept(store):
     with store.writing() as connection:
         for name in ("gone", "kept"):
             sites.add(connection, name, PLAN)
-            journal.set_history(connection, name, LOG)
+            journal.add_history(connection, name, LOG)
             journal.append(connection, journal.rows(name, STEPS, {}))
 
-    def rows(connection):
-        return sum(connection.scalar(select(func.count()).select_from(it)) for it in (schema.history, schema.journal))
-
-    left = [2 * (len(LOG) + len(STEPS))]
-    event.listen(store.engine, "commit", lambda connection: left.append(rows(connection)))
+    left = rows_after_each_commit(store)
     erasure.erase(store, ["gone"])
     assert left[-1] == len(LOG) + len(STEPS)
-    assert max(before - now for before, now in pairwise(left)) <= 2 * erasure.PIECE_ROWS
+    assert largest_step(left) <= 2 * PIECE_ROWS
 
 
 @pytest.mark.postgres
@@ -76,7 +151,7 @@ def test_on_postgresql_ingest_commits_while_long_logs_are_being_added():
         with store.writing() as adding:
             sites.add(adding, "new", PLAN)
             for name in ("new", "old"):
-                journal.set_history(adding, name, LOG)
+                journal.add_history(adding, name, LOG)
                 sites.change(adding, name, trained=None)
             with store.writing() as ingest:
                 ingest.execute(text("SET LOCAL lock_timeout = '1ms'"))
