@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, TypeAdapter, ValidationError
 
 from hallwatch.activity.model import ActivityModel
 from hallwatch.detectors import format_1
@@ -43,21 +43,15 @@ class Model(BaseModel):
     stated: Floorplan | None = None
     """In a model of no readings, whose blanks are only guesses: the floorplan as the user wrote it."""
 
-    @model_validator(mode="before")
     @classmethod
-    def _upgrade(cls, stored: object) -> object:
-        if not isinstance(stored, dict) or stored.get("format") != 1:
-            return stored
+    def parse(cls, text: str | bytes) -> "Model":
+        """From JSON of any released format. Raises `ValidationError`."""
         try:
-            chosen = stored.get("chosen_detectors")
-            chosen = chosen and sorted({"no_movement" if name in format_1.MERGED else name for name in chosen})
-            return stored | {
-                "format": 2,
-                "detectors": format_1.upgrade(stored["detectors"]),
-                "chosen_detectors": chosen,
-            }
-        except (KeyError, TypeError, AttributeError):
-            raise ValueError("its detectors are damaged") from None
+            return cls.model_validate_json(text)
+        except ValidationError as error:
+            if not any(fault["loc"] == ("format",) and fault["input"] == 1 for fault in error.errors()):
+                raise
+        return TypeAdapter[Model](Annotated[Model, BeforeValidator(_from_format_1)]).validate_json(text)
 
     @cached_property
     def version(self) -> str:
@@ -79,6 +73,15 @@ class Model(BaseModel):
             file.write(self.model_dump_json().encode())
 
 
+def _from_format_1(stored: dict[str, Any]) -> object:
+    try:
+        chosen = stored.get("chosen_detectors")
+        chosen = chosen and sorted({"no_movement" if name in format_1.MERGED else name for name in chosen})
+        return stored | {"format": 2, "detectors": format_1.upgrade(stored["detectors"]), "chosen_detectors": chosen}
+    except (KeyError, TypeError, AttributeError):
+        raise ValueError("its detectors are damaged") from None
+
+
 def load_model(path: Path | str, *, detectors: Iterable[type[AnyDetector]] = (), partial: bool = False) -> Model:
     """Read a file that `Model.save` or `hallwatch train` wrote.
 
@@ -91,7 +94,7 @@ def load_model(path: Path | str, *, detectors: Iterable[type[AnyDetector]] = (),
     if file.stat().st_size > MAX_MODEL_BYTES:
         raise InputError(f"{path}: a model is at most {MAX_MODEL_BYTES // 2**20} MiB")
     try:
-        model = Model.model_validate_json(file.read_bytes())
+        model = Model.parse(file.read_bytes())
         model.detectors.given.update((kind.name, kind) for kind in map(checked, detectors))
         if not partial:
             model.detectors.require_own()

@@ -171,7 +171,7 @@ def save_model(connection: Connection, site: str, model: Model, version: str) ->
 def model(connection: Connection, site: str, version: str) -> Model:
     body = connection.scalar(select(models.c.body).where(models.c.site == site, models.c.version == version))
     try:
-        return Model.model_validate_json(body or "")
+        return Model.parse(body or "")
     except ValidationError:
         raise DamagedModelError(f"site {site!r} has no model {version} that can be read") from None
 

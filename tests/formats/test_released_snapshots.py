@@ -19,7 +19,7 @@ SAMPLES = Path(__file__).parent
 
 def resumed(name):
     sample = json.loads(gzip.decompress((SAMPLES / "snapshots-1.json.gz").read_bytes()))[name]
-    model = Model.model_validate_json(gzip.decompress((SAMPLES / "model-1.json.gz").read_bytes()))
+    model = Model.parse(gzip.decompress((SAMPLES / "model-1.json.gz").read_bytes()))
     return Monitor(model, "home", sample["snapshot"]), sample
 
 
