@@ -5,19 +5,24 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
+from math import inf
 from pathlib import Path
 
-from sqlalchemy import Connection, Insert, Table, create_engine, event, make_url, text
+from sqlalchemy import Connection, Engine, Insert, Table, create_engine, event, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.engine.interfaces import DBAPIConnection
+from sqlalchemy.exc import ArgumentError, DBAPIError, DisconnectionError, OperationalError
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from hallwatch.errors import InputError
 from services.runtime.clock import SYSTEM_CLOCK, Clock
 
 BUSY_SECONDS = 8
 """How long a writer waits for its turn at SQLite. A transaction takes milliseconds, unless its process is frozen."""
+PING_SECONDS = 0.25
+"""Less than a restart of PostgreSQL takes."""
 PIECE_ROWS = 2000
 """Of a long log, as many as one transaction adds or deletes. It then takes about ten milliseconds."""
 PAUSE_SECONDS = 0.002
@@ -43,7 +48,7 @@ class Store:
         try:
             url = make_url(where) if "://" in str(where) else make_url("sqlite://").set(database=str(where))  # type: ignore[arg-type]
             self._sqlite = url.get_backend_name() == "sqlite"
-            self.engine = create_engine(url, pool_pre_ping=not self._sqlite, max_overflow=40)
+            self.engine = create_engine(url, pool_use_lifo=True, max_overflow=40)
         except (ArgumentError, ValueError):
             raise InputError("a database's URL looks like postgresql://user:password@host/name") from None
         except ModuleNotFoundError:
@@ -53,8 +58,20 @@ class Store:
         self.made_anew = False
         """Whether it was this object's `migrate` that made the tables."""
         self._overdue: threading.Thread | None = None
+        self._reader = self.engine if self._sqlite else self.engine.execution_options(isolation_level="AUTOCOMMIT")
         if self._sqlite:
             event.listen(self.engine, "connect", _prepare_sqlite)
+        else:
+            event.listen(self.engine, "checkout", self._ping_if_idle)
+
+    def _ping_if_idle(self, connection: DBAPIConnection, record: ConnectionPoolEntry, _proxy: object) -> None:
+        """The server may have restarted meanwhile. To ask before every use would double the cost of a query."""
+        used, record.info["used"] = record.info.get("used", inf), self.clock.elapsed()
+        try:
+            if record.info["used"] - used > PING_SECONDS:
+                self.engine.dialect.do_ping(connection)
+        except self.engine.dialect.loaded_dbapi.Error as error:
+            raise DisconnectionError from error
 
     def migrate(self) -> "Store":
         """Create the tables, or upgrade those of an earlier release."""
@@ -84,14 +101,9 @@ class Store:
         """What another process calls to open this store, with the same right to write."""
         return partial(Store, self.url)
 
-    @contextmanager
-    def reading(self) -> Iterator[Connection]:
-        with self.engine.connect() as connection:
-            try:
-                yield connection
-            except ValueError:  # A damaged row leaves its query half read, and SQLite would never write on this again.
-                connection.invalidate()
-                raise
+    def reading(self) -> AbstractContextManager[Connection]:
+        """Each statement is a transaction of its own."""
+        return _connected(self._reader)
 
     @contextmanager
     def writing(self, *, derived: bool = False) -> Iterator[Connection]:
@@ -100,7 +112,7 @@ class Store:
         What is `derived` from the journal doesn't wait for the disk: it survives a crash, and is worked out again
         after a power cut.
         """
-        with self._turn_to_write(), self.reading() as connection, connection.begin():
+        with self._turn_to_write(), _connected(self.engine) as connection, connection.begin():
             if self._sqlite:
                 driver = connection.connection.cursor()
                 driver.execute(f"PRAGMA synchronous={'NORMAL' if derived else 'FULL'}")
@@ -153,6 +165,16 @@ class Store:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+@contextmanager
+def _connected(engine: Engine) -> Iterator[Connection]:
+    with engine.connect() as connection:
+        try:
+            yield connection
+        except ValueError:  # A damaged row leaves its query half read, and SQLite would never write on this again.
+            connection.invalidate()
+            raise
 
 
 def now(connection: Connection) -> float:

@@ -36,7 +36,7 @@ def erase(store: Store, names: Collection[str], by: str = accounts.OWNER.name) -
         audit.record(connection, by, "erase a site")
     with store.reading() as connection:  # The rows' old pages are still in the file and its write-ahead log.
         if connection.dialect.name != "sqlite":
-            connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM")
+            connection.exec_driver_sql("VACUUM")
             return True
         connection.detach()  # Its setting must not outlive this.
         connection.exec_driver_sql("PRAGMA busy_timeout=10")  # Writers wait for as long as we wait for readers.

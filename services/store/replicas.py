@@ -38,7 +38,6 @@ class Presence:
         """
         self._beat += 1
         with self._store.reading() as connection:
-            connection.execution_options(isolation_level="AUTOCOMMIT")
             row = {"service": self._service, "name": self.name, "beat": self._beat}
             connection.execute(upsert(connection, replicas), row)
             ours = replicas.c.service == self._service

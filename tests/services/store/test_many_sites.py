@@ -157,3 +157,15 @@ def test_on_postgresql_ingest_commits_while_long_logs_are_being_added():
                 ingest.execute(text("SET LOCAL lock_timeout = '1ms'"))
                 assert sites.still_there(ingest, [("old", old.run)]) == {"old"}
                 journal.append(ingest, journal.rows("old", STEPS[:1], {}))
+
+
+@pytest.mark.postgres
+def test_a_connection_that_the_server_ended_while_it_was_idle_is_replaced_unnoticed():
+    with postgres_server() as url, closing(Store(url, FakeClock())) as store, closing(Store(url)) as admin:
+        with store.reading() as connection:
+            backend = connection.scalar(select(func.pg_backend_pid()))
+        with admin.reading() as connection:
+            assert connection.scalar(select(func.pg_terminate_backend(backend, 5000)))
+        store.clock.advance(1)
+        with store.reading() as connection:
+            assert connection.scalar(select(func.pg_backend_pid())) != backend
