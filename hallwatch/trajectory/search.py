@@ -8,8 +8,10 @@ This bound is worked out for all rows at once, in one big integer that gives eac
 full from the lowest bound up, until no row that is left could beat the best so far.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from typing import Any
 
 from hallwatch.messages.aadp import Membership, Route
 from hallwatch.trajectory.model import MAX_STAYS, MEMBERSHIPS, Row, TrajectorySettings, differ
@@ -20,6 +22,9 @@ FARTHEST = 1.0
 
 MAX_REMEMBERED = 256
 """Answers that an index keeps. A home's common routes fit, in about 100 KiB."""
+MAX_REMEMBERING = 1024
+"""Indexes of a process that keep answers at once. Ten thousand homes' would fill more memory than their models do."""
+_remembering: deque[dict[Any, "Match"]] = deque()
 
 _CODES = {membership: code for code, membership in enumerate(MEMBERSHIPS, 2)}
 """A row's duration at a visit, in a byte. 0 is for a row without that visit; 1 for a membership written by hand."""
@@ -67,6 +72,10 @@ class RowIndex:
                 answer = self._excuse(route) or answer
             if len(self._answers) >= MAX_REMEMBERED:
                 self._answers.clear()
+            elif not self._answers:
+                _remembering.append(self._answers)
+                if len(_remembering) > MAX_REMEMBERING:
+                    _remembering.popleft().clear()
             self._answers[key] = answer
         return answer
 

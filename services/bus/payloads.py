@@ -126,7 +126,7 @@ class Health(Payload):
     counts: dict[str, int]
     workers: int = 1
     """How many share this service's sites. Reports left behind by a larger set say another number."""
-    stuck: tuple[str, ...] = ()
+    stuck: frozenset[str] = frozenset()
     """Sites that it is failing to serve, though it is alive."""
-    behind: tuple[str, ...] = ()
+    behind: frozenset[str] = frozenset()
     """Live sites that it has not lately been up to date with."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from hashlib import blake2b
 
 from pydantic import ValidationError
 
@@ -24,9 +25,15 @@ BACKLOG_SECONDS = 5.0
 """After connecting there is no limit for this long: the broker delivers all that it queued meanwhile."""
 RECEIPTS = 2000
 """Readings remembered in order to know a repeat: twice what can be unacknowledged at once."""
+MARK_BYTES = 10
+"""A new reading is taken for a repeat less than once in 10¹⁹."""
 
 UNKNOWN_SENSORS = ""
 """All unknown sensors share one allowance, under this name."""
+
+
+def _mark(receipt: str) -> bytes:
+    return blake2b(receipt.encode(), digest_size=MARK_BYTES).digest()
 
 
 class Admission:
@@ -35,14 +42,12 @@ class Admission:
         self.backlog = Timer(clock, BACKLOG_SECONDS, started=True)
         self._site, self._muted, self._clock = site, muted, clock
         self._limit = RateLimit(clock, BURST, 1 / READINGS_PER_SECOND, "readings")
-        self._receipts: dict[str, None] = {}
+        self._receipts = bytearray()
+        """The `_mark` of each. As text they would be most of a home's memory."""
 
     def remember(self, receipts: Iterable[str]) -> None:
-        for receipt in receipts:
-            self._receipts.pop(receipt, None)
-            self._receipts[receipt] = None
-            if len(self._receipts) > RECEIPTS:
-                del self._receipts[next(iter(self._receipts))]
+        self._receipts += b"".join(map(_mark, receipts))
+        del self._receipts[: -MARK_BYTES * RECEIPTS]
 
     def admit(
         self, sensor: str, message: Message, known: Collection[str], switches: Collection[str]
@@ -59,7 +64,7 @@ class Admission:
             raise self._refusal("malformed", f"{reading.state!r} is not a state")
         name = reading.time if reading.id is None else reading.id
         receipt = f"{sensor}|{state}|{name}" if name is not None else f"{sensor}|{state}|mid {message.mid}"
-        if receipt in self._receipts and (name is not None or message.redelivered):
+        if (name is not None or message.redelivered) and _mark(receipt) in self._receipts:
             self.refused["duplicate"] += 1
             return None
         if name is None and not message.qos:

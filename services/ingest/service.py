@@ -95,7 +95,8 @@ class IngestService(Service):
             held[site].tick()
             for news in home.news() if (home := self._sources.homes.get(site)) else ():
                 self._take_news(held[site], news)
-            self._listen(held[site])
+            if held[site].state.muted:
+                self._listen(held[site])
             self._touched.add(site)
             self._reporting.add(site)
         self._commit([held[site] for site in self._touched if site in held])

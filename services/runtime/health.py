@@ -48,6 +48,7 @@ class MeshHealth:
         self._clock, self._one_look = clock, one_look
         self._broker_lost = inf if connected else -inf
         self._heard: dict[str, float] = {}
+        self._workers: dict[str, int] = {}
         self._channels: dict[str, tuple[dict[str, Any], type[BaseModel]]] = {
             "health": (self.services, Health),
             "status": (self.status, SiteStatus),
@@ -66,11 +67,15 @@ class MeshHealth:
         if not message.payload:
             latest.pop(key, None)
             self._heard.pop(message.topic, None)
-            return None
-        report = latest[key] = kind.model_validate_json(message.payload)
+            report = None
+        else:
+            report = latest[key] = kind.model_validate_json(message.payload)
         if isinstance(report, Health | SiteStatus):
             age = max(abs(self._clock.machine() - report.time), 0.0 if self._one_look else SILENT_SECONDS)
             self._heard[message.topic] = self._clock.elapsed() - (age if message.retained else 0.0)
+        if channel == "health":
+            in_turn = sorted(self.services.items(), key=lambda named: self._heard[topics.health(named[0])])
+            self._workers = {name.partition("-")[0]: health.workers for name, health in in_turn}
         return report
 
     def note_broker(self, connected: bool) -> None:
@@ -88,9 +93,7 @@ class MeshHealth:
 
     def workers(self, service: str) -> int:
         """How many share a service's sites, by the word of the last to report. None has ever reported if it is 0."""
-        theirs = (report for name, report in self.services.copy().items() if name.partition("-")[0] == service)
-        last = min(theirs, key=lambda report: self.silence(topics.health(report.service)), default=None)
-        return last.workers if last else 0
+        return self._workers.get(service, 0)
 
     def worker(self, service: str, site: str) -> str:
         return Share.of(site, self.workers(service) or 1).name(service)

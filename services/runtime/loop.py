@@ -13,7 +13,7 @@ from services.bus import topics
 from services.bus.payloads import Health
 from services.bus.wire import Bus, Message
 from services.runtime.clock import Clock, Timer
-from services.runtime.process import tend_collector
+from services.runtime.process import COLLECTOR
 from services.runtime.share import EVERY_SITE, Share
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ class Service:
                 began = self.clock.elapsed()
                 self.turn(0 if self.busy else IDLE_SECONDS)
                 crowded = self._is_crowded(began)
-                tend_collector(crowded=crowded)
+                COLLECTOR.tend(crowded=crowded)
                 if crowded and not self.busy:
                     self.clock.sleep(began + GATHER_SECONDS - self.clock.elapsed())
             self.close()
@@ -136,6 +136,6 @@ class Service:
     def _prove_alive(self) -> None:
         if self.bus.ready and self.health_report.restart_if_due():
             now, workers = self.clock.machine(), self.share.workers
-            sites = {"stuck": self.stuck(), "behind": self.behind()}
+            sites = {"stuck": frozenset(self.stuck()), "behind": frozenset(self.behind())}
             health = Health(service=self.name, time=now, counts=self.counts, workers=workers, **sites)
             self.bus.publish(self.health_topic, health, retain=True)

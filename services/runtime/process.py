@@ -5,13 +5,14 @@ import json
 import logging
 import os
 import signal
+import sys
 import threading
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from hallwatch.units import HOUR
-from services.runtime.clock import SYSTEM_CLOCK, Timer
+from services.runtime.clock import SYSTEM_CLOCK, Clock, Timer
 
 
 class _JsonLines(logging.Formatter):
@@ -72,18 +73,30 @@ def child_context() -> Any:
 
 
 SET_ASIDE_SECONDS = 3.0
-"""A full collection takes half a second with a thousand models, so what survives this long is left for an hour."""
+"""A full collection takes half a second with a thousand models, so what survives this long is set aside."""
 CROWDED_SECONDS = 0.3
 """The same for a service with many messages, which leave more to look at."""
+GROWTH = 1.25
+"""What was set aside is looked at again only once the heap has grown this much. Models leave no cycles behind."""
 
-_set_aside, _in_full = Timer(SYSTEM_CLOCK, SET_ASIDE_SECONDS), Timer(SYSTEM_CLOCK, HOUR, started=True)
+
+class Collector:
+    def __init__(self, clock: Clock) -> None:
+        self._set_aside, self._weighing = Timer(clock, SET_ASIDE_SECONDS), Timer(clock, HOUR, started=True)
+        self._blocks = 0
+        """Of the heap after the first hour, or after the last full collection."""
+
+    def tend(self, *, crowded: bool) -> None:
+        if self._set_aside.due:
+            self._set_aside.start(CROWDED_SECONDS if crowded else None)
+            if (weighing := self._weighing.restart_if_due()) and 0 < GROWTH * self._blocks < sys.getallocatedblocks():
+                gc.unfreeze()
+                self._blocks = 0
+            gc.collect()
+            gc.freeze()
+            if weighing:
+                self._blocks = self._blocks or sys.getallocatedblocks()
 
 
-def tend_collector(*, crowded: bool) -> None:
-    """Its timers are the process's, however many services call it."""
-    if _set_aside.due:
-        _set_aside.start(CROWDED_SECONDS if crowded else None)
-        if _in_full.restart_if_due():
-            gc.unfreeze()
-        gc.collect()
-        gc.freeze()
+COLLECTOR = Collector(SYSTEM_CLOCK)
+"""The process's, however many services tend it."""

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hallwatch.trajectory.model import Row, TrajectorySettings
-from hallwatch.trajectory.search import RowIndex
+from hallwatch.trajectory.search import MAX_REMEMBERING, RowIndex
 from hallwatch.trajectory.similarity import is_detour, recount
 from tests.hallwatch.trajectory.routes import DEFAULTS, plain_unsimilarity, route, routes, tables_of, verdicts_on
 
@@ -15,6 +15,15 @@ any_settings = st.builds(
 )
 any_rows = st.lists(st.builds(lambda r, ahead: Row(r, len(r) + ahead, 2), routes(), st.integers(0, 9)), max_size=20)
 LONG = "a b c d e f g h i j"
+
+
+def test_only_so_many_indexes_remember_answers_and_the_others_work_them_out_again():
+    walked = route("a b c")
+    indexes = [RowIndex([Row(walked, 3, 2)], DEFAULTS) for _ in range(MAX_REMEMBERING + 1)]
+    answers = [index.match(walked) for index in indexes]
+    assert indexes[-1].match(walked) is answers[-1]
+    again = indexes[0].match(walked)
+    assert again == answers[0] and again is not answers[0]
 
 
 @settings(max_examples=150)
