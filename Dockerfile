@@ -7,16 +7,21 @@ FROM ${BASE} AS python
 ENV PYTHONPATH=/opt/hallwatch:/opt/libraries PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends ca-certificates python3 tzdata \
- && apt-get clean && rm -rf /var/lib/apt/lists/* \
+ && apt-get clean && rm -rf /var/lib/apt/lists/* /var/cache/debconf/*-old /usr/share/zoneinfo/right \
+ && find /usr/share/doc /usr/share/man -type f -not -name copyright -delete \
  && useradd --uid 10001 --user-group --no-create-home --home-dir /tmp hallwatch \
  && install --directory --owner hallwatch --group hallwatch --mode 700 /login
 
 FROM python AS pip
 RUN apt-get update && apt-get install --yes --no-install-recommends python3-pip && apt-get clean
 
+# Libraries are kept as bytecode alone, without their docstrings, which every container would hold in memory.
 FROM pip AS agent-libraries
 COPY requirements-agent.txt /
-RUN pip install --no-cache-dir --no-deps --only-binary :all: --target /opt/libraries -r /requirements-agent.txt
+RUN pip install --no-cache-dir --no-deps --no-compile --only-binary :all: --target /opt/libraries \
+      -r /requirements-agent.txt \
+ && python3 -OO -X no_debug_ranges -m compileall -q -b /opt/libraries \
+ && find /opt/libraries -name '*.py' -delete
 
 FROM pip AS code
 COPY . /source
@@ -34,17 +39,21 @@ COPY --from=code /opt/agent /opt/hallwatch
 FROM pip AS libraries
 RUN apt-get install --yes --no-install-recommends binutils
 COPY requirements.txt /
-# Symbols, tests and what only a compiler reads are left out. Libraries are kept as bytecode alone, except for those that
-# find their parts by listing source files. What a wheel bundles in `.libs` has been patched, and `strip` would break it.
+# Symbols, tests and what only a compiler reads are left out. So are optional parts: RapidFuzz's second build, Pygments'
+# lexers, and the `httpx` command, which its library would load. Alembic and Apprise find their parts by listing source
+# files, so theirs stay, empty. What a wheel bundles in `.libs` has been patched, and `strip` would break it.
 RUN pip install --no-cache-dir --no-deps --no-compile --only-binary :all: --target /opt/libraries -r /requirements.txt \
  && cd /opt/libraries \
- && rm -rf bin \
+ && rm -rf bin httpx/_main.py numpy/_core/_simd.*.so pygments/lexers/[a-z]*.py pygments/lexers/_*_builtins.py \
+ && find rapidfuzz -name '*_x86_64_v3.*.so' -delete \
  && find numpy scipy sklearn -name tests -prune -exec rm -rf {} + \
+ && rm -rf sqlalchemy/testing alembic/testing joblib/test \
  && find . -name '*.so' -not -path '*.libs/*' -exec strip --strip-unneeded {} + \
  && find . -type f -regextype egrep -regex '.*\.(pyi|pyx|pxd|pxi|tp|h|c|cpp|a|po)' -delete \
- && python3 -m compileall -q -j 0 alembic apprise \
+ && python3 -X no_debug_ranges -m compileall -q --invalidation-mode unchecked-hash alembic apprise \
+ && find alembic apprise -name '*.py' -exec truncate --size 0 {} + \
  && find . -name '*.py' -not -path './alembic/*' -not -path './apprise/*' >/sources \
- && xargs -P 2 python3 -m compileall -q -b </sources \
+ && xargs -P 2 python3 -OO -X no_debug_ranges -m compileall -q -b </sources \
  && xargs rm </sources \
  && hardlink --ignore-time --quiet .
 

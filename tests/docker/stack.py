@@ -102,3 +102,17 @@ def peak_mib(stack, service):
     """The most that the container's Python process has had resident."""
     script = "grep -l '^Name:.python' /proc/[0-9]*/status | xargs grep -h VmHWM"
     return int(run("docker", "exec", stack.container(service), "sh", "-c", script).stdout.split()[1]) / 1024
+
+
+def memory_mib(stack):
+    """By service: what `docker stats` counts, and the part of that which is no cache of files."""
+    script = "cd /sys/fs/cgroup; cat memory.current memory.stat || cat memory/memory.usage_in_bytes memory/memory.stat"
+    names = {stack.container(service): service for service in stack.inspect()}
+    listed = run("docker", "stats", "--no-stream", "--format", "{{.Name}} {{.MemUsage}}", *names).stdout
+    found = {}
+    for name, shown, *_ in map(str.split, listed.splitlines()):
+        total, *lines = run("docker", "exec", name, "sh", "-c", script).stdout.splitlines()
+        counts = {key: int(value) for key, value in map(str.split, lines)}
+        own = int(total) - counts["active_file"] - counts["inactive_file"]
+        found[names[name]] = float(shown.removesuffix("MiB")), own / 2**20
+    return found
