@@ -7,18 +7,24 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import cycle, islice
+from typing import Any
 
 from benchmarks import estate
+from benchmarks.deployment import Deployment
 from benchmarks.homes import repeated
 from services.bus import topics
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.runtime.replay import Replay
+from services.sites import changes
+from services.store.database import Store
 
 BEAT_SECONDS = 0.01
 LONGEST_SECONDS = 60
 REPLAYED_FORTNIGHTS = 150
 """More than the mesh can judge in that time."""
+HISTORY_FORTNIGHTS = 80
+"""About half a million readings."""
 
 Window = tuple[float, float]
 
@@ -49,12 +55,23 @@ def _replay(bus: MqttBus, site: str, window: Window) -> None:
     raise RuntimeError("the replay ended too soon")
 
 
-FLOODS: dict[str, tuple[str, Callable[[MqttBus, str, Window], None]]] = {
+def _come_and_go(store: Store, site: str, window: Window) -> None:
+    events = repeated(estate.readings(0, 13.5), HISTORY_FORTNIGHTS)
+    plan = estate.PLAN.model_copy(update={"site": f"{site}-twin"})
+    time.sleep(max(0.0, window[0] - time.time()))
+    while (began := time.time()) < window[1]:
+        changes.enrol(store, plan, history=events)
+        changes.remove(store, plan.site)
+        print(f"a site with {len(events):,} readings came and went in {time.time() - began:.0f} s", flush=True)
+
+
+FLOODS: dict[str, tuple[str | None, Callable[[Any, str, Window], None]]] = {
     "sends 5,000 readings a second": ("gateway", partial(_babble, 5000, "ON")),
     "sends 100 messages of 1 MiB a second": ("gateway", partial(_babble, 100, "x" * 2**20)),
     "replays a log at full speed": ("operator", _replay),
+    "is added with a long log, and removed": (None, _come_and_go),
 }
-"""Each with the login that it uses."""
+"""Each with the login that it uses, or None for the database."""
 
 
 def schedule(start: float, seconds: float) -> dict[str, Window]:
@@ -65,10 +82,11 @@ def schedule(start: float, seconds: float) -> dict[str, Window]:
 
 
 @contextmanager
-def flooding(login: Callable[[str], Address], site: str, windows: dict[str, Window]) -> Iterator[None]:
+def flooding(mesh: Deployment, site: str, windows: dict[str, Window]) -> Iterator[None]:
     spawn = multiprocessing.get_context("spawn")
+    ways = {name: mesh.broker.service(login) if login else mesh.store.url for name, (login, _) in FLOODS.items()}
     processes = [
-        spawn.Process(target=_flood, args=(name, login(FLOODS[name][0]), site, window), daemon=True)
+        spawn.Process(target=_flood, args=(name, ways[name], site, window), daemon=True)
         for name, window in windows.items()
     ]
     for process in processes:
@@ -80,6 +98,6 @@ def flooding(login: Callable[[str], Address], site: str, windows: dict[str, Wind
             raise RuntimeError("a flood failed")
 
 
-def _flood(name: str, login: Address, site: str, window: Window) -> None:
-    with closing(MqttBus(login).connect()) as bus:
-        FLOODS[name][1](bus, site, window)
+def _flood(name: str, way: Address | str, site: str, window: Window) -> None:
+    with closing(Store(way) if isinstance(way, str) else MqttBus(way).connect()) as opened:
+        FLOODS[name][1](opened, site, window)

@@ -62,7 +62,7 @@ class Load:
         with (
             closing(self._mesh.bus("gateway")) as devices,
             closing(self._mesh.bus()) as phone,
-            flooding(self._mesh.broker.service, self._flooder or "", self.floods),
+            flooding(self._mesh, self._flooder or "", self.floods),
         ):
             phone.subscribe(topics.alerts(topics.ANY, topics.ANY), qos=1)
             self._listen(phone, start)

@@ -93,15 +93,6 @@ def process_of(part):
     raise LookupError(name)
 
 
-def others_cpu():
-    """Seconds of CPU that the machine has spent, less those of this PID namespace."""
-    machine, ours = psutil.cpu_times(), 0.0
-    for process in psutil.process_iter():
-        with suppress(psutil.NoSuchProcess):
-            ours += sum(process.cpu_times()[:4])
-    return machine.user + machine.nice + machine.system + machine.steal - ours
-
-
 class Drill:
     def __init__(self, residents, phone):
         self.residents, self.phone, self.faults = residents, phone, []
@@ -118,14 +109,13 @@ class Drill:
     def fault(self, name):
         for _ in range(FALLS_PER_FAULT):
             self.residents.fall(next(self._upright))
-        began, before = time.time(), others_cpu()
+        began = time.time()
         yield
         self.until_watched()
         ended, signs = time.time(), self.residents.signs
         moments = {part: [began, *(at for at in signs[part] if at > began)] for part in self._parts()}
         gap, part = max((later - earlier, part) for part in moments for earlier, later in pairwise(moments[part]))
-        taken = max(0.0, others_cpu() - before) / (ended - began) / psutil.cpu_count()
-        self.faults.append({"name": name, "gap": gap, "part": part, "taken": taken, "seconds": ended - began})
+        self.faults.append({"name": name, "gap": gap, "part": part, "seconds": ended - began})
         print(self.faults[-1], flush=True)
 
     def told(self):

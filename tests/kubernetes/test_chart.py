@@ -89,10 +89,9 @@ def test_each_fall_raises_one_alert_when_it_was_due_and_nothing_is_delivered_twi
 
 
 def test_every_home_and_share_is_watched_again_within_20_seconds(report):
-    """The part of the CPUs that other programs took meanwhile is not counted. On a quiet machine that is nothing."""
     for fault in report["faults"]:
-        print("{name}: {gap:.1f} s at {part}, while other programs took {taken:.0%} of the CPUs".format(**fault))
-    assert all(fault["gap"] * (1 - fault["taken"]) <= WATCHED_AGAIN_SECONDS for fault in report["faults"])
+        print("{name}: {gap:.1f} s at {part}, in a fault of {seconds:.0f} s".format(**fault))
+    assert all(fault["gap"] <= WATCHED_AGAIN_SECONDS for fault in report["faults"])
 
 
 def rendered(*settings):
