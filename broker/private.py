@@ -17,11 +17,14 @@ from hallwatch.files import write_privately
 from services.bus.address import Address
 from services.bus.mqtt import MqttBus
 from services.bus.topics import REPLAY_SUFFIX
+from services.runtime.clock import Timer
 from services.store.database import Store
 
 log = logging.getLogger(__name__)
 
 SYNC_SECONDS = 1.0
+SITES_PER_SECOND = 300
+"""A reload stops Mosquitto for over a second at 10,000 sites. So the more there are, the longer the next one waits."""
 START_SECONDS = 30.0
 """Mosquitto starts in milliseconds; this allows for a large file of sessions on a busy machine."""
 _LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -94,14 +97,17 @@ class PrivateBroker:
     def run(self, stop: threading.Event, removed: Callable[[set[str]], object] = lambda _: None) -> None:
         """After `start`: follow the store, and start Mosquitto again if it dies, until `stop` is set."""
         assert self._roll
-        known = self._roll.runs
+        known, rest = self._roll, Timer(self._store.clock, 0)
         while not stop.wait(SYNC_SECONDS):
             try:
                 self._revive()
-                self.sync()
-                if gone := known.keys() - self._roll.runs.keys():
+                if rest.due:
+                    self.sync()
+                if self._roll is not known:
+                    rest.start(len(self._roll.runs) / SITES_PER_SECOND)
+                if gone := known.runs.keys() - self._roll.runs.keys():
                     removed(gone)
-                known = self._roll.runs
+                known = self._roll
             except (InputError, OSError, SQLAlchemyError) as error:
                 log.error("broker: %s", error)
 

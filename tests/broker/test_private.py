@@ -8,16 +8,19 @@ import threading
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from broker.mosquitto import find_mosquitto
-from broker.private import PrivateBroker
+from broker.private import SITES_PER_SECOND, PrivateBroker
 from hallwatch.errors import InputError
+from hallwatch.floorplan.schema import Floorplan
 from services.bus.mqtt import MqttBus
 from services.store import accounts, sites
 from tests.broker.hosting import hosted, make_certificate, refusal, retained, send, writable
+from tests.clock import FakeClock
 from tests.mesh import until
 
 READING = "hallwatch/home/readings/hall"
@@ -82,6 +85,22 @@ def test_a_thousand_sites_each_have_their_logins_and_an_idle_sync_writes_nothing
     written = (host.data / "broker" / "access").stat().st_ino
     host.broker.sync()
     assert (host.data / "broker" / "access").stat().st_ino == written
+
+
+def test_with_many_sites_changes_are_gathered_between_reloads(host, monkeypatch):
+    monkeypatch.setattr(host.store, "clock", clock := FakeClock())
+    host.add_sites(*(f"flat-{number}" for number in range(10 * SITES_PER_SECOND)))
+    passwords, logins = host.data / "broker" / "passwords", []
+
+    def one_second(_):
+        logins.append(passwords.read_text().count("device@new-"))
+        with host.store.writing() as connection:
+            sites.add(connection, f"new-{len(logins)}", Floorplan(sensors=["hall"]))
+        clock.advance(1)
+        return len(logins) > 15
+
+    host.broker.run(SimpleNamespace(wait=one_second))
+    assert sorted(set(logins)) == [0, 1, 12]
 
 
 @pytest.mark.parametrize("wiped", [False, True])
