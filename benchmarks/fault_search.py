@@ -7,13 +7,12 @@ docs/evidence/faults.md says what is checked.
 """
 
 import argparse
-import json
 import os
 import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache, partial
@@ -23,51 +22,38 @@ from random import Random
 from typing import NamedTuple
 from unittest.mock import patch
 
-from fastapi import HTTPException
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
+from benchmarks.fault_home import (
+    BY_HTTP,
+    BY_MQTT,
+    DATE,
+    HISTORY,
+    HOLD,
+    LIMIT,
+    LONG_GAP,
+    PATIENCE,
+    PLAN,
+    ROOMS,
+    STEP,
+    Home,
+)
+from benchmarks.fault_kinds import FAULTS, Faults
 from benchmarks.simulated_mesh import SERVICES, SimulatedMesh, copy_database
-from hallwatch.events import ON, Event
+from hallwatch.events import ON
 from hallwatch.floorplan.file import parse_floorplan
 from hallwatch.messages.controls import Downtime
 from hallwatch.training import train
 from hallwatch.units import DAY, HOUR, MINUTE
-from services.bus import topics
 from services.deploy import wiring
 from services.deploy.settings import Settings
 from services.gateway.deployment import Deployment
-from services.gateway.routes import alerts, household, live
+from services.gateway.routes import alerts, household
 from services.ingest.sources.changes import SourceState
 from services.store import browsing, journal, schema, sites
 from services.store.accounts import OWNER
 from services.store.database import Store
-
-STEP = 10.0
-"""Seconds between moments: the slowest that any service reports."""
-DATE = 1_767_225_600.0
-"""1 January 2026. A run begins at any hour of the day after."""
-LIMIT = 5 * MINUTE
-HOLD = 60.0
-"""How long a motion sensor stays on."""
-PATIENCE = 5 * MINUTE
-LONG_GAP = 4 * MINUTE
-"""With the half minutes on either side that ingest can't vouch for, a gap that the contacts are told of."""
-ROOMS = ("hall", "kitchen", "lounge", "bathroom")
-BY_HTTP, BY_MQTT = "bedroom", "study"
-PLAN = f"""
-sensors: [{", ".join(ROOMS)}, {BY_HTTP}, {BY_MQTT}, shed door]
-outer_doors: []
-limits: {{max_still_minutes: {LIMIT / MINUTE}, max_still_minutes_at_night: {LIMIT / MINUTE}}}
-sources:
-  - {{broker: "mqtt://home.invalid", preset: zigbee2mqtt, sensors: [{", ".join(ROOMS)}]}}
-  - {{broker: "mqtt://home.invalid", preset: zigbee2mqtt, base: shed, sensors: [shed door]}}
-notify: [{{webhook: "http://phone.invalid"}}]
-"""
-HISTORY = [Event(DATE - DAY + number, room, ON) for number, room in enumerate(ROOMS)]
-
-Fault = Iterator[None]
-"""It does its damage, yields, and puts things right."""
 
 
 class Outcome(NamedTuple):
@@ -91,204 +77,6 @@ def _database() -> tuple[tempfile.TemporaryDirectory[str], Store, Settings]:
         journal.add_history(connection, "home", HISTORY)
     copy_database(settings.data / "mesh.db", settings.data / "start.db")
     return folder, store, settings
-
-
-class Home:
-    """The resident's sensors: most behind Zigbee2MQTT, and two that send readings of their own until they are taken."""
-
-    def __init__(self, mesh: SimulatedMesh, random: Random) -> None:
-        self.bridge_is_up = True
-        self.seem_on: set[str] = set()
-        self.off_was_lost: set[str] = set()
-        """Until its next report, such a sensor can't be told from one that stays on because somebody is moving."""
-        self.accepted: dict[str, tuple[float, int]] = {}
-        """The receipt of each reading that its device was told is safe, with the time and the journal's last entry."""
-        self._mesh, self._random = mesh, random
-        self._on_until = dict.fromkeys(ROOMS, 0.0)
-        self._retain, self._dated = random.random() < 0.3, random.random() < 0.5
-        self._unsent: list[tuple[str, dict[str, object]]] = []
-        self._count = 0
-
-    def announce(self, stale: str = "") -> None:
-        """As Zigbee2MQTT does when it starts: it is online, and here is its cache, in which a room may be `stale`."""
-        self.say("shed/bridge/state", {"state": "online"}, retain=True)
-        self.say("zigbee2mqtt/bridge/state", {"state": "online" if self.bridge_is_up else "offline"}, retain=True)
-        for room in ROOMS:
-            self._on_until[room] = self._mesh.now + STEP if room == stale else self._on_until[room]
-            self.report(room)
-
-    def say(self, topic: str, payload: object, *, retain: bool = False) -> None:
-        self._mesh.home_broker.route(topic, json.dumps(payload).encode(), retain=retain)
-
-    def report(self, room: str) -> None:
-        """Every message has the whole state, a report of the battery included."""
-        if self.bridge_is_up:
-            lost = self._mesh.home_broker.lost
-            self.say(f"zigbee2mqtt/{room}", {"occupancy": self.is_on(room), "battery": 90}, retain=self._retain)
-            if self._mesh.home_broker.lost == lost and self._mesh.home_broker.clients:
-                self.seem_on = self.seem_on | {room} if self.is_on(room) else self.seem_on - {room}
-                self.off_was_lost.discard(room)
-            elif self._mesh.home_broker.lost > lost and room in self.seem_on and not self.is_on(room):
-                self.off_was_lost.add(room)
-
-    def is_on(self, room: str) -> bool:
-        return bool(self._on_until.get(room))
-
-    def move(self, room: str, ago: float = 0.0) -> None:
-        if room in ROOMS:
-            self._on_until[room] = self._mesh.now + HOLD
-            self.report(room)
-        else:
-            self._count += 1
-            when = {"time": self._mesh.date + self._mesh.now - ago} if self._dated or ago else {}
-            self._unsent.append((room, {"state": "ON", "id": self._count, **when}))
-
-    def tick(self, gateway: Deployment | None) -> None:
-        for room, until in self._on_until.items():
-            if until and until <= self._mesh.now:
-                self._on_until[room] = 0.0
-                self.report(room)
-        if self._random.random() < 0.1:
-            self.report(self._random.choice(ROOMS))
-        unsent, self._unsent = self._unsent, []
-        for room, reading in unsent:
-            if self._send(room, reading, gateway):
-                with self._mesh.store.reading() as connection:
-                    when = self._mesh.date + self._mesh.now, journal.head(connection, "home")
-                self.accepted.setdefault(f"{room}|ON|{reading['id']}", when)
-                if self._random.random() > 0.2:  # Otherwise the answer was lost, and it tries again.
-                    continue
-            if "time" in reading:  # A device with no clock does not send what is no longer so.
-                self._unsent.append((room, reading))
-
-    def _send(self, room: str, reading: dict[str, object], gateway: Deployment | None) -> bool:
-        if room == BY_MQTT:
-            self._mesh.broker.route(topics.readings("home", room), json.dumps(reading).encode(), qos=1)
-            return self._mesh.broker.up
-        with suppress(HTTPException, OperationalError):
-            if gateway:
-                live.post_reading(gateway, OWNER, "home", live.PostedReading(sensor=room, **reading))
-                return True
-        return False
-
-
-class Faults:
-    """Each public method is one. They overlap freely, so what is held down is counted."""
-
-    def __init__(self, run: "Run") -> None:
-        self._run, self._mesh, self._home, self._random = run, run.mesh, run.home, run.random
-        self._down: Counter[str] = Counter()
-
-    def restart_a_service(self) -> Fault:
-        return self._without([self._random.choice(SERVICES)], cleanly=self._random.random() < 0.3)
-
-    def restart_ingest(self) -> Fault:
-        return self._without(["ingest"], cleanly=self._random.random() < 0.3)
-
-    def restart_everything(self) -> Fault:
-        return self._without([*SERVICES, "broker"], cleanly=self._random.random() < 0.5)
-
-    def cut_the_power(self) -> Fault:
-        """A machine with no battery for its clock boots with the last time that it saved, or with none."""
-        stopped = self._mesh.now
-        outage = self._without([*SERVICES, "broker", "home's broker", "bridge"])
-        yield next(outage)
-        behind = self._mesh.now - stopped
-        self._step(-self._random.choice([0, 0, behind, behind + HOUR, DATE]), self._random.choice([30, 300, inf]))
-        next(outage, None)
-
-    def kill_the_broker(self) -> Fault:
-        if self._mesh.now < self._run.fall:  # Just as it has acknowledged a reading.
-            self._home.move(BY_MQTT)
-            self._home.tick(self._run.gateway)
-        return self._without(["broker"])
-
-    def kill_the_homes_broker(self) -> Fault:
-        return self._without(["home's broker"])
-
-    def lose_the_bridge(self) -> Fault:
-        return self._without(["bridge"])
-
-    def lose_the_sheds_bridge(self) -> Fault:
-        self._home.say("shed/bridge/state", {"state": "offline"}, retain=True)
-        yield
-        self._home.say("shed/bridge/state", {"state": "online"}, retain=True)
-
-    def fill_the_disk(self) -> Fault:
-        return self._without(["disk"])
-
-    def fail_the_phone_service(self) -> Fault:
-        return self._without(["phone"])
-
-    def lose_and_repeat_messages(self) -> Fault:
-        return self._without([self._random.choice(["mesh's messages", "mesh's messages", "home's messages"])])
-
-    def step_the_clock(self) -> Fault:
-        by = self._random.choice([-1, 1]) * self._random.choice([20, 10 * MINUTE, HOUR, 7 * HOUR, DAY, 730 * DAY])
-        self._step(by, self._random.choice([10, 30, 120, 400, inf, inf]))
-        yield
-
-    def overlap_two_workers(self) -> Fault:
-        """As in a rolling update. The first may freeze meanwhile, and either may be the one that is stopped."""
-        name = self._random.choice(["ingest", "ingest", "monitor", "notifier"])
-        if not (firsts := self._mesh.named(name)) or len(firsts) > 1:
-            yield
-            return
-        pair = firsts[0], self._mesh.start(name)
-        pair[0].frozen = self._random.random() < 0.5
-        yield
-        pair[0].frozen = False
-        self._mesh.settle()
-        self._mesh.stop(self._random.choice(pair), cleanly=self._random.random() < 0.5)
-
-    def send_an_old_reading(self) -> Fault:
-        self._home.move(self._random.choice([BY_HTTP, BY_MQTT]), ago=self._random.choice([HOUR, 3 * HOUR]))
-        yield
-
-    def change_the_mode(self) -> Fault:
-        mode = self._random.choice(["guests", "snooze", "home"])
-        self._run.set_mode(mode, self._random.choice([1, 4, 8]) * MINUTE)
-        yield
-
-    def _step(self, by: float, lasts: float) -> None:
-        self._mesh.clock_error += by
-        self._run.note_step(by)
-        if by and lasts < inf:
-            self._run.later(lasts, partial(self._step, -by, inf))
-
-    def _without(self, parts: list[str], *, cleanly: bool = False) -> Fault:
-        self._run.story.append(f"       without {', '.join(parts)}{', cleanly' * cleanly}")
-        self._down.update(parts)
-        self._apply(cleanly)
-        yield
-        self._down.subtract(parts)
-        self._apply(cleanly)
-
-    def _apply(self, cleanly: bool) -> None:
-        mesh, home, down = self._mesh, self._home, self._down
-        mesh.disk_is_full, mesh.phone_is_up = bool(down["disk"]), not down["phone"]
-        mesh.broker.loss = 0.2 * bool(down["mesh's messages"])
-        mesh.home_broker.loss = 0.2 * bool(down["home's messages"])
-        for name in SERVICES:
-            for process in mesh.named(name) if down[name] else ():
-                mesh.stop(process, cleanly=cleanly)
-            if not down[name] and not mesh.named(name):
-                mesh.start(name)
-        before = home.bridge_is_up, mesh.home_broker.up
-        for broker, name in ((mesh.broker, "broker"), (mesh.home_broker, "home's broker")):
-            if down[name] and broker.up:
-                broker.kill(wipe=not cleanly and self._random.random() < 0.5)
-            broker.up = not down[name]
-        home.bridge_is_up = not down["bridge"]
-        if before != (home.bridge_is_up, mesh.home_broker.up):
-            home.announce(self._random.choice(ROOMS) if home.bridge_is_up > before[0] else "")
-
-    @property
-    def deafen(self) -> bool:
-        return any(self._down[part] for part in ("ingest", "broker", "home's broker", "bridge", "disk"))
-
-
-FAULTS = [name for name in vars(Faults) if not name.startswith("_") and name != "deafen"]
 
 
 class Run:

@@ -1,6 +1,7 @@
 import pytest
 
-from benchmarks.fault_search import FAULTS, UNDO, run_seed
+from benchmarks.fault_kinds import FAULTS
+from benchmarks.fault_search import UNDO, run_seed
 
 QUICK = *range(1, 61), 412, 1788
 """The last two have a silence that runs into the day, and a snooze that waits while the clock is set back."""
