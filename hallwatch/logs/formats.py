@@ -12,13 +12,14 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import count, islice, repeat
+from functools import cache
+from itertools import count, islice, pairwise, repeat
 from operator import contains
 from typing import Any
 
 from hallwatch.errors import InputError
-from hallwatch.logs.column_names import CACHED_STATES, NAMES, Choices, plain
-from hallwatch.logs.states import looks_like_state
+from hallwatch.logs.column_names import CACHED_STATES, KNOWN_NAMES, NAMES, Choices, plain
+from hallwatch.logs.states import looks_like_state, switch_state
 from hallwatch.logs.table import HEAD_ROWS, MAX_COLUMNS, Row, Table, fill_table, make_table
 from hallwatch.logs.times import time_kind
 
@@ -34,6 +35,9 @@ _ZIGBEE2MQTT = re.compile(rf"^.{{0,80}}?{_STAMP}.{{0,40}}MQTT publish: topic {_T
 _ALARMS = "sos", "smoke", "carbon_monoxide", "gas", "water_leak"
 _ZIGBEE_FIELDS = *CACHED_STATES, *_ALARMS, "action", "power", "temperature"
 
+_GUTTER = re.compile(r"\s{2,}|\t")
+TITLE_ROWS = 10
+"""Of titles, rules and a header, above and below lined-up columns."""
 _INFLUX_HEADER = ["result", "table"]
 
 _decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
@@ -107,12 +111,41 @@ def _ends_in_state(row: list[str]) -> bool:
 
 
 def _read_spaced(lines: list[str], name: str, choices: Choices, head: list[list[str]]) -> Table:
-    rows = zip(count(1), map(str.split, lines))
+    if _has_gutters(lines):
+        return make_table(name, zip(count(1), (_GUTTER.split(line.strip()) for line in lines)), choices)
+    head = list(_with_whole_names(head, head))
+    rows = zip(count(1), _with_whole_names(map(str.split, lines), head))
     first = next(index for index, cells in enumerate(head) if _is_spaced_row(cells))
-    above = head[first - 1] if first else []
+    above = next((cells for cells in reversed(head[:first]) if "".join(cells).strip("-=")), [])
     if len(above) == len(head[first]) and any(plain(cell) in NAMES["time"] for cell in above):
         return make_table(name, rows, choices)
     return fill_table(name, [], rows, max(8, *(len(cells) for cells in head if _is_spaced_row(cells))))
+
+
+def _has_gutters(lines: list[str]) -> bool:
+    """Whether columns are parted by two spaces or more, so that a single one is part of a name or a time."""
+    rows = [_GUTTER.split(line.strip()) for line in islice(filter(str.strip, lines), HEAD_ROWS)]
+    dated = list(filter(_has_time, rows))
+    if len(widths := set(map(len, dated))) != 1 or len(dated) < len(rows) - TITLE_ROWS:
+        return False
+    has_header = any(len(row) in widths and set(map(plain, row)) & KNOWN_NAMES for row in rows if row not in dated)
+    return has_header or any(all(map(looks_like_state, column)) for column in zip(*dated, strict=True))
+
+
+def _with_whole_names(rows: Iterable[list[str]], head: list[list[str]]) -> Iterator[list[str]]:
+    """`Living room ON` among `Hall ON`: where the state comes later than in other rows, the name runs up to it."""
+    is_switch, is_state = cache(lambda word: word.isalpha() and switch_state(word)), cache(looks_like_state)
+
+    def place(row: list[str]) -> int:
+        """`Motion` is a state too, so of several side by side it is the last."""
+        pairs = enumerate(pairwise([*row[2:], ""]), 2)
+        return next((at for at, (word, after) in pairs if is_switch(word) and not is_switch(after)), 0)
+
+    usual = min(filter(None, map(place, filter(_is_spaced_row, head))), default=MAX_COLUMNS)
+    for row in rows:
+        if len(row) > usual + 1 and (is_switch(row[usual]) or not is_state(row[usual])) and (at := place(row)) > usual:
+            row[usual - 1 : at] = [" ".join(row[usual - 1 : at])]
+        yield row
 
 
 def _quoted_rows(lines: list[str], separator: str) -> Iterator[Row]:

@@ -74,7 +74,7 @@ def read_table(table: Table, roles: Roles, zone: tzinfo, order: DateOrder | None
         return batch
     batch.states = _states(table, roles.state)
     if roles.attribute:
-        _part_attributes(batch, _texts(table, roles.attribute), table.polled)
+        _part_attributes(batch, [text.removesuffix(":") for text in _texts(table, roles.attribute)], table.polled)
     if roles.end or roles.duration:
         _spread_intervals(batch, _ends(batch, table, roles, clock))
     elif plain(table.title(roles.sensor[-1])) == "entityid":

@@ -51,6 +51,7 @@ def find_roles(table: Table, choices: Choices) -> Roles:
         state = finder.unnamed_state(sensor)
     if not table.header and state and "activity" not in choices:
         activity = finder.trailing_label(sensor, state)
+        attribute = finder.telling_apart(sensor, state) if "sensor" not in choices else ()
     return Roles(time, end, duration, sensor, state, activity, home, attribute)
 
 
@@ -216,7 +217,9 @@ class _Finder:
         free = [column for column in self._free if not self._table.header or not self._counts_rows(column)]
         states = [column for column in free if self._holds_states(column)]
         if not self._table.header:
-            return self.take([column for column in states or free if column > sensor[-1]][:1] or states[:1])
+            if free and not states:
+                raise self._puzzle("no column holds states such as ON and OFF, so this may be no log of sensors")
+            return self.take([column for column in states if column > sensor[-1]][:1] or states[:1])
         switches = [column for column in states if any(map(switch_state, self._samples[column]))]
         switches = [column for column in switches if all(map(switch_state, self._samples[column]))] or switches
         if len(switches) == 1:
@@ -224,6 +227,10 @@ class _Finder:
         if any(self._varies_within(sensor, column) for column in free):
             raise self._puzzle("cannot tell which column holds the state (state=none if every row is an activation)")
         return ()
+
+    def telling_apart(self, sensor: Columns, state: Columns) -> Columns:
+        """With no header: the words between a device and its state, as in `Hall motion: on` and `Hall battery: 80`."""
+        return tuple(at for at in self._free if sensor[-1] < at < state[0] and self._varies_within(sensor, at))
 
     def trailing_label(self, sensor: Columns, state: Columns) -> Columns:
         """In CASAS's files, whatever follows the state; or the last word, in those that also name room and type."""

@@ -154,3 +154,32 @@ def test_a_frame_is_as_good_as_its_events(flat):
 def test_one_watt_of_standby_is_not_on(tmp_path):
     log = read(tmp_path, log=f"time,sensor,state\n{A},kettle power,0\n{B},kettle power,1\n")
     assert [event.state for event in log.events] == ["0", "1"]
+
+
+SPACED = {
+    "lined up, with a header": "Time                 Sensor       State\n-------------------  -----------  -----\n"
+    f"{A}  Living room  ON\n{B}  Hall         OFF\n{C}  Hall motion  ON\n",
+    "lined up, with none": f"{A}  Living room   ON\n{B}  Hall          OFF\n{C}  Hall motion   ON\n",
+    "the name first": f"Living room   {A}   on\nHall          {B}   off\nHall motion   {C}   on\n",
+    "a state of two words": f"{A}  Living room  Motion detected\n{B}  Hall  No motion\n{C}  Hall motion  Motion\n",
+    "single spaces": f"{A} Living room ON\n{B} Hall OFF\n{C} Hall motion ON\n",
+    "single spaces and a header": f"date time sensor state\n{A} Living room ON\n{B} Hall OFF\n{C} Hall motion ON\n",
+}
+
+
+@pytest.mark.parametrize("text", SPACED.values(), ids=SPACED)
+def test_a_name_keeps_its_spaces_where_spaces_also_part_the_columns(text):
+    log = read_log(io.StringIO(text))
+    assert log.events == [Event(T, "Living room", "ON"), Event(T + 1, "Hall", "OFF"), Event(T + 2, "Hall motion", "ON")]
+    assert not list(log.notices())
+
+
+def test_a_text_log_of_device_attribute_and_value_keeps_each_attribute_apart():
+    log = read_log(io.StringIO(f"{A} Den motion: on\n{B} Den battery: 80\n{C} Gate state: open\n"))
+    assert log.events == [Event(T, "Den", "ON"), Event(T + 1, "Den battery", "80"), Event(T + 2, "Gate", "ON")]
+
+
+@pytest.mark.parametrize("gap", [" ", "  "])
+def test_a_programs_log_of_prose_is_refused_and_not_read_as_sensors(gap):
+    with pytest.raises(InputError, match="no column holds states"):
+        read_log(io.StringIO(f"{A}{gap}Status: Zigbee: Light/Switch (Den)\n{B}{gap}Status: Starting the web server\n"))
