@@ -6,6 +6,7 @@ from functools import partial
 
 from hallwatch.activity.learning import learn_activities
 from hallwatch.activity.model import ActivityModel
+from hallwatch.collector import collector_paused
 from hallwatch.detectors.catalogue import DEFAULT, DETECTORS
 from hallwatch.detectors.learning import Choice, Dial, chosen_names
 from hallwatch.detectors.own import Stored
@@ -28,6 +29,7 @@ from hallwatch.trajectory.model import TrajectorySettings
 log = logging.getLogger(__name__)
 
 
+@collector_paused()
 def train(
     events: Readings,
     floorplan: Floorplan | None = None,

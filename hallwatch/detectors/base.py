@@ -123,6 +123,11 @@ class Detector(Generic[L, S]):
         return cls.learned_type()
 
     @classmethod
+    def tabulate(cls, history: "History", samples: list[Sample]) -> Learned | None:
+        """If scores rest on tables: those that some days' samples give. `history.held_out` scores the other days."""
+        return None
+
+    @classmethod
     def relearn(cls, earlier: Learned, history: "History", budget: float) -> Learned:
         """What `learn` would give, knowing what it gave for another budget on the same history."""
         return cls.learn(history, budget)

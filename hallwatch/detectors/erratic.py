@@ -71,15 +71,16 @@ class Erratic(Detector[Paths, Run]):
     shares_tables = True
 
     @classmethod
-    def learn(cls, history: "History", budget: float) -> Paths:
-        def study(samples: list[Sample]) -> Paths:
-            steps: dict[str, Counter[str]] = defaultdict(Counter)
-            for (origin, sensor), count in sorted(Counter((one.context, *one.detail) for one in samples).items()):
-                steps[origin][sensor] = count
-            return Paths(steps=dict(steps) if len(samples) >= MIN_STEPS else {})
+    def tabulate(cls, history: "History", samples: list[Sample]) -> Paths:
+        steps: dict[str, Counter[str]] = defaultdict(Counter)
+        for (origin, sensor), count in sorted(Counter((one.context, *one.detail) for one in samples).items()):
+            steps[origin][sensor] = count
+        return Paths(steps=dict(steps) if len(samples) >= MIN_STEPS else {})
 
-        limit = tail_limit(peaks(history.held_out(cls, study)), history.weeks, budget, TAIL)
-        return study(history.samples[cls.name]).model_copy(update={"limit": limit})
+    @classmethod
+    def learn(cls, history: "History", budget: float) -> Paths:
+        limit = tail_limit(peaks(history.held_out[cls.name]), history.weeks, budget, TAIL)
+        return cls.tabulate(history, history.samples[cls.name]).model_copy(update={"limit": limit})
 
     def prepare(self) -> None:
         self._oddness: dict[tuple[str, str], float] = {}

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -59,8 +59,7 @@ class History:
         )
         self.samples: dict[str, list[Sample]] = {}
         """What each detector recorded with its built-in limits, by its name."""
-        self._held_out: dict[tuple[str, ...], list[Sample]] = {}
-        """Each setting of the dial asks for the same again."""
+        self._rehearsed: list[type[AnyDetector]] = []
 
     def judged(self, stretch: Sequence[Event]) -> Iterator[tuple[float, str, str, Verdict | None]]:
         """Each reading's time, sensor and state, with the agents' verdict on it if the belief is to hear them."""
@@ -71,19 +70,20 @@ class History:
 
     def rehearse(self, detectors: Iterable[tuple[type[AnyDetector], Learned]]) -> dict[str, list[Sample]]:
         """Play the history through detectors, and return what each recorded. No timer fires and no verdict comes."""
-        return self._play(list(detectors), self.stretches)
+        detectors = list(detectors)
+        self._rehearsed = [kind for kind, _ in detectors]
+        return self._play(detectors, self.stretches)
 
-    def held_out(self, kind: type[AnyDetector], study: Callable[[list[Sample]], Learned]) -> list[Sample]:
-        """What a detector records of each day's activations, with what `study` makes of other days' samples."""
-        own = self.samples[kind.name]
-        studies = [study([sample for sample in own if fold(sample.time) != hand]) for hand in range(FOLDS)]
-        if (key := (kind.name, *(learned.model_dump_json() for learned in studies))) not in self._held_out:
-            samples = []
-            for hand, learned in enumerate(studies):
-                days = [day for stretch in self.activations for day in _days(stretch) if fold(day[0].time) == hand]
-                samples += self._play([(kind, learned)], days)[kind.name]
-            self._held_out[key] = sorted(samples)
-        return self._held_out[key]
+    @cached_property
+    def held_out(self) -> dict[str, list[Sample]]:
+        """What each detector records of each day's activations, with what it tabulates from other days' samples."""
+        found, days = defaultdict(list), [day for stretch in self.activations for day in _days(stretch)]
+        for hand in range(FOLDS):
+            others = {name: [one for one in own if fold(one.time) != hand] for name, own in self.samples.items()}
+            tabled = [(kind, tables) for kind in self._rehearsed if (tables := kind.tabulate(self, others[kind.name]))]
+            for name, samples in self._play(tabled, (day for day in days if fold(day[0].time) == hand)).items():
+                found[name] += samples
+        return {name: sorted(samples) for name, samples in found.items()}
 
     @cached_property
     def held_out_verdicts(self) -> tuple[list[Verdict], float]:

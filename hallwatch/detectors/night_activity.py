@@ -68,25 +68,23 @@ class NightActivity(Detector[NightLimits, Slots]):
     state_type = Slots
 
     @classmethod
+    def tabulate(cls, history: "History", samples: list[Sample], share_of_history: float = 2 / 3) -> NightLimits:
+        nights, layout = history.weeks * 7, history.layout
+        start, end = _quiet_hours(history.samples[cls.name], nights, layout) if nights > 3 else BUILT_IN_NIGHT
+        start = min(start, max(WIDEST_NIGHT[0], LATEST_START - layout.habits.shift))
+        slots = share_of_history * nights * (end - start) * HOUR / SLOT_SECONDS
+        seen = Counter(sample.context for sample in samples if start <= sample.detail[0] < end)
+        surprise = {
+            name: round(max(0.0, -log((seen[name] + PRIOR_SLOTS * _share(name, layout)) / (slots + PRIOR_SLOTS))), 2)
+            for name in layout.room_of
+        }
+        return NightLimits(night=(start, end), surprise=surprise)
+
+    @classmethod
     def learn(cls, history: "History", budget: float) -> NightLimits:
-        samples, nights, layout = history.samples[cls.name], history.weeks * 7, history.layout
-        start, end = _quiet_hours(samples, nights, layout) if nights > 3 else BUILT_IN_NIGHT
-        night = min(start, max(WIDEST_NIGHT[0], LATEST_START - layout.habits.shift)), end
-
-        def study(some: list[Sample], share_of_history: float = 2 / 3) -> NightLimits:
-            slots = share_of_history * nights * (night[1] - night[0]) * HOUR / SLOT_SECONDS
-            seen = Counter(sample.context for sample in some if night[0] <= sample.detail[0] < night[1])
-            surprise = {
-                name: round(
-                    max(0.0, -log((seen[name] + PRIOR_SLOTS * _share(name, layout)) / (slots + PRIOR_SLOTS))), 2
-                )
-                for name in layout.room_of
-            }
-            return NightLimits(night=night, surprise=surprise)
-
-        tail = TAIL._replace(limit=TAIL.limit * max(1.0, len(layout.motion) / USUAL_SENSORS) ** 0.5)
-        limit = tail_limit(peaks(history.held_out(cls, study)), history.weeks, budget, tail)
-        return study(samples, 1.0).model_copy(update={"limit": limit})
+        tail = TAIL._replace(limit=TAIL.limit * max(1.0, len(history.layout.motion) / USUAL_SENSORS) ** 0.5)
+        limit = tail_limit(peaks(history.held_out[cls.name]), history.weeks, budget, tail)
+        return cls.tabulate(history, history.samples[cls.name], 1.0).model_copy(update={"limit": limit})
 
     def prepare(self) -> None:
         built_in = {name: -log(_share(name, self.layout)) for name in self.layout.room_of}

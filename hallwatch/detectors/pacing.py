@@ -66,20 +66,22 @@ class Pacing(Detector[PacingLimits, Streaks]):
     state_type = Streaks
 
     @classmethod
-    def learn(cls, history: "History", budget: float) -> PacingLimits:
-        def study(samples: list[Sample]) -> PacingLimits:
-            reached = Counter(sample.context for sample in samples)
-            went_on = Counter(sample.context for sample in samples if sample.value > 2)
-            chances = {
-                name: (went_on[name] + PRIOR_RETURNS * _goes_on(rearm)) / (reached[name] + PRIOR_RETURNS)
-                for name, rearm in history.layout.habits.rearm.items()
-            }
-            return PacingLimits(surprise={name: round(-log(chance), 3) for name, chance in chances.items()})
+    def tabulate(cls, history: "History", samples: list[Sample]) -> PacingLimits:
+        reached = Counter(sample.context for sample in samples)
+        went_on = Counter(sample.context for sample in samples if sample.value > 2)
+        chances = {
+            name: (went_on[name] + PRIOR_RETURNS * _goes_on(rearm)) / (reached[name] + PRIOR_RETURNS)
+            for name, rearm in history.layout.habits.rearm.items()
+        }
+        return PacingLimits(surprise={name: round(-log(chance), 3) for name, chance in chances.items()})
 
-        scores = peaks(sample for sample in history.held_out(cls, study) if not sample.context)
+    @classmethod
+    def learn(cls, history: "History", budget: float) -> PacingLimits:
+        scores = peaks(sample for sample in history.held_out[cls.name] if not sample.context)
         limit = tail_limit(scores, history.weeks, budget, TAIL)
         held = tail_limit(peaks(_held_together(history)), history.weeks, budget, HELD_TAIL)
-        return study(history.samples[cls.name]).model_copy(update={"limit": limit, "held_seconds": held})
+        tables = cls.tabulate(history, history.samples[cls.name])
+        return tables.model_copy(update={"limit": limit, "held_seconds": held})
 
     def prepare(self) -> None:
         self._lap = {name: self.layout.rearm[name] + LAP_SECONDS for name in self.layout.motion | self.layout.presence}

@@ -80,21 +80,22 @@ class Search(Detector[SearchLimits, Round]):
     state_type = Round
 
     @classmethod
-    def learn(cls, history: "History", budget: float) -> SearchLimits:
-        def study(samples: list[Sample]) -> SearchLimits:
-            seen = Counter((sample.context, *sample.detail) for sample in samples)
-            surprise = {
-                setting: {name: _steps(seen, setting, name) for name in history.layout.room_of}
-                for setting in SETTINGS
-                if seen[setting, "", 0]
-            }
-            return SearchLimits(surprise=surprise)
+    def tabulate(cls, history: "History", samples: list[Sample]) -> SearchLimits:
+        seen = Counter((sample.context, *sample.detail) for sample in samples)
+        surprise = {
+            setting: {name: _steps(seen, setting, name) for name in history.layout.room_of}
+            for setting in SETTINGS
+            if seen[setting, "", 0]
+        }
+        return SearchLimits(surprise=surprise)
 
-        scored, limits = history.held_out(cls, study), {}
+    @classmethod
+    def learn(cls, history: "History", budget: float) -> SearchLimits:
+        scored, limits = history.held_out[cls.name], {}
         for setting, (share, _) in SETTINGS.items():
             scores = peaks(sample for sample in scored if sample.context == setting and sample.value)
             limits[setting] = tail_limit(scores, history.weeks, budget * share, TAIL)
-        return study(history.samples[cls.name]).model_copy(update={"limits": limits})
+        return cls.tabulate(history, history.samples[cls.name]).model_copy(update={"limits": limits})
 
     def prepare(self) -> None:
         layout = self.layout

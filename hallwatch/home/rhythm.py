@@ -29,8 +29,8 @@ def ramp(value: float, low: float, high: float) -> float:
     >>> ramp(0, 1, 3), ramp(2, 1, 3), ramp(9, 1, 3)
     (0.0, 0.5, 1.0)
     """
-    along = min(1.0, max(0.0, (value - low) / (high - low)))
-    return along * along * (3 - 2 * along)
+    along = (value - low) / (high - low)
+    return 1.0 if along >= 1 else along * along * (3 - 2 * along) if along > 0 else 0.0
 
 
 def night_share(hour: float, dusk: tuple[float, float] = DUSK, dawn: tuple[float, float] = DAWN) -> float:

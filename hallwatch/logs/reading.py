@@ -1,13 +1,12 @@
 """Reads one home's history from any supported files. docs/reference/logs.md lists the forms and the rules."""
 
-import gc
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 
+from hallwatch.collector import collector_paused
 from hallwatch.errors import InputError
 from hallwatch.files import decode
 from hallwatch.logs.column_names import Choices, parse_columns
@@ -51,7 +50,7 @@ def read_log(
     given = [one if _is_held(one) else Path(one) for one in sources]
     found, passed_over = find_files([one for one in given if isinstance(one, Path)])
     files = [*found, *filter(_is_held, given)]
-    with _collector_paused():
+    with collector_paused():
         batches = _read_files(files, zone, choices, date_order)
         _check_one_home(batches, choices.get("home"))
         log = merge(batches, (f"{path}: not read; name it if it is a log" for path in passed_over))
@@ -69,18 +68,6 @@ def _name(source: Source) -> str:
     if isinstance(source, Path):
         return str(source)
     return "frame" if hasattr(source, "columns") else str(getattr(source, "name", "") or "file")
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes millions of objects and no cycles; looking for cycles among them would double the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _read_files(files: list[Source], zone: tzinfo, choices: Choices, date_order: DateOrder | None) -> list[Batch]:

@@ -45,6 +45,7 @@ def _overview() -> str:
 
 
 def _run(name: str, arguments: list[str]) -> None:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # NumPy's threads would spin between its many small products.
     gc.disable()  # What imports make is there to stay, so collecting it is wasted time, then and later.
     import typer
 

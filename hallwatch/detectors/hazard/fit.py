@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,9 @@ PRIOR_WEEKS = 0.3
 
 CHECKED_SPELLS = 700
 """Of the many spells too short to pass any limit, about this many stand for the rest when prices are tried."""
+
+CELLS = (LENGTH_KNOTS - 1) * HOUR_KNOTS + 1
+"""See `_Block`. The last is for whether a spell starts."""
 
 PRICES = np.geomspace(0.1, 1e7, 81)
 RATES = (0.01, 0.03, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4, 12.8, 25.6, 51.2)
@@ -120,44 +124,68 @@ def fit_curves(
     return table.fit(np.ones(len(ended), dtype=bool), spread, sweeps)
 
 
+class _Block:
+    """One trait's rows, in order of cell: the square between two knots of length and two of the hour.
+
+    Within a cell a curve is a plane, so a row needs 3 numbers and not `POINTS`: 1, and how far along it is each way.
+    """
+
+    def __init__(self, rows: NDArray[np.intp], cells: NDArray[np.intp], terms: Array) -> None:
+        self.rows, self.terms, self.starts = rows, terms, np.flatnonzero(np.diff(cells, prepend=-1))
+        self.sizes, self.planes = np.diff(self.starts, append=len(rows)), _planes()[:, cells[self.starts]]
+
+    def log_rates(self, curve: Array) -> Array:
+        return np.asarray(np.einsum("ir,ir->r", (self.planes @ curve).repeat(self.sizes, axis=1), self.terms))
+
+    def slope(self, surplus: Array) -> Array:
+        return np.add.reduceat(self.terms * surplus, self.starts, axis=1).ravel() @ self.planes.reshape(-1, POINTS)
+
+    def curvature(self, expected: Array) -> Array:
+        moments = np.add.reduceat((self.terms * expected)[:, None] * self.terms, self.starts, axis=2)
+        scaled: Array = np.einsum("ijc,jcp->icp", moments, self.planes)
+        return self.planes.reshape(-1, POINTS).T @ scaled.reshape(-1, POINTS)
+
+
 class _Table:
     """A Poisson regression with a row for each bin of a spell, and one for whether it started."""
 
     def __init__(self, ended: Sequence[Ended], priors: Mapping[str, Curve]) -> None:
         edges, seconds = np.array(EDGES), np.array([one.seconds for one in ended])
         owner, step = np.nonzero(seconds[:, None] > edges[:-1])
-        design = np.zeros((len(owner) + len(ended), POINTS))
-        design[: len(owner), :-1] = _design(np.array([one.spell.hour for one in ended])[owner], step)
-        design[len(owner) :, -1] = 1
-        self.owner = np.concatenate([owner, np.arange(len(ended))])
-        self.events = np.concatenate([seconds[owner] <= edges[step + 1], seconds > edges[0]])
+        middle, knot, part = np.array(BINS)[step].T
+        hour, hour_part = np.divmod((np.array([one.spell.hour for one in ended])[owner] + middle) * HOUR_KNOTS / 24, 1)
+        cells = np.append(knot * HOUR_KNOTS + hour % HOUR_KNOTS, np.full(len(ended), -1)).astype(int) % CELLS
+        terms = np.hstack([[np.ones(len(owner)), part, hour_part], np.outer([1, 0, 0], np.ones(len(ended)))])
         spent = np.log(np.minimum(seconds[owner], edges[step + 1]) / edges[step])
-        self.exposure = np.concatenate([spent, [one.movements for one in ended]])
+        order = cells.argsort(kind="stable")
+        cells, terms = cells[order], terms[:, order]
+        self.owner = np.concatenate([owner, np.arange(len(ended))])[order]
+        self.events = np.concatenate([seconds[owner] <= edges[step + 1], seconds > edges[0]])[order]
+        self.exposure = np.concatenate([spent, [one.movements for one in ended]])[order]
         weights: dict[str, Array] = defaultdict(lambda: np.zeros(len(ended)))
         for index, one in enumerate(ended):
             for trait, weight in one.spell.traits:
                 weights[trait][index] = weight
-        self.blocks, self.rate = {}, np.zeros(len(self.owner))
+        self.blocks = {}
         for trait in sorted(weights, key=lambda trait: (-weights[trait].sum(), trait)):
-            rows = np.flatnonzero(weights[trait][self.owner])
-            self.blocks[trait] = rows, design[rows] * weights[trait][self.owner[rows], None]
+            rows = np.flatnonzero(each := weights[trait][self.owner])
+            self.blocks[trait] = block = _Block(rows, cells[rows], terms.take(rows, axis=1) * each[rows])
             if trait in priors:
-                self.rate[rows] += self.blocks[trait][1] @ priors[trait]
+                self.exposure[rows] *= np.exp(block.log_rates(np.array(priors[trait])))
 
     def fit(self, used: NDArray[np.bool_], spread: Spread = OWN_SPREAD, sweeps: int = SWEEPS) -> dict[str, Curve]:
-        rate, precision = self.rate.copy(), _precision(spread)
-        exposure, events = self.exposure * used[self.owner], self.events * used[self.owner]
-        curves = {trait: np.zeros(POINTS) for trait in self.blocks}
+        expected, events = self.exposure * used[self.owner], self.events * used[self.owner]
+        curves, precision = {trait: np.zeros(POINTS) for trait in self.blocks}, _precision(spread)
         for _ in range(sweeps):
-            for trait, (rows, block) in self.blocks.items():
+            for trait, block in self.blocks.items():
                 stiffness = precision / WHOLE_HOME**2 if trait == "any" else precision
-                expected = exposure[rows] * np.exp(rate[rows])
-                slope = block.T @ (events[rows] - expected) - stiffness @ curves[trait]
-                change = np.linalg.solve((block.T * expected) @ block + stiffness, slope)
+                here = expected[block.rows]
+                slope = block.slope(events[block.rows] - here) - stiffness @ curves[trait]
+                change = np.linalg.solve(block.curvature(here) + stiffness, slope)
                 change /= max(1.0, np.abs(change).max())
                 curves[trait] += change
-                rate[rows] += block @ change
-        return {trait: tuple(round(float(point), 2) + 0.0 for point in curve) for trait, curve in curves.items()}
+                expected[block.rows] = here * np.exp(block.log_rates(change))
+        return {trait: tuple(round(point, 2) + 0.0 for point in curve.tolist()) for trait, curve in curves.items()}
 
 
 def _precision(spread: Spread) -> Array:
@@ -171,12 +199,12 @@ def _precision(spread: Spread) -> Array:
     return np.asarray(np.linalg.inv(matrix), dtype=np.float64)
 
 
-def _design(hours: Array, step: NDArray[np.intp]) -> Array:
-    middle, knot, part = np.array(BINS)[step].T
-    hour_knot, hour_part = np.divmod((hours + middle) * HOUR_KNOTS / 24, 1)
-    design, row = np.zeros((len(step), LENGTH_KNOTS + HOUR_KNOTS)), np.arange(len(step))
-    design[row, knot.astype(int)] = 1 - part
-    design[row, knot.astype(int) + 1] = part
-    design[row, LENGTH_KNOTS + hour_knot.astype(int) % HOUR_KNOTS] = 1 - hour_part
-    design[row, LENGTH_KNOTS + (hour_knot.astype(int) + 1) % HOUR_KNOTS] = hour_part
-    return design
+@cache
+def _planes() -> Array:
+    """From a curve's points to each cell's height, rise by length and rise by hour."""
+    (knot, hour), point = np.divmod(np.arange(CELLS - 1), HOUR_KNOTS), np.eye(POINTS)
+    by_hour, planes = point[LENGTH_KNOTS:-1], np.zeros((3, CELLS, POINTS))
+    planes[:, :-1] = point[knot] + by_hour[hour], point[knot + 1] - point[knot], by_hour[(hour + 1) % HOUR_KNOTS]
+    planes[2, :-1] -= by_hour[hour]
+    planes[0, -1] = point[-1]
+    return planes
