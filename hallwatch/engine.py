@@ -1,6 +1,7 @@
 """The tracker, the agents and the monitor, run in one process. The mesh runs the same objects over MQTT."""
 
 from collections.abc import Iterator
+from itertools import chain, starmap
 from typing import NamedTuple
 
 from hallwatch.activity.recogniser import Recogniser
@@ -27,8 +28,7 @@ def detect(events: Readings, model: Model, *, until: float | None = None) -> lis
 def alert_changes(events: Readings, model: Model, *, until: float | None = None) -> Iterator[Alert]:
     """What a subscriber to the alert topics would receive: each alert when it opens and whenever it changes."""
     monitor = Monitor(model, model.floorplan.site)
-    for step, verdict in _judged(events, model, until):
-        yield from monitor.handle(step, verdict)
+    yield from chain.from_iterable(starmap(monitor.handle, _judged(events, model, until)))
 
 
 def questions(events: Readings, model: Model, *, until: float | None = None) -> list[Question]:

@@ -23,7 +23,7 @@ from hallwatch.floorplan.kinds import Evidence
 from hallwatch.home.layout import Layout
 from hallwatch.home.rhythm import LocalClock
 from hallwatch.home.state import HomeState
-from hallwatch.messages.aadp import Verdict
+from hallwatch.messages.aadp import Verdict, build
 from hallwatch.messages.alert import Category, Severity
 from hallwatch.units import HOUR
 
@@ -185,13 +185,13 @@ class Detector(Generic[L, S]):
 
     def limit(self, context: str, learned: float) -> float:
         """A positive learned limit, raised as far as people have called this context's alerts normal."""
-        allowed = self.scene.allowed.get(f"{self.name}/{context}")
+        allowed = self.scene.allowed.get(f"{self.name}/{context}") if self.scene.allowed else None
         return learned if allowed is None else max(learned, min(allowed, learned * MAX_LEEWAY))
 
     def record(self, time: float, context: str, value: float, *detail: object) -> None:
         """Keep a measurement for `learn`. Outside training this does nothing."""
         if self.samples is not None:
-            self.samples.append(Sample(time, context, value, detail))
+            self.samples.append(build(Sample, (time, context, value, detail)))
 
 
 AnyDetector = Detector[Any, Any]

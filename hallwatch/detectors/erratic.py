@@ -83,43 +83,41 @@ class Erratic(Detector[Paths, Run]):
         return cls.tabulate(history, history.samples[cls.name]).model_copy(update={"limit": limit})
 
     def prepare(self) -> None:
-        self._oddness: dict[tuple[str, str], float] = {}
+        self._oddness: dict[tuple[int, str, str], tuple[str, float]] = {}
         self._arrivals: Counter[str] = Counter()
         for following in self.learned.steps.values():
             self._arrivals.update(following)
         self._steps = self._arrivals.total()
         self._busy = [name for name, count in self._arrivals.items() if count > BUSY_SHARE * self._steps]
 
-    def _work_out(self, origin: str, sensor: str) -> float:
-        """The oddness of a step from a pace and sensor. A sensor that is new to the model has none."""
-        arrivals, steps, oddness = self._arrivals, self.learned.steps, 0.0
-        any_pace = [steps.get(f"{pace}{origin[1:]}", {}) for pace in range(len(PACES) + 1)]
+    def _work_out(self, pace: int, previous: str, sensor: str) -> tuple[str, float]:
+        """A step's key in `steps`, and its oddness. A sensor that is new to the model has none."""
+        arrivals, steps, origin, oddness = self._arrivals, self.learned.steps, f"{pace}{previous}", 0.0
+        any_pace = [steps.get(f"{other}{previous}", {}) for other in range(len(PACES) + 1)]
         if sensor in arrivals and any(any_pace):
             chance = (arrivals[sensor] + BACK_OFF * (1 / len(arrivals))) / (self._steps + BACK_OFF)
             for tables in (any_pace, [steps.get(origin, {})]):
                 seen, total = sum(one.get(sensor, 0) for one in tables), sum(sum(one.values()) for one in tables)
                 chance = (seen + BACK_OFF * chance) / (total + BACK_OFF)
             oddness = min(MAX_STEP, -log(len(arrivals) * chance))
-        self._oddness[origin, sensor] = oddness
-        return oddness
+        return origin, oddness
 
     def _passes_a_gap(self) -> bool:
         """Whether the step may only have skipped a sensor that is broken, or busy as a rule but missing lately."""
         scene, near = self.scene, self.layout.near
-        missing = (name for name in self._busy if scene.now - scene.fired.get(name, scene.now) > MISSING_SECONDS)
-        step = (scene.previous, scene.sensor)
-        return any(near.get(name, frozenset()).issuperset(step) for name in (*scene.unseen(), *missing))
+        missing = [name for name in self._busy if scene.now - scene.fired.get(name, scene.now) > MISSING_SECONDS]
+        step, gaps = (scene.previous, scene.sensor), (*scene.unseen(), *missing)
+        return bool(gaps) and any(near.get(name, frozenset()).issuperset(step) for name in gaps)
 
     def on_movement(self) -> Finding | None:
         scene, state = self.scene, self.state
-        origin = f"{bisect(PACES, scene.quiet)}{scene.previous}"
-        if (oddness := self._oddness.get((origin, scene.sensor))) is None:
-            oddness = self._work_out(origin, scene.sensor)
+        step = bisect(PACES, scene.quiet), scene.previous, scene.sensor
+        origin, oddness = self._oddness.get(step) or self._oddness.setdefault(step, self._work_out(*step))
         if oddness > 0 and (scene.refire < WARM_SECONDS or self._passes_a_gap()):
             oddness = 0.0
         if state.score == 0 or scene.quiet > FORGET_SECONDS:
             state.score, state.began, state.steps, state.reported = 0.0, scene.now, 0, 0.0
-        state.score = score = max(0.0, state.score + oddness)
+        state.score = score = state.score + oddness if state.score > -oddness else 0.0
         state.steps += 1
         if self.samples is not None:
             self.record(scene.now, origin, score, scene.sensor)

@@ -88,20 +88,20 @@ class NightActivity(Detector[NightLimits, Slots]):
 
     def prepare(self) -> None:
         built_in = {name: -log(_share(name, self.layout)) for name in self.layout.room_of}
-        self._surprise = built_in | self.learned.surprise
+        self._surprise, self._shift = built_in | self.learned.surprise, self.layout.habits.shift
 
     def on_movement(self) -> Finding | None:
         scene = self.scene
-        hour = (scene.hour - self.layout.habits.shift + 12) % 24 - 12
+        hour = (scene.hour - self._shift + 12) % 24 - 12
         if not WIDEST_NIGHT[0] <= hour < WIDEST_NIGHT[1]:
             return None
         fired, entry = self.state.fired, (int(scene.now // SLOT_SECONDS), scene.sensor)
         if entry in fired:
             return None
         start, end = self.learned.night
-        first = max(entry[0] - SLOTS + 1, (scene.now - (hour - start) * HOUR) // SLOT_SECONDS)
-        fired[:] = [*(old for old in fired if old[0] >= min(first, entry[0])), entry]
-        score = sum(self._surprise.get(name, 0.0) for _, name in fired) if start <= hour < end else 0.0
+        first = min(entry[0], max(entry[0] - SLOTS + 1, (scene.now - (hour - start) * HOUR) // SLOT_SECONDS))
+        fired[:] = [old for old in (*fired, entry) if old[0] >= first]
+        score = sum([self._surprise.get(name, 0.0) for _, name in fired]) if start <= hour < end else 0.0
         self.record(scene.now, scene.sensor, score, hour)
         if score <= self.limit("", self.learned.limit) or len({slot for slot, _ in fired}) < MIN_SLOTS:
             return None

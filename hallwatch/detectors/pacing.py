@@ -102,6 +102,8 @@ class Pacing(Detector[PacingLimits, Streaks]):
 
     def on_minute(self) -> Finding | None:
         scene, state = self.scene, self.state
+        if sum(state.returns.values()) < 2 * MIN_LAPS:
+            return None
         streaks = [
             (returns * self._surprise(name), name)
             for name, returns in state.returns.items()

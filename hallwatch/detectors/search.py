@@ -109,19 +109,20 @@ class Search(Detector[SearchLimits, Round]):
 
     def _begin(self, setting: str) -> None:
         now = self.scene.now
-        hour = (self.layout.body_hour(self.clock.hour(now)) + 12) % 24 - 12
-        if SLEEPING[0] <= hour < SLEEPING[1] and setting != "active":
-            setting = "night"
+        if setting != "active":
+            hour = (self.layout.body_hour(self.clock.hour(now)) + 12) % 24 - 12
+            setting = "night" if SLEEPING[0] <= hour < SLEEPING[1] else setting
         self.state = Round(now, setting)
         self.record(now, setting, 0.0, "", 0)
 
     def on_movement(self) -> Finding | None:
         scene = self.scene
-        sensor, now = scene.sensor, scene.now
-        if now - self.state.began > ROUND_SECONDS or (sensor not in self._indoors and self.state.setting != "active"):
+        sensor, now, state = scene.sensor, scene.now, self.state
+        is_indoors = sensor in self._indoors
+        if now - state.began > ROUND_SECONDS or (not is_indoors and state.setting != "active"):
             self._begin("active")
-        state = self.state
-        if now - state.counted.get(sensor, LONG_AGO) < MINUTE or sensor not in self._indoors:
+            state = self.state
+        if now - state.counted.get(sensor, LONG_AGO) < MINUTE or not is_indoors:
             return None
         visits = state.visits.get(sensor, 0)
         if visits >= VISITS:
@@ -132,7 +133,8 @@ class Search(Detector[SearchLimits, Round]):
         if scene.room not in state.rooms:
             state.rooms.append(scene.room)
         covers = len(state.rooms) >= self._rooms_needed and now - state.began >= ENTERING_SECONDS
-        self.record(now, state.setting, state.score * covers, sensor, visits + 1)
+        if self.samples is not None:
+            self.record(now, state.setting, state.score * covers, sensor, visits + 1)
         if covers and state.score > self.limit(state.setting, self.learned.limits.get(state.setting, TAIL.limit)):
             return self._finding()
         return None

@@ -44,6 +44,9 @@ SMOOTHING = 0.1
 FOREST_SAMPLES = 5000
 """Windows kept to grow the forest from. Each tree draws only 256."""
 
+SENSORS_PER_STRIDE = 64
+"""A window is as long as the site has sensors, so one more window is passed over for each this many of them."""
+
 
 class Baseline(Protocol):
     name: str
@@ -124,10 +127,11 @@ class Isolation(Baseline):
         import numpy as np
 
         values, times = array("f"), [list[float]() for _ in spans]
+        stride = 1 + len(self._plan.sensors) // SENSORS_PER_STRIDE
         for (events, since, _), theirs in zip(spans, times, strict=True):
             window = Window(self._plan)
             for event in events:
-                if window.push(event) and event.time >= since:
+                if window.push(event) and event.time >= since and window.seen % stride == 0:
                     theirs.append(event.time)
                     values.fromlist(window.standard())
         rows = np.frombuffer(values, np.float32).reshape(-1, self._forest.n_features_in_)

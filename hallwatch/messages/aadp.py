@@ -11,6 +11,9 @@ from typing import NamedTuple
 
 from hallwatch.messages.controls import Control
 
+build = tuple.__new__
+"""`build(Stay, fields)` is `Stay(*fields)` in half the time. It needs every field, defaults included."""
+
 Membership = tuple[float, float, float]
 """How far a duration is short, medium and long."""
 

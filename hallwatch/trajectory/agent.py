@@ -6,7 +6,7 @@ Its answers depend only on the table, the order and the hand-over, so any messag
 from functools import cached_property
 from typing import TypeVar
 
-from hallwatch.messages.aadp import Handover, Order, Stay, Verdict
+from hallwatch.messages.aadp import Handover, Order, Stay, Verdict, build
 from hallwatch.trajectory.model import Table, fuzzify
 from hallwatch.trajectory.search import RowIndex
 from hallwatch.trajectory.similarity import off_pace
@@ -23,7 +23,7 @@ class _Judge:
 
     def __init__(self, table: Table) -> None:
         self.table = table
-        self.rule = table.rule
+        self.rule, self._trained, self._pace = table.rule, table.trained, table.pace
         self._threshold = table.settings.variation_threshold
 
     @cached_property
@@ -42,19 +42,22 @@ class _Judge:
 
     def answer(self, order: Order, handover: Handover) -> list[Verdict | Handover]:
         seq, _, sensor, arrived, time, to, _, _, started, closes, _, overdue = order
-        route = (*handover.route, Stay(sensor, time - arrived, fuzzify(time - arrived, self.rule)))
-        if handover.blind:
+        _, _, so_far, decided, blind = handover
+        route = (*so_far, build(Stay, (sensor, time - arrived, fuzzify(time - arrived, self.rule))))
+        if blind:
             return _unjudged(order, handover._replace(route=route))
-        if self.table.trained:
+        if self._trained:
             ends = closes or (not to and self.table.functional and len(route) > 1)
             score, nearest = (self._ending if ends else self._passing).match(route)
         else:
             score, nearest = 0.0, ()
-        decided = handover.decided or overdue
-        abnormal = decided or not to or score > self._threshold or off_pace(route, nearest, self.table.pace, closes)
+        decided = decided or overdue
+        abnormal = decided or not to or score > self._threshold or off_pace(route, nearest, self._pace, closes)
         decides = not decided and (abnormal or closes)
-        verdict = Verdict(seq, time, sensor, started, len(route), score, abnormal, decides, not to, route, nearest)
-        return [verdict, Handover(seq, to, route, abnormal)] if to and not closes else [verdict]
+        fields = seq, time, sensor, started, len(route), score, abnormal, decides, not to, route, nearest, False
+        if closes or not to:
+            return [build(Verdict, fields)]
+        return [build(Verdict, fields), build(Handover, (seq, to, route, abnormal, False))]
 
 
 class Agent:
@@ -106,8 +109,8 @@ class Agent:
                 self._handovers.pop(previous, None)
         if message.closes:  # The next trajectory starts with this stay alone, so it need not wait.
             seconds = message.time - message.arrived
-            stay = Stay(message.sensor, seconds, fuzzify(seconds, judge.rule))
-            answers.append(Handover(message.seq, message.to, (stay,), False))
+            stay = build(Stay, (message.sensor, seconds, fuzzify(seconds, judge.rule)))
+            answers.append(build(Handover, (message.seq, message.to, (stay,), False, False)))
         return answers
 
     def _wait(self, order: Order) -> None:

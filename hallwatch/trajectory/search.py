@@ -11,6 +11,7 @@ full from the lowest bound up, until no row that is left could beat the best so 
 from collections import deque
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 from hallwatch.messages.aadp import Membership, Route
@@ -25,6 +26,8 @@ MAX_REMEMBERED = 256
 MAX_REMEMBERING = 1024
 """Indexes of a process that keep answers at once. Ten thousand homes' would fill more memory than their models do."""
 _remembering: deque[dict[Any, "Match"]] = deque()
+
+_SENSOR_AND_MEMBERSHIP = itemgetter(0, 2)
 
 _CODES = {membership: code for code, membership in enumerate(MEMBERSHIPS, 2)}
 """A row's duration at a visit, in a byte. 0 is for a row without that visit; 1 for a membership written by hand."""
@@ -63,7 +66,7 @@ class RowIndex:
 
     def match(self, route: Route) -> Match:
         """`nearest` but for detours; or, if that is beyond γ, a row within γ once slips are counted singly."""
-        key = tuple([stay[::2] for stay in route])
+        key = tuple(map(_SENSOR_AND_MEMBERSHIP, route))
         answer = self._answers.get(key)
         if answer is None:
             settings = self._settings

@@ -101,12 +101,16 @@ def is_detour(route: Route, usual: Route) -> bool:
 
 def off_pace(route: Route, usual: Route, limits: Mapping[str, tuple[float, float]], finished: bool) -> bool:
     """`usual` is the nearest row's route; `limits` are the least and most seconds at each sensor."""
-    for back in range(min(STEPS_BACK + 1, len(route), len(usual))):
+    if not usual or route[-1].sensor != usual[-1].sensor:
+        return False
+    back = 1
+    while back <= STEPS_BACK and back < len(route) and back < len(usual):
         sensor, seconds, _ = route[~back]
         if sensor != usual[~back].sensor:
             return False
-        if back and sensor in limits:
+        if sensor in limits:
             least, most = limits[sensor]
             if seconds > most or (seconds < least and (finished or back == STEPS_BACK)):
                 return True
+        back += 1
     return False

@@ -13,7 +13,7 @@ from math import inf
 from hallwatch.events import OFF, ON, Event
 from hallwatch.floorplan.readings import Interpreter, Last
 from hallwatch.floorplan.schema import Floorplan
-from hallwatch.messages.aadp import Order, Step
+from hallwatch.messages.aadp import Order, Step, build
 from hallwatch.messages.controls import ClockStep, Control, Late
 from hallwatch.trajectory.model import MAX_STAYS
 
@@ -155,7 +155,7 @@ class Tracker:
             value = meant
         state.seq += 1
         order = self._follow(sensor, time) if value == ON and sensor in self._moving else None
-        steps.append(Step(state.seq, time, sensor, value, activity, order))
+        steps.append(build(Step, (state.seq, time, sensor, value, activity, order, None)))
         return steps
 
     def handle_late(self, event: Event, now: float) -> list[Step]:
@@ -240,7 +240,7 @@ class Tracker:
 
     def _order(self, track: Track, time: float, to: str, closes: bool, gap: bool) -> Order:
         seq = self.state.seq
-        return Order(
+        return build(Order, (
             seq, self.version, track.sensor, track.arrived, time, to,
             track.previous, track.origin or seq, track.started, closes, gap, track.overdue,
-        )  # fmt: skip
+        ))  # fmt: skip

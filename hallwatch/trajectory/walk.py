@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from copy import copy, deepcopy
+from itertools import chain
 
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan
@@ -24,10 +25,10 @@ class Walk:
     def read(self, events: Iterable[Event]) -> Iterator[tuple[Step, Verdict | None]]:
         """Unknown sensors are skipped."""
         known, handle = self._tracker.sensors, self._tracker.handle
-        return self._judge(step for event in events if event.sensor in known for step in handle(event))
+        return self._judge(chain.from_iterable(map(handle, [event for event in events if event.sensor in known])))
 
     def note(self, time: float, control: Control) -> Iterator[tuple[Step, Verdict | None]]:
-        return self._judge(self._tracker.note(time, control))
+        yield from self._judge(self._tracker.note(time, control))
 
     def fork(self) -> "Walk":
         """Another that carries on from here, and leaves this one as it is."""
@@ -60,6 +61,6 @@ def walk(
 ) -> Iterator[tuple[Step, Verdict | None]]:
     """Each step, with the verdict on its order if it has one. Unknown sensors and events after `until` are skipped."""
     whole = Walk(floorplan, trajectory_model, version)
-    yield from whole.read(events if until is None else (event for event in events if event.time <= until))
-    if until is not None:
-        yield from whole.note(until, Clock())
+    if until is None:
+        return whole.read(events)
+    return chain(whole.read(event for event in events if event.time <= until), whole.note(until, Clock()))

@@ -17,7 +17,7 @@ never stops growing and has no step, so every limit is finite and no deadline is
 from bisect import bisect
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from math import exp, inf, log
+from math import exp, floor, inf, log
 from operator import mul
 from typing import Annotated, NamedTuple
 
@@ -73,17 +73,10 @@ FLAT = (0.0,) * POINTS
 Traits = tuple[tuple[str, float], ...]
 
 
-class Bin(NamedTuple):
-    middle: float
-    """In hours."""
-    knot: int
-    part: float
-    """How far the middle lies from `knot` towards the next."""
-
-
-def _bin(step: int) -> Bin:
+def _bin(step: int) -> tuple[float, int, float]:
+    """Its middle in hours, the knot before that, and how far it lies from there towards the next."""
     knot, part = divmod((step + 0.5) / STEPS * (LENGTH_KNOTS - 1), 1)
-    return Bin((EDGES[step] * EDGES[step + 1]) ** 0.5 / HOUR, int(knot), part)
+    return (EDGES[step] * EDGES[step + 1]) ** 0.5 / HOUR, int(knot), part
 
 
 BINS = tuple(map(_bin, range(STEPS)))
@@ -204,27 +197,19 @@ def _sum(traits: Traits, table: Mapping[str, Curve], start: Sequence[float]) -> 
     rows = [start]
     for name, weight in traits:
         if curve := table.get(name):
-            rows.append(curve if weight == 1 else _scaled(curve, weight))
+            rows.append(curve if weight == 1 else [weight * point for point in curve])
     return list(map(sum, zip(*rows, strict=True)))
-
-
-def _scaled(curve: Curve, weight: float) -> list[float]:
-    return [weight * point for point in curve]
 
 
 def _survival(points: Sequence[float], hour: float) -> list[float]:
     by_hour, spent, chances = [*points[LENGTH_KNOTS:-1], points[LENGTH_KNOTS]], 0.0, []
-    for knot, part, at, on in _positions(hour):
-        rate = points[knot] * (1 - part) + points[knot + 1] * part + by_hour[at] * (1 - on) + by_hour[at + 1] * on
+    for middle, knot, part in BINS:
+        reached = (hour + middle) * HOUR_KNOTS / 24.0
+        at = floor(reached)
+        at, on = at % HOUR_KNOTS, reached - at
+        rate = points[knot] * (1.0 - part) + points[knot + 1] * part + by_hour[at] * (1.0 - on) + by_hour[at + 1] * on
         spent -= WIDTH * exp(rate if rate < MAX_WEIGHT else MAX_WEIGHT)
         chances.append(exp(spent))
         if spent < NEGLIGIBLE_LOG:
             break
     return chances + [0.0] * (STEPS - len(chances))
-
-
-@lru_cache(maxsize=len(UNKNOWN_SHIFTS) + 1)
-def _positions(hour: float) -> list[tuple[int, float, int, float]]:
-    """For each bin of a spell that began at `hour`: the knot before it and how far past it lies, by length and hour."""
-    reached = [(hour + step.middle) * HOUR_KNOTS / 24 for step in BINS]
-    return [(step.knot, step.part, int(at // 1) % HOUR_KNOTS, at % 1) for step, at in zip(BINS, reached, strict=True)]
