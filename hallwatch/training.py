@@ -8,7 +8,7 @@ from hallwatch.activity.learning import learn_activities
 from hallwatch.activity.model import ActivityModel
 from hallwatch.collector import collector_paused
 from hallwatch.detectors.catalogue import DEFAULT, DETECTORS
-from hallwatch.detectors.learning import Choice, Dial, chosen_names
+from hallwatch.detectors.learning import WEEKS_TO_LEARN, Choice, Dial, chosen_names
 from hallwatch.detectors.own import Stored
 from hallwatch.errors import InputError
 from hallwatch.events import Event, Span, days_spanned
@@ -18,13 +18,14 @@ from hallwatch.floorplan.inference import infer_floorplan
 from hallwatch.floorplan.kinds import Evidence
 from hallwatch.floorplan.naming import read_name
 from hallwatch.floorplan.readings import interpret
-from hallwatch.floorplan.schema import Floorplan
+from hallwatch.floorplan.schema import Floorplan, Sensor
 from hallwatch.installed import installed_detectors
 from hallwatch.logs.given import Readings, given_log
 from hallwatch.model import Model
 from hallwatch.routines.learning import learn_routines
 from hallwatch.trajectory.learning import learn_trajectories
 from hallwatch.trajectory.model import TrajectorySettings
+from hallwatch.units import DAY, WEEK
 
 log = logging.getLogger(__name__)
 
@@ -137,6 +138,7 @@ def retrain(
     installed = installed_detectors()
     names = [*(kind.name for kind in DEFAULT), *installed] if chosen is None else chosen
     own = {name: limits.get(name, Stored()) for name in (*names, *limits) if name not in DETECTORS}
+    learn = partial(_carrying_over, learn, earlier) if earlier and _is_fresh_enough(earlier, events) else learn
     try:
         model = learn(detectors=[name for name in names if name in DETECTORS or name in installed])
     except Exception:
@@ -152,6 +154,22 @@ def retrain(
             "activity": _better(model.activity, earlier.activity if earlier else None),
         }
     )
+
+
+def _is_fresh_enough(earlier: Model, events: Sequence[Event]) -> bool:
+    """Activities and routines raise no alert, and one day hardly moves them, so most nights they are left alone."""
+    is_due = not events or events[-1].time % WEEK < DAY or any(event.activity for event in events)
+    return not is_due and earlier.days * DAY >= WEEKS_TO_LEARN * WEEK and bool(earlier.activity and earlier.routines)
+
+
+def _carrying_over(learn: Callable[..., Model], earlier: Model, detectors: Choice) -> Model:
+    """With the earlier activities and routines, unless the home turns out to be laid out otherwise."""
+    model = learn(detectors=detectors, alerts_only=True)
+    sensors = {name: Sensor(kind=sensor.kind, room=sensor.room) for name, sensor in model.floorplan.sensors.items()}
+    now, then = (one.floorplan.model_dump(include={"timezone", "rooms", "outer_doors"}) for one in (model, earlier))
+    if not earlier.activity or earlier.activity.sensors != sensors or now != then:
+        return learn(detectors=detectors)
+    return model.model_copy(update={"activity": earlier.activity, "routines": earlier.routines})
 
 
 def _better(fresh: ActivityModel | None, earlier: ActivityModel | None) -> ActivityModel | None:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import tzinfo
+from operator import attrgetter
 from pathlib import Path
 from typing import IO
 
@@ -35,7 +36,7 @@ def show_alert(alert: Alert, zone: tzinfo, *, as_json: bool, with_site: bool = F
 
 def check_sensors(events: Iterable[Event], known: Collection[str]) -> None:
     """Say which readings will be passed over, and refuse a log of which that is all of them."""
-    counts = Counter(event.sensor for event in events)
+    counts = Counter(map(attrgetter("sensor"), events))
     unknown = sorted(name for name in counts if name not in known)
     if not unknown:
         return

@@ -7,7 +7,9 @@ from hallwatch.floorplan.schema import Floorplan, Sensor
 from hallwatch.model import Model
 from hallwatch.refitting import refit
 from hallwatch.simulation.examples import example_floorplan
+from hallwatch.simulation.resident import simulate
 from hallwatch.training import retrain, train
+from hallwatch.units import DAY, WEEK
 
 FLAT = example_floorplan("flat")
 
@@ -80,3 +82,20 @@ def test_retraining_without_labels_keeps_a_recogniser_that_had_them(home):
     again = retrain([event._replace(activity="") for event in home.past[:800]], FLAT, first, alerts_per_week=1)
     assert again.activity == first.activity
     assert again.chosen_detectors is None
+
+
+def test_activities_and_routines_are_learned_again_once_a_week_or_for_a_new_layout():
+    past = [event._replace(activity="") for event in simulate(FLAT, days=31, seed=5) if event.state == "ON"][::3]
+    weekly = max(event.time // WEEK * WEEK for event in past)
+    first = train([event for event in past if event.time < weekly - 2 * DAY], FLAT, detectors=["overstay"])
+    assert first.days > 21
+
+    def night_of(day: int, plan: Floorplan = FLAT) -> Model:
+        return retrain([event for event in past if event.time < weekly + day * DAY], plan, first, alerts_per_week=1)
+
+    usual = night_of(0)
+    assert usual.events > first.events
+    assert (usual.activity, usual.routines) == (first.activity, first.routines)
+    for fresh in (night_of(1), night_of(0, FLAT.model_copy(update={"timezone": "Europe/Paris"}))):
+        assert fresh.activity != first.activity
+        assert fresh.routines.days > first.routines.days
