@@ -77,7 +77,10 @@ class History:
     @cached_property
     def held_out(self) -> dict[str, list[Sample]]:
         """What each detector records of each day's activations, with what it tabulates from other days' samples."""
-        found, days = defaultdict(list), [day for stretch in self.activations for day in _days(stretch)]
+        found, days = (
+            defaultdict[str, list[Sample]](list),
+            [day for stretch in self.activations for day in _days(stretch)],
+        )
         for hand in range(FOLDS):
             others = {name: [one for one in own if fold(one.time) != hand] for name, own in self.samples.items()}
             tabled = [(kind, tables) for kind in self._rehearsed if (tables := kind.tabulate(self, others[kind.name]))]

@@ -181,7 +181,7 @@ class _Table:
                 stiffness = precision / WHOLE_HOME**2 if trait == "any" else precision
                 here = expected[block.rows]
                 slope = block.slope(events[block.rows] - here) - stiffness @ curves[trait]
-                change = np.linalg.solve(block.curvature(here) + stiffness, slope)
+                change = np.linalg.solve(block.curvature(here) + stiffness, slope).astype(float)
                 change /= max(1.0, np.abs(change).max())
                 curves[trait] += change
                 expected[block.rows] = here * np.exp(block.log_rates(change))
