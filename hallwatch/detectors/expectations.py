@@ -11,7 +11,7 @@ from math import inf
 from pydantic import JsonValue
 
 from hallwatch.detectors.base import Detector, Finding, Learned
-from hallwatch.floorplan.expectations import Expectation
+from hallwatch.floorplan.schema import Expectation
 from hallwatch.home.episodes import DOOR_SECONDS, OUTING_SECONDS
 from hallwatch.home.state import LONG_AGO
 from hallwatch.home.whereabouts import LIKELY, MAY_BE, chance_out

@@ -1,6 +1,7 @@
 """The floorplan: what a user says about a site. Only the sensors' names are required."""
 
 import re
+from datetime import time
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -17,13 +18,28 @@ from pydantic import (
 
 from hallwatch.errors import InputError
 from hallwatch.floorplan.contacts import Notify, Response, Several
-from hallwatch.floorplan.expectations import Expectation
-from hallwatch.floorplan.hours import Hours
+from hallwatch.floorplan.hours import Hours, Shift, TimeOfDay
 from hallwatch.floorplan.kinds import Evidence, SensorKind, shows
 from hallwatch.floorplan.section import Section
 from hallwatch.floorplan.sources import Source
 from hallwatch.messages.alert import News
 from hallwatch.zones import find_zone
+
+
+class Expectation(Shift):
+    """Something that should happen between two times of day."""
+
+    that: Annotated[Literal["visit", "up", "used"], BeforeValidator(lambda given: str(given).strip().lower())]
+    place: str | None = Field(None, min_length=1, max_length=120, description="For `used`: a room or a sensor.")
+    start: TimeOfDay = Field(time(4), alias="from")
+    until: TimeOfDay
+
+    @model_validator(mode="after")
+    def _has_its_place(self) -> Self:
+        if (self.that == "used") != bool(self.place):
+            raise ValueError("`that: used` needs a `place`, and the others take none")
+        return self
+
 
 MAX_SENSORS = 500
 

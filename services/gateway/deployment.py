@@ -23,8 +23,7 @@ from services.bus.address import Address
 from services.bus.payloads import Reading
 from services.bus.wire import Bus
 from services.gateway.condition import SiteRanking
-from services.gateway.listener import Listener
-from services.gateway.streams import Streams
+from services.gateway.streams import Listener, Streams
 from services.gateway.uploads import Uploads
 from services.runtime.rate_limit import RateLimit, TooOftenError
 from services.store import audit, browsing, commands

@@ -13,7 +13,7 @@ from hallwatch.messages.question import Question
 from hallwatch.routines.summary import DailySummary
 from hallwatch.units import DAY, HOUR
 from services.bus.wire import Bus
-from services.notifier import asking, home_assistant, notice, targets, transports
+from services.notifier import home_assistant, notice, targets, transports
 from services.notifier.delivery_pool import DeliveryPool, Job, cause_of, retry_wait
 from services.runtime.clock import Clock, Timer
 from services.runtime.health import MeshHealth
@@ -169,10 +169,10 @@ class Dispatcher:
 
     def _play(self, connection: Connection, site: Site, row: Delivery) -> Job:
         question = Question.model_validate_json(row.body)
-        if asking.is_too_late(connection, question, self._store.clock.wall()):
+        if targets.is_too_late(connection, question, self._store.clock.wall()):
             raise _NotNeededError("the time to answer had passed")
         words = notice.about_question(site, row.key, question)
-        if rule := asking.rules_for(site, question).get(row.target):
+        if rule := targets.rules_for(site, question).get(row.target):
             return transports.respond(rule, site.floorplan, words, self._mesh)
         if row.target != HOME_ASSISTANT or not (section := targets.home_assistant(site)):
             raise _NotNeededError(GONE)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from hallwatch.floorplan.contacts import HOME_ASSISTANT, Target
 from hallwatch.messages.alert import NEWS, SEVERITIES, Alert
 from hallwatch.messages.question import Question
-from services.notifier import asking, rota, targets
+from services.notifier import targets
 from services.store import alerts, database, outbox, questions, sites
 from services.store.database import Store
 from services.store.outbox import Purpose
@@ -41,7 +41,7 @@ def fan_out(store: Store, owns: Callable[[str], bool], now: float) -> bool:
                     outbox.call_off_escalation(connection, site.id, alert.id, f"the alert was {alert.status}")
         for _, step in steps:
             for label in (
-                asking.players(connection, site, step, store.clock.wall()) if (site := find(step.site)) else ()
+                targets.players(connection, site, step, store.clock.wall()) if (site := find(step.site)) else ()
             ):
                 outbox.add(connection, step.site, step.id, "question", label, step.model_dump_json(), now, 0)
         today = datetime.fromtimestamp(store.clock.wall(), UTC).date()
@@ -90,7 +90,7 @@ def _ring(connection: Connection, site: Site, alert: Alert, before: Alert | None
         purpose, involved = "reminder", involved & {before.evidence.get("by")}
     waiting = {row.target: row for row in rows if row.purpose == "escalation" and row.state == "pending"}
     local = datetime.fromtimestamp(database.now(connection), site.floorplan.zone)
-    for label, wait in rota.waits(targets.contacts(site.floorplan), alert, local).items():
+    for label, wait in targets.waits(targets.contacts(site.floorplan), alert, local).items():
         if label in waiting:
             outbox.change(connection, waiting[label].number, due=min(waiting[label].due, now + wait))
         elif wait and label not in involved:

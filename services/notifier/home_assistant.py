@@ -4,6 +4,7 @@ import json
 import logging
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.metadata import version
 from typing import Any, get_args
 
@@ -136,8 +137,8 @@ class Device:
         self._address = targets.own_broker(site.floorplan, section.broker)
         self._bus = MqttBus(self._address, protocol="3.1.1", will=(self._availability, "offline"))
         self._handlers: dict[str, Callable[[str], None]] = {
-            f"{section.discovery_prefix}/status": self._greet,
-            self._availability: self._contradict,
+            f"{section.discovery_prefix}/status": partial(self._announce_again, "online"),
+            self._availability: partial(self._announce_again, "offline"),
             topic(site.id, "mode/set"): self._set_mode,
             topic(site.id, "acknowledge"): self._acknowledge,
             topic(site.id, "all_right"): self._answer,
@@ -221,13 +222,9 @@ class Device:
             self._bus.publish(self._availability, "online", qos=1, retain=True)
             self._shown = state
 
-    def _greet(self, payload: str) -> None:
-        if payload == "online":
-            self._announced = 0
-
-    def _contradict(self, payload: str) -> None:
-        """A notifier that this one took over from says `offline` when it finds out, or its will does."""
-        if payload == "offline":
+    def _announce_again(self, cue: str, payload: str) -> None:
+        """When Home Assistant comes `online`, or a notifier that this one took over from says `offline` for us."""
+        if payload == cue:
             self._announced = 0
 
     def _set_mode(self, mode: str) -> None:

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from hallwatch.floorplan.contacts import Contact
-from services.notifier import notice, rota, targets, transports
+from services.notifier import notice, targets, transports
 from services.notifier.delivery_pool import DeliveryPool, Job, retry_wait
 from services.notifier.notice import Notice
 from services.runtime.clock import Clock
@@ -98,7 +98,7 @@ class Watchdog:
         """Bring each contact's belief into line with the facts."""
         contacts = targets.contacts(watched.site.floorplan)
         watched.told = frozenset(watched.told & contacts.keys())
-        present = rota.on_duty(contacts, datetime.fromtimestamp(self._clock.wall(), watched.site.floorplan.zone))
+        present = targets.on_duty(contacts, datetime.fromtimestamp(self._clock.wall(), watched.site.floorplan.zone))
         behind = _on_call(present) - watched.told if fault else watched.told
         event = "blind" if fault else "watching"
         watched.outgoing = {k: v for k, v in watched.outgoing.items() if k in behind and v.notice.event == event}

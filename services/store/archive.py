@@ -4,7 +4,9 @@ The first line is a `Header`. Each table follows as an object with its name and 
 The last line counts the rows. gzip's checksum covers it all. Secrets are sealed under a passphrase.
 """
 
+import base64
 import gzip
+import hashlib
 import json
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,10 +19,42 @@ from sqlalchemy import Connection, Table, func, select, text
 from sqlalchemy.exc import SQLAlchemyError
 
 from hallwatch.errors import InputError
+from hallwatch.floorplan.amending import SECRET_SECTIONS
 from hallwatch.model import MAX_MODEL_BYTES
 from services.store import revisions
+from services.store.credentials import SCRYPT_COST
 from services.store.database import Store
-from services.store.sealing import SEALED_COLUMNS, Seal
+
+SEALED_COLUMNS = ("floorplan", "token", "contacts")
+"""In whichever table. A floorplan holds contacts' URLs and brokers' passwords."""
+
+
+class Seal:
+    def __init__(self, passphrase: str, salt: str) -> None:
+        from cryptography.fernet import Fernet  # Or every service would hold it, for nothing.
+
+        n, r, p = SCRYPT_COST
+        key = hashlib.scrypt(passphrase.encode(), salt=salt.encode(), n=n, r=r, p=p, dklen=32)
+        self._fernet = Fernet(base64.urlsafe_b64encode(key))
+
+    def close(self, text: str) -> str:
+        return self._fernet.encrypt(text.encode()).decode()
+
+    def open(self, sealed: str) -> str:
+        from cryptography.fernet import InvalidToken
+
+        try:
+            return self._fernet.decrypt(sealed).decode()
+        except InvalidToken:
+            raise ValueError("not sealed with this passphrase") from None
+
+    def close_cell(self, text: str) -> dict[str, str]:
+        """The whole of it sealed, and beside that what can be restored without the passphrase."""
+        public = ""
+        with suppress(ValueError, AttributeError):  # Only a sound floorplan has a part that is no secret.
+            public = json.dumps({key: it for key, it in json.loads(text).items() if key not in SECRET_SECTIONS})
+        return {"public": public, "sealed": self.close(text)}
+
 
 FORMAT = 2
 """Format 1 had no seal."""

@@ -1,13 +1,14 @@
-"""Which member of staff has an alert, how it ended, and how soon alerts were answered."""
+"""Staff's work on an alert: who has it, their notes, how it ended, and how soon it was answered. All go with it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Column, Connection, Double, ForeignKeyConstraint, Table, Text, and_, select, update
+from sqlalchemy import Column, Connection, Double, ForeignKeyConstraint, Index, Table, Text, and_, select, update
 
 from hallwatch.messages.alert import Alert
+from services.store import audit
 from services.store.database import insert_new
-from services.store.schema import alert_changes, alerts, metadata, site_column
+from services.store.schema import Serial, alert_changes, alerts, metadata, site_column
 
 Outcome = Literal["emergency", "helped", "all_right", "normal", "fault"]
 
@@ -73,3 +74,36 @@ def responses(connection: Connection, since: float, until: float) -> list[tuple[
         first = min(filter(None, (taken, answered.get((site, alert)))), default=None)
         found.append((site, first and max(0.0, first - raised), outcome))
     return found
+
+
+notes = Table(
+    "notes",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    site_column(primary_key=False),
+    Column("alert", Text, nullable=False),
+    Column("time", Double, nullable=False),
+    Column("account", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    ForeignKeyConstraint(["site", "alert"], ["alerts.site", "alerts.id"], ondelete="CASCADE"),
+    Index("notes_by_alert", "site", "alert"),
+    sqlite_autoincrement=True,
+)
+
+
+class Note(NamedTuple):
+    alert: str
+    time: float
+    account: str
+    text: str
+
+
+def add_note(connection: Connection, site: str, note: Note) -> None:
+    connection.execute(notes.insert().values(site=site, **note._asdict()))
+    audit.record(connection, note.account, "note", site, note.alert)
+
+
+def notes_about(connection: Connection, site: str, alerts: Collection[str]) -> list[Note]:
+    """Oldest first."""
+    query = select(*notes.c[Note._fields]).where(notes.c.site == site, notes.c.alert.in_(alerts))
+    return list(map(Note._make, connection.execute(query.order_by(notes.c.number))))

@@ -11,7 +11,7 @@ from hallwatch.messages.alert import Alert, Category, Severity, Status
 from hallwatch.messages.controls import Feedback
 from services.gateway.access import Person, SeenSite, TendedSite
 from services.gateway.deployment import Before, Body, Here, Limit, Page
-from services.store import alerts, audit, browsing, notes, outbox
+from services.store import alerts, audit, browsing, handling, outbox
 
 router = APIRouter(prefix="/api/sites/{site}", tags=["alerts"])
 
@@ -118,7 +118,7 @@ def escalate_alert(here: Here, found: TendedSite, person: Person, alert: AlertId
 def add_note(here: Here, found: TendedSite, person: Person, alert: AlertId, new: NewNote) -> None:
     show_alert(here, found, alert)
     with here.store.writing() as connection:
-        notes.add(connection, found.id, notes.Note(alert, here.now(found), person.name, new.text))
+        handling.add_note(connection, found.id, handling.Note(alert, here.now(found), person.name, new.text))
 
 
 @router.get("/notes")
@@ -131,7 +131,7 @@ def list_notes(
 ) -> list[NoteView]:
     """The notes on these alerts, oldest first."""
     with here.store.reading() as connection:
-        written = notes.about(connection, found.id, alert)
+        written = handling.notes_about(connection, found.id, alert)
     return [NoteView(**{**note._asdict(), "time": datetime.fromtimestamp(note.time, UTC)}) for note in written]
 
 

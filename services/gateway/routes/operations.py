@@ -15,7 +15,7 @@ from sqlalchemy import select
 
 from services.gateway.access import Person, may_see
 from services.gateway.deployment import Here
-from services.gateway.listener import Listener
+from services.gateway.streams import Listener
 from services.runtime.health import MeshHealth
 from services.store import browsing
 from services.store.browsing import Listing, Standing

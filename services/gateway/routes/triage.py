@@ -15,7 +15,7 @@ from hallwatch.units import DAY
 from services.gateway.access import Person, TendedSite, may_see
 from services.gateway.deployment import Body, Here, Limit
 from services.gateway.routes.alerts import AlertId, NoteText, show_alert
-from services.store import audit, browsing, commands, groups, handling, notes
+from services.store import audit, browsing, commands, groups, handling
 from services.store.accounts import Account
 from services.store.handling import Outcome
 
@@ -125,7 +125,7 @@ def close_alert(here: Here, found: TendedSite, person: Person, alert: AlertId, c
         _hold(connection, stored, person, now)
         handling.close(connection, stored, outcome)
         if closing.note:
-            notes.add(connection, found.id, notes.Note(alert, now, person.name, closing.note))
+            handling.add_note(connection, found.id, handling.Note(alert, now, person.name, closing.note))
         if outcome in ("emergency", "helped"):
             commands.submit(connection, found.id, Feedback(alert=alert, action="confirm", by=person.name))
         ending = Feedback(alert=alert, action="normal" if outcome == "normal" else "resolve", by=person.name)

@@ -11,7 +11,7 @@ from hallwatch.messages.alert import SEVERITIES
 from services.notifier import push
 from services.notifier.delivery_pool import UndeliveredError
 from services.notifier.notice import Notice
-from services.notifier.priorities import BY_SERVICE
+from services.notifier.push import BY_SERVICE
 
 GO_BY_THE_MESSAGE_TYPE = {"Vikunja", "YouLMK", "Pager Duty", "OpsiMate"}
 PUSHOVER, TELEGRAM = f"pover://{'u' * 30}@{'a' * 30}", "tgram://123456789:abcdefg_hijklmnop/100"

@@ -9,7 +9,7 @@ from hallwatch.errors import InputError
 from hallwatch.floorplan.contacts import Contact
 from hallwatch.floorplan.file import dump_floorplan, parse_floorplan
 from hallwatch.floorplan.hours import WEEKDAYS, Shift
-from services.notifier import rota
+from services.notifier import targets
 from tests.services.gateway.rig import an_alert
 from tests.services.notifier.servers import Phone
 from tests.services.notifier.test_reminders import waiting
@@ -25,7 +25,7 @@ def contact(after=0, *shifts):
 
 
 def minutes(contacts, hours, severity="critical"):
-    waits = rota.waits(contacts, an_alert(severity=severity), MONDAY + timedelta(hours=hours))
+    waits = targets.waits(contacts, an_alert(severity=severity), MONDAY + timedelta(hours=hours))
     return {label: wait / 60 for label, wait in waits.items()}
 
 
