@@ -1,6 +1,11 @@
 """The one exception that stands for a user's mistake."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from pydantic import ValidationError
+
+Valid = TypeVar("Valid")
 
 
 class InputError(Exception):
@@ -13,3 +18,11 @@ def explain(error: ValidationError) -> str:
     where = ".".join(str(part) for part in first["loc"])
     cause = first["msg"].removeprefix("Value error, ")
     return f"{where}: {cause}" if where else cause
+
+
+def validated(validate: Callable[[object], Valid], given: object) -> Valid:
+    """What a model's `model_validate` makes of a user's data. Its complaint is the user's mistake."""
+    try:
+        return validate(given)
+    except ValidationError as error:
+        raise InputError(explain(error)) from None

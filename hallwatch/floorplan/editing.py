@@ -3,9 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from pydantic import ValidationError
-
-from hallwatch.errors import InputError, explain
+from hallwatch.errors import InputError, validated
 from hallwatch.events import Event
 from hallwatch.floorplan.schema import Floorplan, Sensor
 
@@ -80,10 +78,7 @@ def relabelled(plan: Floorplan, names: Mapping[str, str]) -> dict[str, Any]:
 
 
 def checked(data: object) -> Floorplan:
-    try:
-        return Floorplan.model_validate(data)
-    except ValidationError as error:
-        raise InputError(explain(error)) from None
+    return validated(Floorplan.model_validate, data)
 
 
 def _require(plan: Floorplan, names: Iterable[str]) -> None:

@@ -2,9 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from pydantic import ValidationError
-
-from hallwatch.errors import InputError, explain
+from hallwatch.errors import InputError, validated
 from hallwatch.events import ON, Event
 from hallwatch.floorplan.behaviour import doors_to_outside, echoes, hold_times, infer_kinds, not_people
 from hallwatch.floorplan.kinds import Evidence, SensorKind, shows
@@ -115,10 +113,7 @@ def _outline(events: Sequence[Event], floorplan: Floorplan | None, timezone: str
     if len(names) > MAX_SENSORS:
         raise InputError(f"the log has {len(names)} sensors; a site has at most {MAX_SENSORS}")
     zone = (floorplan and floorplan.timezone) or timezone or "UTC"
-    try:
-        outline = Floorplan.model_validate({"sensors": names, "timezone": zone})
-    except ValidationError as error:
-        raise InputError(explain(error)) from None
+    outline = validated(Floorplan.model_validate, {"sensors": names, "timezone": zone})
     return floorplan.model_copy(update={"timezone": zone}) if floorplan else outline
 
 

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from pydantic import ValidationError
 from tzlocal import get_localzone_name
 
-from hallwatch.errors import InputError, explain
+from hallwatch.errors import InputError, validated
 from hallwatch.files import write_privately
 from hallwatch.floorplan.file import parse_floorplan
 from hallwatch.floorplan.kinds import Evidence, shows
@@ -68,11 +67,8 @@ def command(
 
 
 def _source(url: str, ca_file: Path | None, protocol: str) -> Source:
-    try:
-        given = {"broker": url, "ca_file": ca_file and str(ca_file.absolute()), "protocol": protocol}
-        source = Source.model_validate(given)
-    except ValidationError as error:
-        raise InputError(explain(error)) from None
+    given = {"broker": url, "ca_file": ca_file and str(ca_file.absolute()), "protocol": protocol}
+    source = validated(Source.model_validate, given)
     address = Address.parse(url)
     if address.username and address.password is None and sys.stdin.isatty():
         password = typer.prompt(f"Password of {address.username}", "", show_default=False, hide_input=True, err=True)

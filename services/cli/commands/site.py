@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from pydantic import ValidationError
 
 from broker import rules
 from broker.logins import SECRET_FILE, Keyring
-from hallwatch.errors import InputError, explain
+from hallwatch.errors import InputError, validated
 from hallwatch.floorplan.amending import without_secrets
 from hallwatch.floorplan.editing import add_sensors, remove_sensors, rename_sensors
 from hallwatch.floorplan.file import dump_floorplan
@@ -204,10 +203,7 @@ def add_sensor(
     data: DataFolder = None,
 ) -> None:
     """Add a sensor. It starts on the built-in limits."""
-    try:
-        new = Sensor(kind=kind, room=room, neighbours=neighbour and tuple(neighbour))
-    except ValidationError as error:
-        raise InputError(explain(error)) from None
+    new = validated(Sensor.model_validate, {"kind": kind, "room": room, "neighbours": neighbour})
 
     def edit(plan: Floorplan, learned: Floorplan) -> Floorplan:
         for stranger in sorted(set(neighbour or ()) - plan.sensors.keys()):

@@ -4,9 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from pydantic import ValidationError
 
-from hallwatch.errors import InputError, explain
+from hallwatch.errors import validated
 from hallwatch.floorplan.amending import SECRET_SECTIONS
 from hallwatch.floorplan.file import load_floorplan
 from hallwatch.training import train
@@ -33,10 +32,7 @@ def command(
 ) -> None:
     """Learn a home from its log."""
     given = {"variation_threshold": gamma, "duration_tolerance": eta, "min_support": min_support, "literal": literal}
-    try:
-        settings = TrajectorySettings.model_validate({name: it for name, it in given.items() if it is not None})
-    except ValidationError as error:
-        raise InputError(explain(error)) from None
+    settings = validated(TrajectorySettings.model_validate, {name: it for name, it in given.items() if it is not None})
     check_output(output, *logs, floorplan)
     plan = load_floorplan(floorplan) if floorplan else None
     log = load_log(logs, timezone, columns, date_order, plan)
