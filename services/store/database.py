@@ -7,11 +7,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
+from importlib import import_module
 from math import inf
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine, Insert, Table, create_engine, event, make_url, text
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import ArgumentError, DBAPIError, DisconnectionError, OperationalError
 from sqlalchemy.pool import ConnectionPoolEntry
@@ -29,11 +30,6 @@ PAUSE_SECONDS = 0.002
 """Between pieces, so that a writer that waits for SQLite gets its turn."""
 MIGRATION_LOCK = 0x48414C4C
 """PostgreSQL's advisory lock that lets services start, and so migrate, in any order."""
-
-_INSERTS: dict[str, Callable[[Table], sqlite.Insert | postgresql.Insert]] = {
-    "sqlite": sqlite.insert,
-    "postgresql": postgresql.insert,
-}
 
 
 class SupersededError(Exception):
@@ -194,8 +190,8 @@ def upsert(connection: Connection, table: Table) -> Insert:
 
 @cache
 def _prepared(dialect: str, table: Table, *, replace: bool) -> Insert:
-    """Building one of these takes longer than running it."""
-    statement = _INSERTS[dialect](table)
+    """Building one of these takes longer than running it. PostgreSQL's dialect takes 2 MiB, and has the same calls."""
+    statement: sqlite.Insert = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
     if not replace:
         return statement.on_conflict_do_nothing()
     newer = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
