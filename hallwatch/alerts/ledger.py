@@ -77,13 +77,18 @@ class Ledger:
         self.cases = cases
         self.changes: list[Alert] = []
 
-    def report(self, detector: str, finding: Finding, now: float, evidence: Mapping[str, JsonValue]) -> None:
-        """Open an alert, unless one that is at least as grave already tells of this incident."""
+    def report(
+        self, detector: str, finding: Finding, now: float, moved: float, evidence: Mapping[str, JsonValue]
+    ) -> None:
+        """Open an alert, unless one that is at least as grave already tells of this incident.
+
+        The resident may last have `moved` to another spot at that time.
+        """
         gravity = SEVERITIES.index(finding.severity)
         related = [
             case
             for case in self.cases.running
-            if _same_incident(case, finding) and SEVERITIES.index(case.finding.severity) >= gravity
+            if _same_incident(case, finding, moved) and SEVERITIES.index(case.finding.severity) >= gravity
         ]
         for case in related:
             if case.finding.kind == finding.kind:
@@ -198,11 +203,11 @@ def _reminder_after(case: Case, status: Status, now: float) -> float | None:
     return now + LONGEST_UNTOLD_SECONDS if _is_urgent(case.finding) else None
 
 
-def _same_incident(case: Case, finding: Finding) -> bool:
-    """A family's findings are one incident, but for an urgent one that began later, elsewhere or after an answer."""
+def _same_incident(case: Case, finding: Finding, moved: float) -> bool:
+    """A family's findings are one incident, but for an urgent one that began later, after a move or an answer."""
     known = case.finding
     if not finding.family:
         return (known.kind, known.sensor, known.context) == (finding.kind, finding.sensor, finding.context)
     covers = known.lasts is not None or finding.since <= case.seen or not _is_urgent(finding)
-    covers = covers or (case.is_open() and known.sensor == finding.sensor)
+    covers = covers or (case.is_open() and known.sensor == finding.sensor and moved <= case.seen)
     return known.family == finding.family and covers

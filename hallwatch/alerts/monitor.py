@@ -220,7 +220,8 @@ class Monitor:
         for detector, made in found:
             finding = own.vetted(detector, made, scene.now) if detector in self._own else made
             if not is_muted(finding, scene.mode):
-                self._ledger.report(detector, finding, scene.now, gather_evidence(finding, memory))
+                moved = scene.resident.seen if self._runner.layout.floorplan.pets else scene.resident.settled
+                self._ledger.report(detector, finding, scene.now, moved, gather_evidence(finding, memory))
         found.clear()
         for case in list(memory.cases.running):
             may_remind = case.finding.unmutable or not scene.is_paused()

@@ -179,11 +179,12 @@ class NoMovement(Detector[Patience, Reported]):
         """A stay is judged once something has stirred in it, or a sensor stays on there."""
         scene, resident, spot_of = self.scene, self.scene.resident, self.layout.spot_of
         held = held_on(scene, self.layout) if scene.lit else []
+        if resident.stirred is None and not held:
+            return None
+        risen = (resident.seen if resident.stirred is None else resident.stirred) + RISING_SECONDS
         if any(spot_of[name] != spot_of.get(resident.sensor) for name in held):
-            return moving_until(scene, self.layout)
-        if resident.stirred is None:
-            return resident.seen + RISING_SECONDS if held else None
-        return resident.stirred + RISING_SECONDS
+            return max(risen, moving_until(scene, self.layout, elsewhere=True))
+        return risen
 
     def _beside_broken(self, limit: Limit, since: float, price: float) -> Limit:
         """Under a sensor that has been reported broken, a whole stay goes unseen."""
@@ -209,7 +210,7 @@ class NoMovement(Detector[Patience, Reported]):
         scene, seen, limits = self.scene, self.scene.resident.seen, self.layout.floorplan.limits
         if self._has_set_limits and out < 1 - MAY_BE:
             still = scene.resident.settled if scene.resident.is_doubtful else seen
-            due = max(stillness_deadline(still, limits, self.clock), moving_until(scene, self.layout))
+            due = max(stillness_deadline(still, limits, self.clock), moving_until(scene, self.layout, patient=False))
             yield Timer(due, "max_still", still)
         if limits.curfew and out > MAY_BE:
             yield Timer(curfew_deadline(seen, limits.curfew, self.clock), "curfew", seen)

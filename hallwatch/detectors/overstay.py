@@ -17,7 +17,7 @@ from hallwatch.detectors.base import REMINDER_SECONDS, Detector, Finding, Learne
 from hallwatch.detectors.calibration import Tail, tail_limit
 from hallwatch.home.layout import RESTING
 from hallwatch.home.state import LONG_AGO
-from hallwatch.home.whereabouts import MAY_BE, chance_out, held_on, last_place
+from hallwatch.home.whereabouts import MAY_BE, chance_out, held_on, last_place, moving_until
 from hallwatch.units import MINUTE
 from hallwatch.wording import duration, place
 
@@ -124,8 +124,9 @@ class Overstay(Detector[StayLimits, Visits]):
         if visit.reported or not (where := self._where(visit)) or resident.settled > visit.since + STIRRING_SECONDS:
             return inf
         due = visit.since + self.limit(where, self._limit(visit))
-        held = bool(scene.lit) and held_on(scene, self.layout) == [resident.sensor]
-        return due if held or max(due, scene.now) <= resident.seen + STIRRING_SECONDS else inf
+        if scene.lit and resident.sensor in held_on(scene, self.layout):
+            return max(due, moving_until(scene, self.layout, elsewhere=True))
+        return due if max(due, scene.now) <= resident.seen + STIRRING_SECONDS else inf
 
     def _entered(self) -> float:
         return max(self.scene.resident.arrived, self.scene.resident.back_since)

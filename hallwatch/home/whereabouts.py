@@ -77,8 +77,11 @@ LIES_DOWN_SECONDS = (40 * MINUTE, 90.0)
 MOST_HELD_SECONDS = 2.5 * HOUR
 LEAST_HELD_SECONDS = 30 * MINUTE
 HELD_MARGIN = 3.0
-"""A motion sensor that stays on shows movement for at most the first. Away from where the resident was last seen, it
-is believed only for the margin times its longest so far, and for at least the second."""
+"""A motion sensor that stays on may have lost its `OFF`. It is believed for the margin times its longest so far, but
+at least the second. Only one that is over the resident, and that movement keeps on, is believed for the first."""
+
+PULSE_SPREAD = 1.5
+"""A sensor that has never stayed on for this many times its hold only pulses, or says `ON` again while it sees more."""
 
 SETTLING_SECONDS = 30 * MINUTE
 """Somebody who is in for less than this, between two absences, may be a neighbour who feeds the cat."""
@@ -118,10 +121,13 @@ def usual_doorstep(sensor: str, layout: Layout) -> float:
     return 0.5 if beside or layout.kind_at(sensor) == "hall" or sensor in layout.unexplored else 0.02
 
 
+def doorstep_chance(sensor: str, layout: Layout) -> float:
+    return layout.habits.doorstep.get(sensor) or usual_doorstep(sensor, layout)
+
+
 def if_empty(sensor: str, since_door: float, gap: float, before: str, layout: Layout) -> float:
     """How many times likelier a trigger is if the home is empty. It comes `gap` seconds after one of `before`."""
-    doorstep = layout.habits.doorstep.get(sensor) or usual_doorstep(sensor, layout)
-    leaving = doorstep * exp(-(min(since_door / DOORSTEP_SECONDS, 9.0) ** 2))
+    leaving = doorstep_chance(sensor, layout) * exp(-(min(since_door / DOORSTEP_SECONDS, 9.0) ** 2))
     is_jump = sensor != before and gap > 2 * DOORSTEP_SECONDS and not layout.is_next_to(sensor, before)
     is_jump = is_jump and not layout.outer_doors and layout.kind_at(sensor) != "hall"
     return leaving + min(MOST_STRAY, max(LEAST_STRAY, (gap / STRAY_SECONDS) ** 1.3 * (JUMP_STRAY if is_jump else 1.0)))
@@ -169,18 +175,21 @@ def held_on(scene: HomeState, layout: Layout) -> list[str]:
     return [name for name in lit if name not in scene.faulty and name not in scene.unavailable]
 
 
-def moving_until(scene: HomeState, layout: Layout) -> float:
-    """Until when the motion sensors that are on now count as movement, if they stay on."""
-    held, longest = held_on(scene, layout), layout.habits.longest_hold
-    return max(
-        (
-            scene.fired[name] + min(MOST_HELD_SECONDS, max(LEAST_HELD_SECONDS, HELD_MARGIN * longest.get(name, inf)))
-            if len(held) == 1 and name != scene.resident.sensor
-            else scene.fired[name] + MOST_HELD_SECONDS
-            for name in held
-        ),
-        default=-inf,
-    )
+def moving_until(scene: HomeState, layout: Layout, *, elsewhere: bool = False, patient: bool = True) -> float:
+    """Until when the motion sensors that are on now count as movement, if they stay on.
+
+    Those `elsewhere` are all but the resident's. Unless `patient`, none gets much longer than it has ever needed.
+    """
+    resident, until = scene.resident, -inf
+    for name in held_on(scene, layout):
+        longest, fired = layout.habits.longest_hold.get(name, inf), scene.fired[name]
+        usual = fired + min(MOST_HELD_SECONDS, max(LEAST_HELD_SECONDS, HELD_MARGIN * longest))
+        if name != resident.sensor:
+            until = max(until, min(usual, max(fired, resident.settled) + LEAST_HELD_SECONDS))
+        elif not elsewhere:
+            is_kept_on = patient and longest > PULSE_SPREAD * layout.hold[name]
+            until = max(until, fired + MOST_HELD_SECONDS if is_kept_on else usual)
+    return until
 
 
 def last_place(scene: HomeState, layout: Layout) -> str:

@@ -1,5 +1,6 @@
 """Somebody is down, in any room, at any hour, whatever the sensors are."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -121,6 +122,70 @@ def test_a_second_fall_after_getting_up_rings_too(home):
     first, second = home.alerts(*story, until=today(24))
     assert (first.sensor, second.sensor) == ("bathroom", FRIDGE)
     assert wait([second], today(14)) < 4 * 60
+
+
+@fitted(SLOW, HOLDING, DOORLESS, NEW, WITH_CAT)
+@pytest.mark.parametrize("hour", [2, 8, 11])
+@pytest.mark.parametrize(("room", "other"), [("bedroom", "bathroom"), ("lounge", "kitchen"), ("bathroom", "hall")])
+def test_going_down_again_where_an_alert_is_still_open_rings_anew(home, hour, room, other):
+    rest = [(today(hour) - 60, FRIDGE), *falls(today(hour), room)]
+    rang = home.alerts(rest, until=today(hour + 12))[0].time.timestamp()
+    slow_walk = route(rang + HOUR, other, room, every=7 * MINUTE)
+    changes = home.changes(rest, slow_walk, until=rang + 13 * HOUR)
+    assert wait([alert for alert in changes if alert.time.timestamp() > rang + HOUR], rang + HOUR) < 12 * 60
+    assert not resolved(changes)
+
+
+@fitted(SLOW, HOLDING, NEW)
+@pytest.mark.parametrize("room", ["bedroom", "bathroom"])
+def test_a_twitch_and_more_stillness_is_the_same_incident(home, room):
+    assert len(home.alerts(falls(today(9), room), [(today(16), room)], until=today(36))) == 1
+
+
+def wait_with_lost_off(home, story, lost, **settings):
+    """The minutes from the story's end to an urgent alert, when the last `OFF` of each of these never arrives."""
+    heard, end = home.readings(route(story[0][0] - 5 * MINUTE, *ROOMS), story), story[-1][0]
+    missing = {max(event for event in heard if event[1:3] == (name, OFF)) for name in lost}
+    heard = [event for event in heard if event not in missing]
+    return wait(feed(home.monitor(**settings), heard, until=end + 12 * HOUR), end)
+
+
+HOLDING_NEW = replace(HOLDING, name="holding, new", days=0)
+
+
+@fitted(HOLDING, HOLDING_NEW)
+@pytest.mark.parametrize("lost", [["lounge"], ["hall"], ["lounge", "hall"]])
+@pytest.mark.parametrize(
+    "story",
+    [
+        *(falls(today(hour), room) for hour in (3, 10, 17) for room in ("bathroom", "kitchen")),
+        [*falls(today(12), "bathroom"), *stirs(today(12), "bathroom", 20, 2 * HOUR)],
+        leaves(today(1.5)),
+    ],
+)
+def test_an_off_that_is_lost_on_the_way_puts_no_alert_off_for_long(home, lost, story):
+    usual = wait_with_lost_off(home, story, [])
+    assert wait_with_lost_off(home, story, lost) <= max(usual + 10, 31)
+
+
+@fitted(HOLDING, HOLDING_NEW)
+@pytest.mark.parametrize("hour", [3, 10, 17])
+@pytest.mark.parametrize("room", ["bathroom", "kitchen", "hall"])
+@pytest.mark.parametrize("also", [[], ["lounge"]])
+def test_a_sensor_that_stays_on_over_somebody_who_is_down_in_passing_rings_within_the_hour(home, hour, room, also):
+    assert wait_with_lost_off(home, falls(today(hour), room), [room, *also]) <= 60
+
+
+@pytest.mark.parametrize("room", ["lounge", "bedroom"])
+def test_a_lost_off_does_not_set_aside_the_limit_on_stillness(room):
+    assert wait_with_lost_off(HOLDING, falls(today(14), room), [room], limits={"max_still_minutes": 40}) <= 41
+
+
+@pytest.mark.parametrize("room", ["lounge", "bedroom"])
+def test_a_sensor_that_only_ever_pulses_is_not_believed_for_staying_on(room):
+    pulsing, story = replace(HOLDING, name="pulsing", hold=3), falls(today(10), room)
+    usual = wait_with_lost_off(pulsing, story, [])
+    assert wait_with_lost_off(pulsing, story, [room]) <= max(usual + 10, 31)
 
 
 @fitted(*WITH_DOOR, WITH_CAT)
