@@ -20,6 +20,7 @@ from hallwatch.home.whereabouts import (
     DOORSTEP_SECONDS,
     LEAVES,
     LEAVES_UNSEEN,
+    LIKELY,
     MAY_BE,
     MOST_HELD_SECONDS,
     NEGLIGIBLE_ODDS,
@@ -30,6 +31,8 @@ from hallwatch.home.whereabouts import (
     bustle_after,
     bustle_beside_a_pet,
     chance_of_company,
+    chance_out,
+    doorstep_chance,
     has_steady_mat,
     if_empty,
     odds_out,
@@ -62,6 +65,10 @@ It is capped, so that it is soon forgotten."""
 
 CERTAIN_BURST = 2.3
 """And to be certain, this many times as much in one burst."""
+
+ROUND_TRIGGERS = 5
+NEXT_ROUND_SECONDS = 10 * MINUTE
+"""A pet that the door has roused sets off at most this many sensors, and then rests for at least this long."""
 
 NEVER_LEFT_SECONDS = (6 * HOUR, 14 * HOUR)
 LATE_REPEAT = 0.6
@@ -185,6 +192,9 @@ class Belief:
         pet = self._pet_bustle
         bustle = self._bustle_with_pet(sensor, gap, weight) if pet else bustle_after(resident.bustle, gap, weight)
         resident.heard, resident.bustle = time, bustle
+        if pet and resident.leaving and gap <= DOORSTEP_SECONDS and self._may_be_roused_pet(sensor):
+            resident.is_doubtful |= doorstep_chance(sensor, layout) < MAY_BE
+            return
         silence, doubtful = time - resident.seen, bustle < pet
         if sensor in layout.flighty and sensor not in layout.beds:
             doubtful = doubtful or resident.leaving or time - resident.settled > STAYED_SECONDS
@@ -202,11 +212,20 @@ class Belief:
     def _bustle_with_pet(self, sensor: str, gap: float, weight: float) -> float:
         scene, resident, pet = self.scene, self.resident, self._pet_bustle
         bustle, resident.burst = resident.bustle, bustle_after(resident.burst, gap, weight)
-        if resident.leaving and gap > DOORSTEP_SECONDS:
+        is_second_round = resident.is_doubtful and gap < NEXT_ROUND_SECONDS
+        if resident.leaving and gap > DOORSTEP_SECONDS and not is_second_round:
             # Whoever made the bustle may have gone. By night that is the graver case, so a pet must not pass for them.
             bustle *= (1 - night_share(self.layout.body_hour(scene.hour))) * exp(-gap / (4 * WALK_SECONDS))
         bustle = bustle_beside_a_pet(bustle, gap, weight, sensor == scene.previous == scene.sensor)
         return min(MOST_BUSTLE * pet, max(bustle, (sensor in self.layout.contacts) * SURE_BUSTLE * pet))
+
+    def _may_be_roused_pet(self, sensor: str) -> bool:
+        """By night, one round just after the door does not show that whoever opened it stayed in."""
+        scene, resident, layout = self.scene, self.resident, self.layout
+        is_one_round = scene.since_door <= ROUND_TRIGGERS and sensor not in self._handled
+        is_late = night_share(layout.body_hour(scene.hour)) > LIKELY
+        came_in = resident.left - resident.back_since < WALK_SECONDS
+        return is_one_round and is_late and not came_in and chance_out(scene, layout) > 1 - MAY_BE
 
     def _place(self, time: float, sensor: str, silence: float) -> None:
         """The sign was the resident's: are they on their feet, or only stirring?"""

@@ -164,7 +164,9 @@ class Describer:
         return LEFT_BED_RISK * is_up * max(been_to_bed, UP_LATE * is_passing)
 
     def _going_out(self, out: float, hour: float) -> Iterator[tuple[str, float]]:
-        if out > 0.01:
+        if out > LIKELY and self.scene.resident.is_doubtful:  # If the round after the door was theirs, they are in bed.
+            yield from (*self.place("", hour), (f"round after:{self.scene.door}", 1.0))
+        elif out > 0.01:
             yield from (("out", out), ("night out", out * night_share(hour)), (f"door:{self.scene.door}", out))
 
     def _indoors(self, hour: float, out_of_bed: bool) -> Iterator[tuple[str, float]]:

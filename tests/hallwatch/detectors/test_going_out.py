@@ -7,6 +7,7 @@ import pytest
 from hallwatch.training import train
 from tests.hallwatch.detectors.cottage import (
     DOOR,
+    FRIDGE,
     HISTORY_DAYS,
     HOLDING,
     NEW,
@@ -61,12 +62,27 @@ def test_a_night_exit_ends_when_they_are_back_and_not_at_a_stray_trigger(home):
 
 
 @pytest.mark.parametrize("hour", [23, 2, 4])
-@pytest.mark.parametrize("minutes", [2, 3, 5, 10, 18])
+@pytest.mark.parametrize("minutes", [0, 0.5, 1.4, 2, 3, 5, 10, 18])
 @pytest.mark.parametrize("rooms", [("kitchen",), ("lounge", "hall"), ("bedroom", "hall", "kitchen")])
 def test_a_cat_does_not_hide_a_night_exit(hour, minutes, rooms):
     left = today(hour)
     cat = route(left + minutes * MINUTE + 10 * len(rooms), *rooms, every=10), prowls(left + 20 * MINUTE, 3 * HOUR)
     assert wait(WITH_CAT.alerts(leaves(left), *cat, until=left + 3 * HOUR), left) <= 60
+
+
+@pytest.mark.parametrize("hour", [22.4, 0.5, 3])
+@pytest.mark.parametrize(
+    "afterwards",
+    [
+        [(10, "hall"), (30, "kitchen"), (40, FRIDGE), (90, "bedroom")],
+        [(20, "bathroom"), (260, "hall"), (270, "bedroom")],
+        [(65 * n, room) for n, room in enumerate(["hall", "kitchen", "lounge"] * 2 + ["hall", "bedroom"], 1)],
+    ],
+    ids=["a hand", "two rounds", "a long round"],
+)
+def test_more_than_one_round_after_the_door_shows_that_the_cats_owner_stayed_in(hour, afterwards):
+    stays_in = [(today(hour) + seconds, place) for seconds, place in afterwards]
+    assert not WITH_CAT.alerts(leaves(today(hour)), stays_in, until=today(hour + 2))
 
 
 @pytest.mark.parametrize("hour", [20.5, 22])
