@@ -93,8 +93,9 @@ class MonitorService(Service):
         self._store_results(list(self._sites.held.values()), closing=True)
 
     def stuck(self) -> tuple[str, ...]:
-        behind = (site for site, monitor in self._sites.held.items() if monitor.sequencer.asked > STUCK_REQUESTS)
-        return (*behind, *self._sites.broken)
+        held = self._sites.held
+        waiting = (site for site in (*self._active, *self._queue) if site in held)
+        return (*(site for site in waiting if held[site].sequencer.asked > STUCK_REQUESTS), *self._sites.broken)
 
     def behind(self) -> tuple[str, ...]:
         return tuple(site for site, monitor in self._sites.held.items() if monitor.live and monitor.current.due)

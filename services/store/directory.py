@@ -1,7 +1,7 @@
 """Keeps a worker's objects, one per site, in step with the sites in the store."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 from pydantic import ValidationError
@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 2.0
 POLLED_PER_SECOND = 1000
 """With more sites the polls grow further apart, so that they cost no more. Most changes come with a `hint` anyway."""
+PAGE = 1000
+"""Sites that one `refresh` looks through for what has changed, which takes about two milliseconds."""
 OPENING_SECONDS = 0.005
 """How long one `refresh` spends opening sites, so that a thousand new ones don't hold up those already running."""
 
@@ -43,7 +45,10 @@ class Directory(Generic[Held]):
         self._seen: dict[str, tuple[str, int]] = {}
         self._stale: set[str] = set()
         self._digest = ""
-        """Of the sites, at the last poll. Loading one clears it, so that a load which failed is tried again."""
+        """Of the sites, when they were last compared with those that we hold."""
+        self._loaded = False
+        """Since the last poll. That load may have failed, or been of a site that has come and gone again."""
+        self._comparing: Iterator[bool] = iter(())
         self._polled, self._polling = False, Timer(store.clock, POLL_SECONDS)
 
     @property
@@ -66,7 +71,7 @@ class Directory(Generic[Held]):
 
     def refresh(self) -> None:
         """Catch up with the store."""
-        if self._polling.due:
+        if not next(self._comparing, False) and self._polling.due:
             self._poll()
         enough = Timer(self._store.clock, OPENING_SECONDS, started=True)
         while self._stale and not enough.due:
@@ -75,15 +80,30 @@ class Directory(Generic[Held]):
     def _poll(self) -> None:
         with self._store.reading() as connection:
             count, digest = sites.digest(connection)
-            if digest != self._digest:
-                current = sites.revisions(connection)
-                self._stale.update(site for site, _ in current.items() ^ self._seen.items() if self._owns(site))
-        self._polled, self._digest = True, digest
+        if digest != self._digest or self._loaded:
+            self._digest, self._loaded = "", False
+            self._comparing = self._compare(digest, PAGE if self._polled else None)
+            next(self._comparing, False)
         self._polling.start(max(POLL_SECONDS, count / POLLED_PER_SECOND))
+
+    def _compare(self, digest: str, at_once: int | None) -> Iterator[bool]:
+        """Note the sites that were added, changed or removed. It yields while there are more to look through."""
+        missing, last = set(self._seen), ""
+        while True:
+            with self._store.reading() as connection:
+                page = sites.revisions(connection, last, at_once)
+            self._stale.update(site for site, it in page.items() if it != self._seen.get(site) and self._owns(site))
+            missing.difference_update(page)
+            if not at_once or len(page) < at_once:
+                break
+            last = next(reversed(page))
+            yield True
+        self._stale |= missing
+        self._polled, self._digest = True, digest
 
     def _load(self, name: str) -> None:
         self._stale.discard(name)
-        self._digest = ""
+        self._loaded = True
         with self._store.reading() as connection:
             site = sites.find(connection, name)
         seen = self._seen.get(name)

@@ -116,9 +116,10 @@ def get(connection: Connection, site: str) -> Site:
     raise InputError(f"there is no site called {site!r}")
 
 
-def revisions(connection: Connection) -> dict[str, tuple[str, int]]:
-    """Each site's run and revision: enough to see what changed."""
-    return {site: (run, revision) for site, run, revision in connection.execute(_REVISIONS)}
+def revisions(connection: Connection, after: str = "", limit: int | None = None) -> dict[str, tuple[str, int]]:
+    """Each site's run and revision, in order of id: enough to see what changed."""
+    rows = connection.execute(_REVISIONS.where(sites.c.id > after).limit(limit)).all()
+    return {site: (run, revision) for site, run, revision in rows}
 
 
 def digest(connection: Connection) -> tuple[int, str]:

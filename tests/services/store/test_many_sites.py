@@ -54,6 +54,38 @@ def test_an_idle_worker_reads_no_list_of_sites_and_still_sees_every_change(store
     assert after(lambda connection: sites.remove(connection, ours)) is None
 
 
+def test_a_long_list_of_sites_is_compared_a_page_in_each_round(store, monkeypatch):
+    monkeypatch.setattr("services.store.directory.PAGE", 3)
+    names = [f"home-{number}" for number in range(9)]
+    with store.writing() as connection:
+        for name in names:
+            sites.add(connection, name, PLAN)
+    directory = Directory(store, Share().owns, lambda site, _: site, lambda *_: None)
+    directory.refresh()
+    assert sorted(directory.held) == names
+    with store.writing() as connection:
+        sites.remove(connection, "home-1")
+        for name in names:
+            sites.change(connection, name, model="new")
+    store.clock.advance(POLL_SECONDS)
+    changed = []
+    for _ in range(3):
+        directory.refresh()
+        changed.append(sum(site.model == "new" for site in directory.held.values()))
+    assert (changed, len(directory.held)) == ([3, 6, 8], 8)
+
+
+def test_a_site_that_could_not_be_opened_for_a_moment_is_tried_again(store):
+    with store.writing() as connection:
+        sites.add(connection, "home", PLAN)
+    directory = Directory(store, Share().owns, Mock(side_effect=[OSError, "open"]), lambda *_: None)
+    with pytest.raises(OSError):
+        directory.refresh()
+    store.clock.advance(POLL_SECONDS)
+    directory.refresh()
+    assert directory.held == {"home": "open"}
+
+
 def test_a_worker_polls_no_more_rows_a_second_however_many_sites_the_others_hold(store, monkeypatch):
     for count in (10_000, 100_000):
         monkeypatch.setattr(sites, "digest", digest := Mock(return_value=(count, "")))
