@@ -8,6 +8,7 @@ outing or a collapse never looks like a fault. A dead sensor over a sofa or on t
 falls silent where it never does, and then wakes by itself.
 """
 
+from functools import cached_property
 from math import inf
 
 from hallwatch.home.layout import RESTING, Layout
@@ -45,7 +46,10 @@ class Trust:
 
     def __init__(self, layout: Layout, scene: HomeState) -> None:
         self.layout, self.scene, self.health = layout, scene, scene.health
-        self._beside_doors = {door: layout.beside(door) - layout.contacts for door in layout.outer_doors}
+
+    @cached_property
+    def _beside_doors(self) -> dict[str, set[str]]:
+        return {door: self.layout.beside(door) - self.layout.contacts for door in self.layout.outer_doors}
 
     def _may_lead_out(self, sensor: str) -> bool:
         return sensor in self.layout.room_of and self.layout.kind_at(sensor) not in (*RESTING, "bathroom")
