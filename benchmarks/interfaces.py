@@ -205,7 +205,7 @@ def on_a_mesh(log: Path, model: Path, folder: Path) -> Iterator[Timing]:
         yield command("site add", "--floorplan", wired, *data)
         yield from over_mqtt(log, settings)
         yield from over_http(log, settings, broker)
-        yield command("replay", log, *data)
+        yield command("replay", log, "--site", "home", *data)
         yield command("alerts", "--site", "home-replay", *data)
         yield command("report --site", "home-replay", *data)
         check_up = partial(subprocess.run, [HALLWATCH, "doctor", *data], capture_output=True)  # It finds no contacts.
