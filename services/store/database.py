@@ -18,16 +18,18 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, DisconnectionError, Operat
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from hallwatch.errors import InputError
-from services.runtime.clock import SYSTEM_CLOCK, Clock
+from services.runtime.clock import SYSTEM_CLOCK, Clock, Timer
 
 BUSY_SECONDS = 8
 """How long a writer waits for its turn at SQLite. A transaction takes milliseconds, unless its process is frozen."""
 PING_SECONDS = 0.25
 """Less than a restart of PostgreSQL takes."""
-PIECE_ROWS = 2000
-"""Of a long log, as many as one transaction adds or deletes. It then takes about ten milliseconds."""
-PAUSE_SECONDS = 0.002
+PIECE_ROWS = 500
+"""Of a long log, as many as one transaction adds or deletes. It then takes a few milliseconds."""
+PAUSE_SECONDS = 0.0005
 """Between pieces, so that a writer that waits for SQLite gets its turn."""
+CONTESTED_SHARE = 0.25
+"""Of the time, the most that pieces take in the second after we have had to wait for another writer."""
 MIGRATION_LOCK = 0x48414C4C
 """PostgreSQL's advisory lock that lets services start, and so migrate, in any order."""
 
@@ -53,6 +55,7 @@ class Store:
         self.engine.update_execution_options(clock=clock)
         self.made_anew = False
         """Whether it was this object's `migrate` that made the tables."""
+        self._contested = Timer(clock, 1.0)
         self._overdue: threading.Thread | None = None
         self._reader = self.engine if self._sqlite else self.engine.execution_options(isolation_level="AUTOCOMMIT")
         if self._sqlite:
@@ -119,8 +122,11 @@ class Store:
 
     def in_pieces(self, work: Iterator[None]) -> None:
         """Do work that yields between its transactions. Ingest would wait, with all its sites, for one long one."""
+        began = self.clock.elapsed()
         for _ in work:
-            self.clock.sleep(PAUSE_SECONDS)
+            took = self.clock.elapsed() - began
+            self.clock.sleep(PAUSE_SECONDS if self._contested.due else took / CONTESTED_SHARE - took)
+            began = self.clock.elapsed()
 
     @contextmanager
     def _turn_to_write(self) -> Iterator[None]:
@@ -136,6 +142,7 @@ class Store:
             try:
                 fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
+                self._contested.start()
                 self._wait_for_lock(folder)
             yield
         finally:

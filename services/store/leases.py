@@ -61,7 +61,7 @@ class LeasedStore(Store):
 
     def __init__(self, store: Store, claim: Claim) -> None:
         self.clock, self.url, self.engine = store.clock, store.url, store.engine
-        self._store, self.claim, self.lost = store, claim, False
+        self._store, self.claim, self.lost, self._contested = store, claim, False, store._contested
 
     def opener(self) -> Callable[[], Store]:
         return partial(_reopen, self.url, self.claim)
