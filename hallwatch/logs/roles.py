@@ -217,9 +217,9 @@ class _Finder:
         free = [column for column in self._free if not self._table.header or not self._counts_rows(column)]
         states = [column for column in free if self._holds_states(column)]
         if not self._table.header:
-            if free and not states:
+            if len(free) > 1 and not states:
                 raise self._puzzle("no column holds states such as ON and OFF, so this may be no log of sensors")
-            return self.take([column for column in states if column > sensor[-1]][:1] or states[:1])
+            return self.take([column for column in states or free if column > sensor[-1]][:1] or states[:1])
         switches = [column for column in states if any(map(switch_state, self._samples[column]))]
         switches = [column for column in switches if all(map(switch_state, self._samples[column]))] or switches
         if len(switches) == 1:

@@ -179,6 +179,10 @@ def test_a_text_log_of_device_attribute_and_value_keeps_each_attribute_apart():
     assert log.events == [Event(T, "Den", "ON"), Event(T + 1, "Den battery", "80"), Event(T + 2, "Gate", "ON")]
 
 
+def test_unusual_states_are_read_where_only_one_column_can_hold_them():
+    assert read_log(io.StringIO(f"{A},Boiler,heating\n")).events == [Event(T, "Boiler", "heating")]
+
+
 @pytest.mark.parametrize("gap", [" ", "  "])
 def test_a_programs_log_of_prose_is_refused_and_not_read_as_sensors(gap):
     with pytest.raises(InputError, match="no column holds states"):
