@@ -295,7 +295,10 @@ class Belief:
             resident.back_since = time
         elif time - resident.back_since >= SETTLING_SECONDS:
             resident.absent_since = time
-        if is_door and silence > ARRIVAL_SECONDS[0]:
+        was_arriving = resident.on_feet < resident.entered and resident.entered_after > silence
+        if is_door and was_arriving and silence < WALK_SECONDS:
+            resident.entered = time  # Still on the doorstep, perhaps with the shopping.
+        elif is_door and silence > ARRIVAL_SECONDS[0]:
             resident.entered, resident.entered_after = time, silence
         elif is_door and time - resident.entered > SAME_USE_SECONDS:
             resident.entered_after = 0.0  # Whoever came in has been back to the door.

@@ -7,7 +7,7 @@ The risk is shared out by the hour, not by the movement: a fall is about as like
 in a busy afternoon, and nobody is about to help. Coming home, and leaving at an unusual hour, have shares of their own.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import exp, log
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
@@ -28,9 +28,15 @@ USUAL_MOVEMENTS = (
 USUAL_DOORS = tuple(0.03 * movements for movements in USUAL_MOVEMENTS)
 DAYTIME_MOVEMENTS = 170.0
 
-TRIP_RISK = 7.0
+TRIP_RISK = 12.0
 TRIP_HOURS = ((22.5, 25.5), (3.5, 6.5))
 """Being up in the small hours, which these begin and end, adds this many times the risk of turning over in bed."""
+
+TRIP_CAUTION = 1.5
+"""In many homes the bed is out of view, so that risk counts only by this power of how well the nights are known."""
+
+RETURN_SECONDS = 2 * MINUTE
+"""An outage that begins this soon after the last trigger has as likely as not hidden the walk back to bed."""
 
 OUT_OF_BED_HOURS = ((20.0, 24.5), (5.0, 9.0))
 WAKING_HOUR = 10.0
@@ -41,7 +47,7 @@ BEEN_TO_BED_SECONDS = (7 * HOUR, 12 * HOUR)
 """A mat leaves no doubt about a night trip, and those are few, so each can be given this much. It is a trip if the
 mat came on within about this long: somebody who has not been to bed yet gets that share, but not where people sit."""
 
-STIRRING_RISK = 0.5
+STIRRING_RISK = 0.6
 TWITCHING_RISK = 0.15
 """Those who go on setting off a sensor where they lie, and who do so once or twice, for each one who lies still."""
 
@@ -51,7 +57,7 @@ BATHROOM_RISK = 2.0
 EVEN_SHARE = 0.45
 """At 1 each hour has the same risk, and at 0 each movement."""
 
-HOMECOMING_RISK = 50.0
+HOMECOMING_RISK = 60.0
 PET_HOMECOMING_RISK = 5.0
 HOMECOMING_SECONDS = 2.5 * MINUTE
 """Somebody who comes in is tired, laden and on the move. The extra risk fades over about this long. It counts for
@@ -107,8 +113,10 @@ class Describer:
 
     def strangeness(self, time: float, by_day: float = 1.0) -> float:
         """How unheard of it is to go out at this time, from 0 to 1. What is strange only `by_day` counts so much."""
-        hour = self.hour(time)
-        night = sum(night_share(at, LEAVING_DUSK, LEAVING_DAWN) for at in (hour, self.clock.hour(time))) / 2
+        hour, clock = self.hour(time), self.clock.hour(time)
+        own, anybodys = (night_share(at, LEAVING_DUSK, LEAVING_DAWN) for at in (hour, clock))
+        is_morning = max(hour, clock) < 12
+        night = max((own + anybodys) / 2, anybodys * is_morning)  # To rise early is not to go out early.
         never = exp(-_at(self.rhythm.outings, hour) / (USUAL_OUTINGS / 5))
         return max(night, by_day * never)
 
@@ -132,7 +140,6 @@ class Describer:
         traits.append(("out of bed", is_up))
         if self.layout.floorplan.pets:
             traits += [("pets", 1.0), ("pet's", float(resident.is_doubtful))]
-        fall = self.fall_risk(hour)
         wandering = (
             WANDERING_RISK
             * self.rhythm.known**0.5
@@ -142,14 +149,17 @@ class Describer:
         leaving = OUTING_RISK + wandering * bool(self.layout.outer_doors)
         # A visitor who was seen off doesn't make it any safer that the resident may have gone too.
         place = dict(traits)
-        fall *= 1 + max(
-            TRIP_RISK * max(is_up, self.rhythm.known * place.get("trip", 0.0)),
-            BATHROOM_RISK * place.get("bathroom", 0.0),
-        )
-        fall += self._left_bed_risk(is_up, "brief" in place)
+        fall = self.fall_risk(hour) * self._peril(place, is_up) + self._left_bed_risk(is_up, "brief" in place)
         at_the_door = (1 - out) * HOMECOMING_RISK * homecoming + ramp(out, 0.0, LIKELY) * leaving
         risk = (1 - out) * fall + at_the_door * (PET_DOOR_RISK if self.layout.floorplan.pets else 1.0)
         return _spell(traits, as_if, risk)
+
+    def _peril(self, place: Mapping[str, float], is_up: float = 0.0) -> float:
+        """How many times the hour's risk there is in a place with these traits."""
+        scene, blind = self.scene, self.scene.resident.unwatched
+        missed_return = blind and scene.resumed - blind < scene.resident.seen + RETURN_SECONDS
+        trip = self.rhythm.known**TRIP_CAUTION * place.get("trip", 0.0) * (LIKELY if missed_return else 1.0)
+        return float(1 + max(TRIP_RISK * max(is_up, trip), BATHROOM_RISK * place.get("bathroom", 0.0)))
 
     def _as_if(self, hour: float, mat: bool | None) -> tuple[float, float]:
         """Somebody whom a mat shows out of bed at night is awake, and keeps still no longer than by day."""
@@ -215,6 +225,10 @@ class Describer:
         hour, is_up = self._as_if(hour, mat)
         traits = [("any", 1.0), *self.place(sensor or last_place(scene, layout), hour, mat is False)]
         traits += [("in bed", bool(mat)), ("out of bed", is_up)]
+        if sensor:
+            risk *= self._peril(dict(traits))
+        elif again and ("bathroom", 1.0) in traits:  # By night its sensor may be the only one that sees them get up.
+            risk *= 2 - night_share(hour)
         risk += self._left_bed_risk(is_up, ("brief", 1.0) in traits)
         if again:
             traits += [("again", 1.0), *((f"again {name}", weight) for name, weight in traits[1:3])]

@@ -101,6 +101,13 @@ def test_an_hour_at_which_they_often_go_out_is_learned(hour):
     assert opened(model, outing, until=today(hour + 12))
 
 
+@pytest.mark.parametrize("hour", [3.5, 4.5, 5])
+def test_an_early_riser_who_goes_out_before_dawn_is_reported_within_the_hour(hour):
+    history = [(time - 3 * HOUR, place) for time, place in ordinary_days(-HISTORY_DAYS, HISTORY_DAYS)]
+    model = train(SLOW.readings(history), SLOW.floorplan(), alerts_only=True)
+    assert wait(opened(model, SLOW.readings(leaves(today(hour))), until=today(hour + 12)), today(hour)) <= 60
+
+
 def test_leaving_at_an_hour_of_the_day_when_they_never_do_is_urgent():
     alert = SLOW.alerts(leaves(today(17.8)), until=today(30))[0]
     assert is_urgent(alert)

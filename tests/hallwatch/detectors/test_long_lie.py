@@ -198,6 +198,26 @@ def test_a_fall_on_coming_home_rings_within_the_hour(home, rooms):
         assert 0 < wait(alerts, back[-1][0]) <= (60 if rooms else 75)
 
 
+@fitted(SLOW, HOLDING, NEW)
+@pytest.mark.parametrize("seconds", [100, 170, 280])
+@pytest.mark.parametrize("room", ["kitchen", "bathroom"])
+def test_coming_in_at_the_second_opening_of_the_door_is_still_coming_home(home, seconds, room):
+    for hour in (11, 16.5):
+        back = returns(today(hour), room, room, room)
+        alerts = home.alerts(leaves(today(hour - 2)), [(today(hour) - seconds, DOOR)], back, until=today(hour + 12))
+        assert 0 < wait(alerts, back[-1][0]) <= 60
+
+
+@fitted(SLOW, HOLDING)
+@pytest.mark.parametrize("hour", [1, 2.5, 4, 4.9])
+@pytest.mark.parametrize("room", ["bathroom", "hall", "kitchen"])
+@pytest.mark.parametrize("every", [None, 15 * MINUTE])
+def test_a_night_trip_that_never_ends_rings_within_two_hours(home, hour, room, every):
+    time = today(hour)
+    trip = route(time, "bedroom", "hall", *[room] * (room != "hall"))
+    assert wait(home.alerts(trip, stirs(time, room, every, DAY) if every else [], until=time + 6 * HOUR), time) <= 120
+
+
 @fitted(*EVERY)
 @pytest.mark.parametrize("hour", [18.5, 19.5, 20.5, 21.2])
 def test_stillness_in_the_lounge_in_the_evening_is_not_called_a_late_morning(home, hour):
