@@ -25,9 +25,9 @@ def trial(data, homes, **conditions):
     ("homes", "conditions", "false", "worst_home", "typical"),
     [
         ("tihm:held-out", {}, 1.25, 1.6, 140),
-        ("tihm:held-out", {"held_pirs": True}, 1.35, 2.0, 147),
+        ("tihm:held-out", {"held_pirs": True}, 1.2, 1.6, 145),
         ("tihm:held-out", {"outages": True}, 1.35, 1.7, 147),
-        ("tihm:held-out", {"cat": True}, 2.55, 5.0, 230),
+        ("tihm:held-out", {"cat": True}, 2.2, 4.0, 230),
         ("casas-flat", {}, 0.55, 0.55, 104),
     ],
 )

@@ -47,15 +47,15 @@ def test_the_homes_with_slow_sensors_meet_their_targets(real_data):
     assert fmean(home.trial.score.mean_caught for home in tested) >= 0.75
     assert caught(tested, "collapse") >= 0.75
     assert collapse_minutes(tested) <= 135
-    assert caught(tested, "night collapse") >= 0.5
+    assert caught(tested, "night collapse") >= 0.58
     assert caught(tested, "overstay") >= 0.93
 
 
 def test_the_flat_with_fast_sensors_meets_its_targets(real_data):
     tested = trial(real_data, "casas-flat", rounds=2)
     assert tested[0].trial.score.false_alerts <= 3
-    assert tested[0].trial.score.mean_caught >= 0.8
-    assert caught(tested, "night collapse") >= 0.65
+    assert tested[0].trial.score.mean_caught >= 0.83
+    assert caught(tested, "night collapse") >= 0.85
     assert caught(tested, "overstay") >= 0.95
     assert caught(tested, "collapse") >= 0.9
     assert collapse_minutes(tested) <= 95
