@@ -28,7 +28,7 @@ USUAL_MOVEMENTS = (
 USUAL_DOORS = tuple(0.03 * movements for movements in USUAL_MOVEMENTS)
 DAYTIME_MOVEMENTS = 170.0
 
-TRIP_RISK = 12.0
+TRIP_RISK = 11.0
 TRIP_HOURS = ((22.5, 25.5), (3.5, 6.5))
 """Being up in the small hours, which these begin and end, adds this many times the risk of turning over in bed."""
 
@@ -47,7 +47,7 @@ BEEN_TO_BED_SECONDS = (7 * HOUR, 12 * HOUR)
 """A mat leaves no doubt about a night trip, and those are few, so each can be given this much. It is a trip if the
 mat came on within about this long: somebody who has not been to bed yet gets that share, but not where people sit."""
 
-STIRRING_RISK = 0.6
+STIRRING_RISK = 0.5
 TWITCHING_RISK = 0.15
 """Those who go on setting off a sensor where they lie, and who do so once or twice, for each one who lies still."""
 
@@ -57,7 +57,7 @@ BATHROOM_RISK = 2.0
 EVEN_SHARE = 0.45
 """At 1 each hour has the same risk, and at 0 each movement."""
 
-HOMECOMING_RISK = 60.0
+HOMECOMING_RISK = 50.0
 PET_HOMECOMING_RISK = 5.0
 HOMECOMING_SECONDS = 2.5 * MINUTE
 """Somebody who comes in is tired, laden and on the move. The extra risk fades over about this long. It counts for
@@ -67,7 +67,7 @@ PET_DOOR_RISK = 4.0
 """With a pet, a silence by the door is worth more: once the pet has ended it, the next sign takes hours."""
 
 OUTING_RISK = 0.05
-WANDERING_RISK = 600.0
+WANDERING_RISK = 650.0
 """Of going out as usual; and, shared among the week's uses of a door in that hour, at an hour when they never do."""
 
 DAYLIGHT_SHARE = 0.35
