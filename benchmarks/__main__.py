@@ -5,7 +5,8 @@ import subprocess
 import sys
 
 WITH_DATA = ("command_speed", "reading", "window_speed", "daada_speed", "mining_speed", "replay_speed")
-WITHOUT_DATA = ("interfaces", "live_latency", "sos_latency", "gateway_speed", "idle", "many_homes")
+WITHOUT_DATA = ("interfaces", "live_latency", "sos_latency", "gateway_speed", "idle")
+LAST = {"many_homes": ("--distinct", "200")}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", help="the folder of real homes' logs")
@@ -13,6 +14,6 @@ parser.add_argument("--revision", help="a commit to compare `evaluate` and train
 given = parser.parse_args()
 data = ("--data", given.data) if given.data else ()
 runs = {"against_revision": (*data, "--revision", given.revision)} if given.revision else {}
-for name, options in (runs | dict.fromkeys(WITH_DATA, data) | dict.fromkeys(WITHOUT_DATA, ())).items():
+for name, options in (runs | dict.fromkeys(WITH_DATA, data) | dict.fromkeys(WITHOUT_DATA, ()) | LAST).items():
     print(f"\n## {name}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *options], check=True)
