@@ -84,15 +84,17 @@ def enrol(
     if given is None:
         raise InputError("give --floorplan, --model or both; `hallwatch floorplan LOG` drafts one")
     check(given)
-    make_way(store, given.site, run)
+    with store.reading() as connection:
+        site = sites.find(connection, given.site)
+    if site and site.run == run:
+        return _take_history(store, site.id, history, retrain=not model)
+    make_way(store, given.site)
     with store.writing() as connection:
         site = sites.find(connection, given.site)
         if site and site.live and not live:
             raise ConflictError(f"{site.id!r} is a live site here; use `hallwatch replay`, or another --data folder")
         if site and site.live and not update:
             raise ConflictError(f"there is already a site called {site.id!r}; choose another `site`, or update it")
-        if site and site.run == run:
-            return site
         if not (site and site.live):
             site = sites.add(connection, given.site, given, live=live, notify=notify, run=run)
             if live:
@@ -106,14 +108,16 @@ def enrol(
             _take_model(connection, sites.get(connection, site.id), fresh, say, fit=bool(floorplan))
         elif live and site.model is None:
             _hear_alarms_at_once(connection, sites.get(connection, site.id))
+        elif history and not live:  # A replay starts on its first model, so the miner must wait for all the history.
+            sites.change(connection, site.id, trained=store.clock.wall())
     return _take_history(store, site.id, history, retrain=not fresh)
 
 
-def make_way(store: Store, name: str, run: str | None = None) -> None:
-    """Before a replay site is made anew: empty the one of an earlier `run`, without holding other sites up."""
+def make_way(store: Store, name: str) -> None:
+    """Before a replay site is made anew: empty the earlier one, without holding other sites up."""
     with store.reading() as connection:
         old = sites.find(connection, name)
-    if old and not old.live and old.run != run:
+    if old and not old.live:
         store.in_pieces(erasure.shortening(store, name))
 
 

@@ -139,6 +139,17 @@ def test_a_history_that_was_cut_short_has_its_newest_part_and_is_mended_by_givin
         assert journal.past_events(connection, "home") == LOG
 
 
+def test_a_replay_site_is_not_due_for_training_until_a_restart_has_given_it_all_its_history(store, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(OSError):
+        patch.setattr(journal, "add_history", Mock(side_effect=OSError))
+        enrol(store, PLAN, history=LOG, live=False, run="first")
+    with store.reading() as connection:
+        assert sites.get(connection, "home").trained is not None
+    assert enrol(store, PLAN, history=LOG, live=False, run="first").trained is None
+    with store.reading() as connection:
+        assert journal.past_events(connection, "home") == LOG
+
+
 def test_a_replay_site_is_emptied_a_piece_at_a_time_for_the_next_replay(store):
     first = enrol(store, PLAN, live=False)
     with store.writing() as connection:
