@@ -1,5 +1,6 @@
 """What `hallwatch doctor` looks at. No check changes anything, and each goes as far as what is broken allows."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -158,7 +159,8 @@ def check_secrets(data: Path) -> Iterator[Result]:
         except (InputError, OSError) as error:
             yield Result("fail", "secrets", str(error), "Bring it back from a backup, or run this as the mesh's user.")
             continue
-        if file.stat().st_mode & 0o077:
+        is_lent = os.geteuid() not in (0, file.stat().st_uid)  # As a Kubernetes Secret is: root's, read by our group.
+        if file.stat().st_mode & (0o007 if is_lent else 0o077):
             yield Result("fail", "secrets", f"{file} is open to other users", f"Run `chmod 600 {file}`.")
         else:
             yield Result("ok", "secrets", f"{file} is sound and private")
