@@ -71,7 +71,8 @@ END
     patiently ctr version
     ctr --namespace k8s.io images import images.tar >/dev/null
     patiently kubectl get --raw /readyz
-    background "$name/proxy" kube-proxy --kubeconfig kubeconfig --conntrack-max-per-core 0 \
+    # Told the pods' range, it masquerades our own calls to a Service, so that a pod on the other node answers by this one.
+    background "$name/proxy" kube-proxy --kubeconfig kubeconfig --cluster-cidr 10.244.0.0/16 --conntrack-max-per-core 0 \
         --conntrack-tcp-timeout-established 0 --conntrack-tcp-timeout-close-wait 0
     exec kubelet --config "$name/kubelet.yaml" --kubeconfig kubeconfig --node-ip "10.99.0.1$n"
 }

@@ -190,6 +190,7 @@ def observe(store, phone):
     residents = Residents(replace(login, host=get("service", "broker")["spec"]["clusterIP"]))
     residents.start()
     until(lambda: all(f"ready {home}" in residents.signs for home in HOMES) and is_rolled_out(), "the install")
+    print("The broker is on", pods("broker")[0]["spec"]["nodeName"], flush=True)
     residents.walking.set()
     drill = Drill(residents, phone)
     drill.until_watched()
